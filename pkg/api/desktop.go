@@ -1,0 +1,76 @@
+package api
+
+import "context"
+
+// Desktop is a guest's screen, pointer and keyboard.
+type Desktop interface {
+	// Perform checks every step, runs them in order, and stops at the first
+	// that fails. It calls done, unless that is nil, after each step that
+	// worked, so the number of calls tells which one failed. The input of two
+	// callers never interleaves.
+	Perform(ctx context.Context, batch Batch, done func(Outcome) error) error
+	// Elements lists the front app's controls, or the windows.
+	Elements(ctx context.Context, query ElementQuery) (Listing, error)
+	// Text reads the front window.
+	Text(ctx context.Context) (WindowText, error)
+	// Clipboard reads the guest's clipboard.
+	Clipboard(ctx context.Context) (string, error)
+}
+
+// Batch is steps that travel in one round trip.
+type Batch struct {
+	Steps []Step
+	// Viewer is set when a person gives the input; see Viewing.
+	Viewer ViewerID
+	// Driver, when given, is the only driver that these steps may use.
+	Driver DriverName
+}
+
+// Outcome is what a step gave back.
+type Outcome struct {
+	// At is where a click landed.
+	At *Point
+	// Label is the label of the control that a click by name found.
+	Label string
+	// Picture is a screenshot step's.
+	Picture *Picture
+}
+
+// Picture is an encoded screenshot.
+type Picture struct {
+	Format Format
+	Data   []byte
+	// Size is the image's, in pixels.
+	Size Size
+	// Screen is the whole screen's size, in points.
+	Screen Size
+}
+
+// Format is how a picture is encoded.
+type Format string
+
+// The formats.
+const (
+	PNG  Format = "png"
+	JPEG Format = "jpeg"
+)
+
+// Ability is something that a desktop driver may be able to do.
+type Ability string
+
+// The abilities.
+const (
+	AbilityScreen    Ability = "screen"
+	AbilityPointer   Ability = "pointer"
+	AbilityKeys      Ability = "keys"
+	AbilityClipboard Ability = "clipboard"
+	AbilityTree      Ability = "tree"
+)
+
+// DriverChoice names the driver in use for an ability.
+type DriverChoice struct {
+	Ability Ability    `json:"ability"`
+	Driver  DriverName `json:"driver"`
+	// Why says why a better driver is not in use.
+	Why string `json:"why,omitzero"`
+}

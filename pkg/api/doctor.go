@@ -1,0 +1,39 @@
+package api
+
+// DoctorRequest says what the caller means to use.
+type DoctorRequest struct {
+	Target
+	Settings Settings
+	// Logs asks for the logs of the VMs that the caller may use.
+	Logs bool
+}
+
+// Diagnosis is what Doctor found.
+type Diagnosis struct {
+	Findings []Finding `json:"findings"`
+	Logs     []Log     `json:"logs,omitzero"`
+}
+
+// Finding is the result of one check.
+type Finding struct {
+	Check  string `json:"check"`
+	Health Health `json:"health"`
+	Detail string `json:"detail"`
+	Fix    string `json:"fix,omitzero"`
+}
+
+// Health grades a finding.
+type Health string
+
+// The grades.
+const (
+	Healthy  Health = "ok"
+	Doubtful Health = "warning"
+	Broken   Health = "error"
+)
+
+// Log is the end of a log file.
+type Log struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
+}

@@ -1,0 +1,97 @@
+package api
+
+import (
+	"context"
+	"time"
+)
+
+// Lifecycle makes, boots, stops and deletes VMs. Every call is safe to repeat.
+type Lifecycle interface {
+	// Create makes the VM unless it exists.
+	Create(ctx context.Context, req UpRequest) error
+	// Up creates the VM if need be, boots it, and returns once it is usable.
+	Up(ctx context.Context, req UpRequest) (Status, error)
+	// Status reports on a VM, also on an absent one.
+	Status(ctx context.Context, vm Name) (Status, error)
+	// List reports on every VM of the host, without asking the guests.
+	List(ctx context.Context) ([]Status, error)
+	// Down syncs the guest and stops it.
+	Down(ctx context.Context, target Target) error
+	// Delete stops the VM and deletes it.
+	Delete(ctx context.Context, target Target) error
+	// Eject removes a QEMU guest's ISO.
+	Eject(ctx context.Context, target Target) error
+}
+
+// Target is a VM, and who asks for it.
+type Target struct {
+	VM    Name
+	Owner Owner
+	// Force overrides the VM's owner, and the protection of a VM that
+	// tart-remote did not create.
+	Force bool
+	// User and Password, when given, are the login for a VM that tart-remote
+	// has not met yet. Up also stores a changed password.
+	User     string
+	Password Secret
+}
+
+// UpRequest asks for a VM.
+type UpRequest struct {
+	Target
+	Settings Settings
+	// From is the snapshot that a new VM starts as a copy of.
+	From Name
+	// TTL makes a new VM disposable: it is deleted once unused for this long.
+	TTL time.Duration
+	// Wait is how long to queue on a full host.
+	Wait time.Duration
+	// Timeout bounds the boot; zero means the default.
+	Timeout time.Duration
+	// Keychain unlocks the Mac's login keychain.
+	Keychain Secret
+}
+
+// State is what the hypervisor says of a VM.
+type State string
+
+// The states.
+const (
+	Absent    State = "absent"
+	Stopped   State = "stopped"
+	Suspended State = "suspended"
+	Running   State = "running"
+)
+
+// Status describes a VM.
+type Status struct {
+	VM          Name `json:"vm"`
+	Exists      bool `json:"exists"`
+	Running     bool `json:"running"`
+	Provisioned bool `json:"provisioned"`
+	// IP is the guest's address, or under QEMU its forwarded SSH port as
+	// 127.0.0.1:PORT. It is empty unless the VM runs.
+	IP      string  `json:"ip"`
+	State   State   `json:"state"`
+	Backend Backend `json:"backend"`
+	// Managed says that tart-remote created the VM.
+	Managed  bool      `json:"managed"`
+	Owner    Owner     `json:"owner"`
+	Created  time.Time `json:"created,omitzero"`
+	Idle     Seconds   `json:"idle_seconds"`
+	TTL      Seconds   `json:"ttl_seconds"`
+	Settings Settings  `json:"settings"`
+	// Drivers is empty in a list, and until the desktop has been used.
+	Drivers []DriverChoice `json:"drivers,omitzero"`
+	// Problem says what is wrong with a damaged VM or record.
+	Problem string `json:"problem,omitzero"`
+}
+
+// Seconds is a length of time in a report.
+type Seconds int64
+
+// SecondsOf rounds d down to whole seconds.
+func SecondsOf(d time.Duration) Seconds { return Seconds(d / time.Second) }
+
+// Duration is s as package time writes it.
+func (s Seconds) Duration() time.Duration { return time.Duration(s) * time.Second }

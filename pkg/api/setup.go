@@ -1,0 +1,46 @@
+package api
+
+import "context"
+
+// Setup makes a guest ready for GUI tests, and launches things in it.
+type Setup interface {
+	// Provision is safe to repeat, and quick when all is done.
+	Provision(ctx context.Context, req ProvisionRequest) error
+	// SetPermission changes one TCC entry of an app.
+	SetPermission(ctx context.Context, change PermissionChange) error
+	// Open launches an app, or opens a file or URL, in the GUI session.
+	Open(ctx context.Context, target string) error
+	// StartIDE launches the cached IDE and waits until it is up.
+	StartIDE(ctx context.Context, req IDELaunch) error
+}
+
+// ProvisionRequest adds the caller's own step to provisioning.
+type ProvisionRequest struct {
+	// Script is a bash script to run last, if not empty.
+	Script []byte
+}
+
+// PermissionChange sets whether an app may use a service.
+type PermissionChange struct {
+	Verdict  Verdict
+	Service  string
+	BundleID string
+}
+
+// Verdict is the answer to a permission prompt.
+type Verdict string
+
+// The verdicts. Reset brings the prompt back.
+const (
+	Grant Verdict = "grant"
+	Deny  Verdict = "deny"
+	Reset Verdict = "reset"
+)
+
+// IDELaunch says which IDE to start, and on what.
+type IDELaunch struct {
+	IDE IDE
+	// Project is a folder in the guest, if not empty.
+	Project    string
+	AcceptEULA bool
+}

@@ -1,0 +1,26 @@
+package api
+
+import (
+	"context"
+	"time"
+)
+
+// Tracing notes what is done to a VM, so that it can be shown and replayed.
+type Tracing interface {
+	StartTrace(ctx context.Context) error
+	// StopTrace hands over the entries in order. If it fails, it can be called
+	// again.
+	StopTrace(ctx context.Context, each func(TraceEntry) error) error
+}
+
+// TraceEntry is one thing that was done. One of Step, Command and Opened is set.
+type TraceEntry struct {
+	Time    time.Time
+	Took    time.Duration
+	Step    *Step
+	Command *Command
+	Opened  string
+	// Outcome has the screen as the step met it.
+	Outcome Outcome
+	Failure string
+}

@@ -1,0 +1,34 @@
+package api
+
+import "context"
+
+// Viewing lets a person watch a VM and take over. A person's first input (a
+// Batch with a Viewer) takes control, and other input is then Refused.
+type Viewing interface {
+	// NextView returns once the screen or the control differs from the view
+	// whose version is after. A viewer asks for the next view when it has drawn
+	// the last, so a slow link drops frames and never lags.
+	NextView(ctx context.Context, req ViewRequest) (View, error)
+	// Attend blocks until ctx ends, and then gives up any control that viewer
+	// has. Control also lapses after two minutes with no input.
+	Attend(ctx context.Context, viewer ViewerID) error
+}
+
+// ViewerID tells viewers apart. A viewer picks its own.
+type ViewerID string
+
+// ViewRequest asks for the next view.
+type ViewRequest struct {
+	// After is zero in the first request.
+	After  uint64
+	Fit    Size
+	Format Format
+}
+
+// View is the screen at one moment, and who has control.
+type View struct {
+	Version uint64
+	Picture Picture
+	// Controller is empty while agents have control.
+	Controller ViewerID
+}

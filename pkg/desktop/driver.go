@@ -1,0 +1,131 @@
+package desktop
+
+import (
+	"context"
+	"errors"
+	"image"
+	"io"
+
+	"tart-remote/pkg/api"
+)
+
+// Driver is one way to reach a desktop. It also implements the interface of
+// each ability that it has: Screen, Pointer, Keyboard, Clipboard and Tree.
+//
+// Input calls come one at a time, while captures and readings may overlap with
+// anything. Every call ends soon after its context does, and leaves no key or
+// button down. An ability that has crashed or hung returns ErrBroken.
+type Driver interface {
+	Name() api.DriverName
+	// Prove shows that an ability works in this guest now, or says why not and
+	// what to run. It leaves the desktop as it found it.
+	Prove(ctx context.Context, ability api.Ability) error
+	// Close lets go of the guest. A later call connects again.
+	Close() error
+}
+
+// ErrBroken, wrapped in a driver's error, hands the ability to the next driver
+// from the next action on. The failed action is not sent again.
+var ErrBroken = errors.New("the driver stopped working")
+
+// Screen sees.
+type Screen interface {
+	// Size is the screen's size in points. It is asked before each use of the
+	// pointer, so it must be cheap.
+	Size(ctx context.Context) (api.Size, error)
+	// Capture takes the whole screen, or a region that lies on it.
+	Capture(ctx context.Context, region *api.Rect) (Frame, error)
+}
+
+// Frame is a capture at the display's own resolution.
+type Frame struct {
+	// Image has its origin at 0,0, is opaque, and is never changed afterwards.
+	Image *image.RGBA
+	// Screen is the whole screen's size in points.
+	Screen api.Size
+}
+
+// Pointer moves and clicks. Points lie on the screen, and counts and buttons
+// are filled in.
+type Pointer interface {
+	Move(ctx context.Context, to api.Point) error
+	Click(ctx context.Context, click api.Click) error
+	Drag(ctx context.Context, drag api.Drag) error
+	Scroll(ctx context.Context, scroll api.Scroll) error
+}
+
+// Keyboard types. Text is valid UTF-8, and its only control characters are
+// newline and tab.
+type Keyboard interface {
+	Type(ctx context.Context, typing api.Typing) error
+	Press(ctx context.Context, strokes []api.Stroke) error
+}
+
+// Limited is a driver that cannot do every step of its abilities.
+type Limited interface {
+	// Refuse says why the driver cannot do all of a step, before any is sent.
+	Refuse(step api.Step) error
+}
+
+// Clipboard holds text.
+type Clipboard interface {
+	ReadClipboard(ctx context.Context) (string, error)
+	WriteClipboard(ctx context.Context, text string) error
+}
+
+// Tree reads the accessibility tree, within limits of time and count.
+type Tree interface {
+	// Walk lists the visible controls and text of the front app, with its open
+	// menus, in reading order. An app with no tree has no nodes.
+	Walk(ctx context.Context) (Walk, error)
+	// Windows lists the windows of every app, the front one first.
+	Windows(ctx context.Context) (Walk, error)
+}
+
+// Walk is one reading of the tree.
+type Walk struct {
+	App   string
+	Nodes []Node
+	Cut   bool
+}
+
+// Node is an element with no ref yet. Its role is one short word, the same on
+// every system where it can be: button, menu, menuitem, textfield, text, window.
+type Node struct {
+	api.Element
+	// Identity is the same in a later walk only if this is the same control.
+	Identity string
+	// InFrontWindow is false for the app's other windows and the menu bar.
+	InFrontWindow bool
+}
+
+// Reader is OCR. A failure is an error, never an empty result.
+type Reader interface {
+	// Read finds lines of text in an image, in its pixels.
+	Read(ctx context.Context, img *image.RGBA) ([]Line, error)
+}
+
+// Line is text that stands together on the screen.
+type Line struct {
+	Words []Word
+}
+
+// Word is a word and its place.
+type Word struct {
+	Text  string
+	Frame image.Rectangle
+}
+
+// Recorder makes one video at a time. A recording ends by itself after
+// api.MaxRecording, and can still be fetched.
+type Recorder interface {
+	// Start returns once frames are being recorded. The recording outlives ctx.
+	Start(ctx context.Context) error
+	// Recording reports whether frames are being recorded now.
+	Recording() bool
+	// Finish ends the recording, writes the video, and then removes all that it
+	// kept. After a failure to write it can be called again.
+	Finish(ctx context.Context, container api.Container, video io.Writer) error
+	// Discard ends the recording, if there is one, and removes all that it kept.
+	Discard(ctx context.Context) error
+}
