@@ -1,0 +1,77 @@
+// Package testkit holds what every end-to-end test needs: the real binary, commands and their
+// results, and pictures.
+package testkit
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/gofrs/flock"
+	"github.com/stretchr/testify/require"
+)
+
+// builds maps a package to the function that builds it once in this test run.
+var builds sync.Map
+
+// Binary returns the path of the real tart-remote binary, built as it is shipped.
+func Binary(t testing.TB) string {
+	t.Helper()
+	return Build(t, "./cmd/tart-remote")
+}
+
+// Build compiles a main package of this module, once per test run, and returns the program's path.
+// Programs stay in the checkout's .test-bin folder, so that an unchanged one is not linked again.
+func Build(t testing.TB, pkg string) string {
+	t.Helper()
+	once, _ := builds.LoadOrStore(pkg, sync.OnceValues(func() (string, error) { return build(pkg) }))
+	program, err := once.(func() (string, error))()
+	require.NoError(t, err)
+	return program
+}
+
+// Root returns the top folder of the checkout.
+func Root(t testing.TB) string {
+	t.Helper()
+	root, err := moduleRoot()
+	require.NoError(t, err)
+	return root
+}
+
+func moduleRoot() (string, error) {
+	out, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		return "", fmt.Errorf("go env GOMOD: %w", err)
+	}
+	return filepath.Dir(strings.TrimSpace(string(out))), nil
+}
+
+func build(pkg string) (string, error) {
+	root, err := moduleRoot()
+	if err != nil {
+		return "", err
+	}
+	program := filepath.Join(root, ".test-bin", path.Base(pkg))
+	if err := os.MkdirAll(filepath.Dir(program), 0o755); err != nil {
+		return "", err
+	}
+	lock := flock.New(program + ".lock") // test packages run side by side
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer lock.Close()
+
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", program, pkg)
+	cmd.Dir = root
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("go build %s: %w\n%s", pkg, err, bytes.TrimSpace(out))
+	}
+	return program, nil
+}
