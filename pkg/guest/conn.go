@@ -1,0 +1,219 @@
+// Package guest is the inner hop: the SSH connection from a host into one of
+// its VMs, and the commands and files that travel over it.
+package guest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/vm"
+)
+
+// Config says how to reach a guest.
+type Config struct {
+	// Locate is asked before each login, because an address can change.
+	Locate   func(context.Context) (vm.Endpoint, error)
+	User     string
+	Password api.Secret
+	Dial     api.Dial
+}
+
+// Conn keeps one connection into a guest, and logs in again when it breaks.
+// sshd allows ten sessions a connection, so under load Conn opens more
+// connections, and closes them when the load has passed.
+type Conn struct {
+	config  Config
+	dialing chan struct{}
+
+	mu     sync.Mutex
+	logins []*login
+	freed  chan struct{} // closed and replaced whenever a session ends
+	system System
+}
+
+// priority keeps users' commands from crowding out a click.
+type priority int
+
+const (
+	ours   priority = 0
+	theirs priority = 5 // sessions of the first connection that a user's command may not take
+)
+
+const (
+	sessionsPerLogin = 10
+	// launchd starts at most 42 sshd processes, and people need some too.
+	maxLogins  = 16
+	spareLife  = 10 * time.Second
+	reachLimit = 14 * time.Second
+)
+
+// New makes a Conn. It connects on first use.
+func New(config Config) *Conn {
+	return &Conn{config: config, dialing: make(chan struct{}, 1), freed: make(chan struct{})}
+}
+
+// Close drops the connections. A later call logs in again.
+func (c *Conn) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, l := range c.logins {
+		l.close()
+	}
+	c.logins = nil
+	return nil
+}
+
+// System describes the guest. It logs in if no connection is open.
+func (c *Conn) System(ctx context.Context) (System, error) {
+	l, err := c.reserve(ctx, ours)
+	if err != nil {
+		return System{}, err
+	}
+	defer c.release(l)
+	return l.system, nil
+}
+
+// LastSeen describes the guest as of the last login, without connecting.
+func (c *Conn) LastSeen() System {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.system
+}
+
+// session is an open SSH session, and the connection that it counts against.
+type session struct {
+	*ssh.Session
+	login *login
+	end   func()
+}
+
+// open starts a session. Nothing has reached the guest when it fails.
+func (c *Conn) open(ctx context.Context, p priority) (*session, error) {
+	for attempt := 1; ; attempt++ {
+		l, err := c.reserve(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		s, err := l.client.NewSession()
+		if err == nil {
+			return &session{Session: s, login: l, end: sync.OnceFunc(func() { s.Close(); c.release(l) })}, nil
+		}
+		if _, refused := errors.AsType[*ssh.OpenChannelError](err); refused {
+			c.markFull(l)
+		} else {
+			l.close()
+		}
+		c.release(l)
+		// A guest that has fallen silent has already cost the caller its wait.
+		if l.silent.Load() || attempt == maxLogins {
+			return nil, l.lost(err)
+		}
+	}
+}
+
+// reserve takes a place for one session, logging in or queueing as needed.
+func (c *Conn) reserve(ctx context.Context, p priority) (*login, error) {
+	for {
+		l, mayDial, freed := c.take(p)
+		if l != nil {
+			return l, nil
+		}
+		dialing := c.dialing
+		if !mayDial {
+			dialing = nil
+		}
+		asked := time.Now()
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-freed:
+		case dialing <- struct{}{}:
+			l, err := c.takeOrDial(ctx, p, asked.Add(reachLimit))
+			<-c.dialing
+			if l != nil || err != nil {
+				return l, err
+			}
+		}
+	}
+}
+
+func (c *Conn) takeOrDial(ctx context.Context, p priority, deadline time.Time) (*login, error) {
+	if l, mayDial, _ := c.take(p); l != nil || !mayDial {
+		return l, nil
+	}
+	ctx, cancel := context.WithDeadlineCause(ctx, deadline, fmt.Errorf("no answer in %s", reachLimit))
+	defer cancel()
+	l, err := logIn(ctx, c.config)
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	l.sessions = 1
+	c.logins = append(c.logins, l)
+	c.system = l.system
+	c.announce()
+	return l, nil
+}
+
+func (c *Conn) take(p priority) (l *login, mayDial bool, freed <-chan struct{}) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.logins = slices.DeleteFunc(c.logins, (*login).closed)
+	for i, l := range c.logins {
+		room := l.capacity - l.sessions
+		if i == 0 {
+			room -= int(p)
+		}
+		if room > 0 {
+			l.sessions++
+			return l, false, nil
+		}
+	}
+	return nil, len(c.logins) < maxLogins, c.freed
+}
+
+// markFull notes that sshd refused a session: it allows fewer than usual, or
+// has not yet freed one that ended.
+func (c *Conn) markFull(l *login) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	l.capacity = l.sessions - 1
+	time.AfterFunc(spareLife, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		l.capacity = sessionsPerLogin
+		c.announce()
+	})
+}
+
+func (c *Conn) release(l *login) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	l.sessions--
+	c.announce()
+	if l.sessions == 0 && slices.Index(c.logins, l) > 0 {
+		time.AfterFunc(spareLife, func() { c.closeIfSpare(l) })
+	}
+}
+
+func (c *Conn) closeIfSpare(l *login) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if l.sessions == 0 && slices.Index(c.logins, l) > 0 {
+		l.close()
+	}
+}
+
+// announce wakes the callers that wait for a place. c.mu is held.
+func (c *Conn) announce() {
+	close(c.freed)
+	c.freed = make(chan struct{})
+}

@@ -1,0 +1,161 @@
+package guest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"tart-remote/pkg/api"
+)
+
+// ErrPassword means that the guest refused the user name or the password.
+var ErrPassword = errors.New("the guest refused the login")
+
+// ErrLost means that the connection broke, so the fate of whatever was under
+// way is unknown.
+var ErrLost = errors.New("lost the connection to the guest")
+
+const (
+	heartbeat   = 2 * time.Second
+	silentBeats = 5
+)
+
+// login is one SSH connection.
+type login struct {
+	client *ssh.Client
+	system System
+	done   context.Context
+	close  context.CancelFunc
+	silent atomic.Bool
+
+	// Conn.mu guards these.
+	sessions, capacity int
+}
+
+func (l *login) closed() bool { return l.done.Err() != nil }
+
+// lost explains an error of a broken connection.
+func (l *login) lost(cause error) error {
+	if l.silent.Load() {
+		cause = fmt.Errorf("it has not answered for %s", silentBeats*heartbeat)
+	}
+	return api.Errorf(api.Failed, "%w: %w", ErrLost, cause).
+		WithFix("see `tart-remote vm-status`; if the guest has hung, run `tart-remote vm-down --force` and `tart-remote vm-up`")
+}
+
+// logIn tries each route until one reaches the guest's SSH server.
+func logIn(ctx context.Context, config Config) (*login, error) {
+	endpoint, err := config.Locate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var reasons []string
+	for _, route := range routes(config, endpoint.Address) {
+		l, err := logInBy(ctx, route, config, endpoint.MAC)
+		if err == nil || errors.Is(err, ErrPassword) || errors.Is(err, ErrWrongGuest) {
+			return l, err
+		}
+		reasons = append(reasons, fmt.Sprintf("%s: %v", route.name, err))
+		if ctx.Err() != nil {
+			break
+		}
+	}
+	return nil, unreachable(endpoint.Address, strings.Join(reasons, "; "))
+}
+
+func logInBy(ctx context.Context, route route, config Config, mac string) (*login, error) {
+	raw, err := route.dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	l := &login{capacity: sessionsPerLogin}
+	l.done, l.close = context.WithCancel(context.Background())
+	context.AfterFunc(l.done, func() { raw.Close() })
+	// The library has no timeout for a server that accepts and then says nothing.
+	defer context.AfterFunc(ctx, l.close)()
+
+	conn := &countingConn{Conn: raw}
+	if l.client, err = handshake(conn, config); err == nil {
+		l.system, err = identify(l.client, mac)
+	}
+	if err != nil {
+		l.close()
+		if ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		return nil, err
+	}
+	go func() {
+		_ = l.client.Wait() // sessions report the reason themselves
+		l.close()
+	}()
+	go l.watch(conn)
+	return l, nil
+}
+
+func handshake(conn net.Conn, config Config) (*ssh.Client, error) {
+	password := string(config.Password)
+	server, channels, requests, err := ssh.NewClientConn(conn, "guest", &ssh.ClientConfig{
+		User: config.User,
+		Auth: []ssh.AuthMethod{
+			ssh.Password(password),
+			ssh.KeyboardInteractive(func(_, _ string, questions []string, _ []bool) ([]string, error) {
+				return slices.Repeat([]string{password}, len(questions)), nil
+			}),
+		},
+		// Clones of an image share one host key, so it proves nothing; identify
+		// tells guests apart instead.
+		HostKeyCallback: ssh.InsecureIgnoreHostKey(),
+	})
+	switch {
+	case err == nil:
+		return ssh.NewClient(server, channels, requests), nil
+	case strings.Contains(err.Error(), "unable to authenticate"): // the library has no type for it
+		return nil, wrongPassword(config.User)
+	default:
+		return nil, err
+	}
+}
+
+func wrongPassword(user string) error {
+	return api.Errorf(api.Failed, "%w of %q", ErrPassword, user).
+		WithFix("set TART_USER and TART_PASS to the image's login, and run `tart-remote vm-up`")
+}
+
+// watch closes a connection on which nothing arrives, not even the answer to a
+// keepalive. It counts beats and not time, so a host's sleep is no silence.
+func (l *login) watch(conn *countingConn) {
+	ticker := time.NewTicker(heartbeat)
+	defer ticker.Stop()
+	for seen, quiet := conn.reads.Load(), 0; quiet < silentBeats; {
+		select {
+		case <-l.done.Done():
+			return
+		case <-ticker.C:
+		}
+		if reads := conn.reads.Load(); reads != seen {
+			seen, quiet = reads, 0
+		} else if quiet++; quiet == 1 {
+			go func() { _, _, _ = l.client.SendRequest("keepalive@openssh.com", true, nil) }()
+		}
+	}
+	l.silent.Store(true)
+	l.close()
+}
+
+type countingConn struct {
+	net.Conn
+	reads atomic.Int64
+}
+
+func (c *countingConn) Read(p []byte) (int, error) {
+	defer c.reads.Add(1)
+	return c.Conn.Read(p)
+}

@@ -1,0 +1,140 @@
+package wire
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"tart-remote/pkg/api"
+)
+
+// aimed is a request to one machine.
+type aimed[Args any] struct {
+	Target api.Target
+	Args   Args
+}
+
+type recordRequest struct {
+	Length    time.Duration
+	Container api.Container
+}
+
+// The calls of a machine.
+const (
+	callTouch          Call[aimed[api.None], api.None]             = "machine/touch"
+	callExec           Call[aimed[api.Command], int]               = "machine/exec"
+	callForward        Call[aimed[uint16], api.None]               = "machine/forward"
+	callPush           Call[aimed[string], api.None]               = "machine/push"
+	callPull           Call[aimed[string], api.None]               = "machine/pull"
+	callPerform        Call[aimed[api.Batch], api.Outcome]         = "machine/perform"
+	callElements       Call[aimed[api.ElementQuery], api.Listing]  = "machine/elements"
+	callText           Call[aimed[api.None], api.WindowText]       = "machine/text"
+	callClipboard      Call[aimed[api.None], string]               = "machine/clipboard"
+	callRecord         Call[aimed[recordRequest], api.None]        = "machine/record"
+	callStartRecording Call[aimed[api.None], api.None]             = "machine/record/start"
+	callStopRecording  Call[aimed[api.Container], api.None]        = "machine/record/stop"
+	callProvision      Call[aimed[api.ProvisionRequest], api.None] = "machine/provision"
+	callSetPermission  Call[aimed[api.PermissionChange], api.None] = "machine/permission"
+	callOpen           Call[aimed[string], api.None]               = "machine/open"
+	callStartIDE       Call[aimed[api.IDELaunch], api.None]        = "machine/start-ide"
+	callStartTrace     Call[aimed[api.None], api.None]             = "machine/trace/start"
+	callStopTrace      Call[aimed[api.None], api.TraceEntry]       = "machine/trace/stop"
+	callNextView       Call[aimed[api.ViewRequest], api.View]      = "machine/view/next"
+	callAttend         Call[aimed[api.ViewerID], api.None]         = "machine/view/attend"
+)
+
+// Machine is one of the machines that a client's peer serves.
+func Machine(client Client, target api.Target) api.Machine { return machine{client, target} }
+
+type machine struct {
+	client Client
+	target api.Target
+}
+
+func ask[Args, Res any](ctx context.Context, m machine, call Call[aimed[Args], Res], args Args) (Res, error) {
+	return call.Do(ctx, m.client, aimed[Args]{m.target, args})
+}
+
+func pipe[Args any](ctx context.Context, m machine, call Call[aimed[Args], api.None], args Args, in io.Reader, out io.Writer) error {
+	return errorOnly(call.Pipe(ctx, m.client, aimed[Args]{m.target, args}, api.Stdio{In: in, Out: out}))
+}
+
+func (m machine) Touch(ctx context.Context) error {
+	return errorOnly(ask(ctx, m, callTouch, api.None{}))
+}
+
+func (m machine) Exec(ctx context.Context, cmd api.Command, stdio api.Stdio) (int, error) {
+	return callExec.Pipe(ctx, m.client, aimed[api.Command]{m.target, cmd}, stdio)
+}
+
+func (m machine) Forward(ctx context.Context, port uint16, in io.Reader, out io.Writer) error {
+	return pipe(ctx, m, callForward, port, in, out)
+}
+
+func (m machine) Push(ctx context.Context, path string, archive io.Reader) error {
+	return pipe(ctx, m, callPush, path, archive, nil)
+}
+
+func (m machine) Pull(ctx context.Context, path string, archive io.Writer) error {
+	return pipe(ctx, m, callPull, path, nil, archive)
+}
+
+func (m machine) Perform(ctx context.Context, batch api.Batch, done func(api.Outcome) error) error {
+	return callPerform.Stream(ctx, m.client, aimed[api.Batch]{m.target, batch}, api.Stdio{}, done)
+}
+
+func (m machine) Elements(ctx context.Context, query api.ElementQuery) (api.Listing, error) {
+	return ask(ctx, m, callElements, query)
+}
+
+func (m machine) Text(ctx context.Context) (api.WindowText, error) {
+	return ask(ctx, m, callText, api.None{})
+}
+
+func (m machine) Clipboard(ctx context.Context) (string, error) {
+	return ask(ctx, m, callClipboard, api.None{})
+}
+
+func (m machine) Record(ctx context.Context, length time.Duration, container api.Container, video io.Writer) error {
+	return pipe(ctx, m, callRecord, recordRequest{length, container}, nil, video)
+}
+
+func (m machine) StartRecording(ctx context.Context) error {
+	return errorOnly(ask(ctx, m, callStartRecording, api.None{}))
+}
+
+func (m machine) StopRecording(ctx context.Context, container api.Container, video io.Writer) error {
+	return pipe(ctx, m, callStopRecording, container, nil, video)
+}
+
+func (m machine) Provision(ctx context.Context, req api.ProvisionRequest) error {
+	return errorOnly(ask(ctx, m, callProvision, req))
+}
+
+func (m machine) SetPermission(ctx context.Context, change api.PermissionChange) error {
+	return errorOnly(ask(ctx, m, callSetPermission, change))
+}
+
+func (m machine) Open(ctx context.Context, target string) error {
+	return errorOnly(ask(ctx, m, callOpen, target))
+}
+
+func (m machine) StartIDE(ctx context.Context, req api.IDELaunch) error {
+	return errorOnly(ask(ctx, m, callStartIDE, req))
+}
+
+func (m machine) StartTrace(ctx context.Context) error {
+	return errorOnly(ask(ctx, m, callStartTrace, api.None{}))
+}
+
+func (m machine) StopTrace(ctx context.Context, each func(api.TraceEntry) error) error {
+	return callStopTrace.Stream(ctx, m.client, aimed[api.None]{Target: m.target}, api.Stdio{}, each)
+}
+
+func (m machine) NextView(ctx context.Context, req api.ViewRequest) (api.View, error) {
+	return ask(ctx, m, callNextView, req)
+}
+
+func (m machine) Attend(ctx context.Context, viewer api.ViewerID) error {
+	return errorOnly(ask(ctx, m, callAttend, viewer))
+}
