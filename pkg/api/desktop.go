@@ -24,14 +24,21 @@ type Batch struct {
 	Viewer ViewerID
 	// Driver, when given, is the only driver that these steps may use.
 	Driver DriverName
+	// CheckOnly sends nothing, and calls done for each step that passes the
+	// check. It tells which step a batch was refused for.
+	CheckOnly bool
+	// Illustrate gives each step's outcome a picture: the screen as its input
+	// met it, or as a wait left it.
+	Illustrate bool
 }
 
 // Outcome is what a step gave back.
 type Outcome struct {
 	// At is where a click landed.
 	At *Point
-	// Label is the label of the control that a click by name found.
-	Label string
+	// Label, with Role if it takes one, finds again the control that a click
+	// by name found. It is empty if no name tells that control from the others.
+	Label, Role string
 	// Picture is a screenshot step's.
 	Picture *Picture
 }

@@ -1,5 +1,10 @@
 package api
 
+import (
+	"fmt"
+	"strings"
+)
+
 // Ref names a control of an earlier listing, such as "@e7".
 type Ref string
 
@@ -12,6 +17,30 @@ type Element struct {
 	Value  string         `json:"value"`
 	States []ElementState `json:"states"`
 	Frame  Rect           `json:"frame"`
+}
+
+// String is the element on one short line, ending with its centre:
+//
+//	@e7 textfield "Name" value="notes.txt" focused 640,212
+func (e Element) String() string {
+	const longest = 80
+	quote := func(text string) string {
+		if characters := []rune(text); len(characters) > longest {
+			text = string(characters[:longest]) + "…"
+		}
+		return fmt.Sprintf("%q", text)
+	}
+	words := []string{string(e.Ref), e.Role}
+	if e.Label != "" {
+		words = append(words, quote(e.Label))
+	}
+	if e.Value != "" {
+		words = append(words, "value="+quote(e.Value))
+	}
+	for _, state := range e.States {
+		words = append(words, string(state))
+	}
+	return strings.TrimSpace(strings.Join(append(words, e.Frame.Centre().String()), " "))
 }
 
 // ElementState is something notable about a control.

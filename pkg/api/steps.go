@@ -17,8 +17,10 @@ type Step struct {
 
 // Click presses a button at a point, or on the control that Label or Ref names.
 type Click struct {
-	At        Point
-	Label     string
+	At    Point
+	Label string
+	// Role, when given, is the role that the control with Label must have.
+	Role      string
 	Ref       Ref
 	Button    Button
 	Count     int
