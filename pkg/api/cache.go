@@ -1,6 +1,10 @@
 package api
 
-import "context"
+import (
+	"context"
+	"regexp"
+	"strings"
+)
 
 // Cache is the host's IDE cache, which every macOS guest sees read-only. An
 // empty dir means DefaultCacheDir.
@@ -15,10 +19,31 @@ const CacheShare = "tartcache"
 // IDE selects a build. The zero value is the current free IntelliJ IDEA.
 type IDE struct {
 	// Code is JetBrains' product code, such as IIU.
-	Code    string
+	Code string
+	// Version is a release, or LatestIDE. With none, any cached one will do.
 	Version string
 	// URL is a disk image to use instead of a listed release.
 	URL string
+	// Releases is the address of the release list; empty means DefaultIDEReleases.
+	Releases string
+}
+
+// The defaults of IDE, and the version that always asks the release list.
+const (
+	DefaultIDECode     = "IIU"
+	DefaultIDEReleases = "https://data.services.jetbrains.com/products/releases"
+	LatestIDE          = "latest"
+)
+
+var ideForm = regexp.MustCompile(`^([A-Za-z0-9]{1,20})(?:\s*:\s*([A-Za-z0-9][A-Za-z0-9._-]{0,39}))?$`)
+
+// ParseIDE reads "CODE" or "CODE:VERSION", in any letter case.
+func ParseIDE(text string) (IDE, error) {
+	parts := ideForm.FindStringSubmatch(strings.TrimSpace(text))
+	if parts == nil {
+		return IDE{}, Errorf(Usage, "%.80q is not a JetBrains product code with an optional version, such as IIU or IIU:2025.3", text)
+	}
+	return IDE{Code: strings.ToUpper(parts[1]), Version: strings.ToLower(parts[2])}, nil
 }
 
 // CacheStatus describes the cache.

@@ -1,6 +1,9 @@
 package api
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Setup makes a guest ready for GUI tests, and launches things in it.
 type Setup interface {
@@ -43,4 +46,10 @@ type IDELaunch struct {
 	// Project is a folder in the guest, if not empty.
 	Project    string
 	AcceptEULA bool
+	// Timeout bounds the wait for the IDE's first window; zero means
+	// DefaultIDETimeout. A launch that uses up a third of it is tried again.
+	Timeout time.Duration
 }
+
+// DefaultIDETimeout is how long an IDE may take to show a window.
+const DefaultIDETimeout = 3 * time.Minute
