@@ -1,0 +1,101 @@
+package viewer
+
+import (
+	"image"
+
+	"tart-remote/pkg/api"
+)
+
+// event is one thing that the terminal said: a typed, a chord, a pasted, a
+// mouse, a trouble or a reply.
+type event interface{ isEvent() }
+
+// typed is a character with no modifier but Shift.
+type typed rune
+
+// chord is a key, pressed with modifiers or having no character.
+type chord struct {
+	mods modifiers
+	key  api.Key
+}
+
+// pasted is the text of a bracketed paste.
+type pasted string
+
+// trouble says why some input was dropped.
+type trouble string
+
+// mouse is a report from the pointer.
+type mouse struct {
+	action mouseAction
+	// button is for a press or a release, and wheel for a turn.
+	button api.Button
+	wheel  api.Direction
+	mods   modifiers
+	// at counts cells or pixels from zero, and may lie outside the window.
+	at image.Point
+}
+
+type mouseAction int
+
+const (
+	press mouseAction = iota
+	release
+	motion
+	turn
+)
+
+// reply is the terminal's answer to a query.
+type reply struct {
+	to      query
+	numbers []int
+	text    string
+}
+
+type query int
+
+const (
+	askedAttributes query = iota
+	askedName
+	askedKitty
+	askedWindow
+	askedMode
+	askedSixelLimit
+)
+
+func (typed) isEvent()   {}
+func (chord) isEvent()   {}
+func (pasted) isEvent()  {}
+func (trouble) isEvent() {}
+func (mouse) isEvent()   {}
+func (reply) isEvent()   {}
+
+// modifiers is a set, with the bits that xterm and Kitty use for keys.
+type modifiers uint8
+
+const (
+	shift modifiers = 1 << iota
+	alt
+	ctrl
+	cmd
+)
+
+func (m modifiers) keys() []api.Key {
+	var keys []api.Key
+	for bit, key := range []api.Key{api.Shift, api.Alt, api.Ctrl, api.Cmd} {
+		if m&(1<<bit) != 0 {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// strokes presses the chord and lets go of it.
+func (c chord) strokes() []api.Stroke {
+	strokes := []api.Stroke{{Kind: api.KeyTap, Key: c.key}}
+	for _, held := range c.mods.keys() {
+		strokes = append([]api.Stroke{{Kind: api.KeyDown, Key: held}}, strokes...)
+		strokes = append(strokes, api.Stroke{Kind: api.KeyUp, Key: held})
+	}
+	return strokes
+}

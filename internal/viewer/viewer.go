@@ -1,0 +1,150 @@
+// Package viewer shows a guest's screen live in a terminal, and lets the person
+// there take over its keyboard and pointer.
+//
+// The display draws views, the controls read the terminal's events, and the
+// hands send steps to the guest. Each has a goroutine, so none waits for another.
+package viewer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"image"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/term"
+
+	"tart-remote/pkg/api"
+)
+
+// lastInputPatience is how long input that came before Ctrl+] may take to arrive.
+const lastInputPatience = 10 * time.Second
+
+// Options says what to show, and where.
+type Options struct {
+	VM       api.Name
+	ReadOnly bool
+	Graphics Graphics
+	In, Out  *os.File
+	Getenv   func(string) string
+}
+
+// Run shows the machine until the person leaves, the VM stops or ctx ends.
+func Run(ctx context.Context, machine api.Machine, options Options) (err error) {
+	if !term.IsTerminal(int(options.In.Fd())) || !term.IsTerminal(int(options.Out.Fd())) {
+		return api.Errorf(api.Usage, "view needs a terminal on stdin and stdout").
+			WithFix("run it in a terminal (over plain ssh, with ssh -t), or take a picture with `tart-remote screenshot`")
+	}
+	// A VM that cannot be shown is reported before the screen is taken over.
+	if _, err := machine.NextView(ctx, Blocks.request(image.Pt(16, 8), image.Point{})); err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	defer stop()
+	resized := make(chan os.Signal, 1)
+	signal.Notify(resized, syscall.SIGWINCH)
+	defer signal.Stop(resized)
+
+	t, err := openTerminal(options.In, options.Out)
+	if err != nil {
+		return err
+	}
+	d := &display{
+		machine: machine, terminal: t, resized: resized,
+		status: status{vm: options.VM, readOnly: options.ReadOnly, person: newPerson()},
+	}
+	defer func() { err = cmp.Or(err, t.close(ctx, d.graphics.erase())) }()
+	if err := d.setUp(ctx, options); err != nil {
+		return err
+	}
+	return cmp.Or(attend(ctx, machine, d), ctx.Err())
+}
+
+// setUp asks the terminal what it can do, and sets its modes to match.
+func (d *display) setUp(ctx context.Context, options Options) (err error) {
+	questions := askCellSize
+	if !multiplexed(options.Getenv) {
+		questions += askGraphics
+	}
+	if err := d.terminal.write(enterScreen + questions); err != nil {
+		return err
+	}
+	if err := d.terminal.catchUp(ctx, answerPatience); err != nil {
+		return err
+	}
+	if d.window, err = d.terminal.window(); err != nil {
+		return err
+	}
+	able := d.terminal.abilities()
+	able.iterm2 = able.iterm2 || drawsITerm2Images(options.Getenv("TERM_PROGRAM"))
+	switch d.graphics = cmp.Or(options.Graphics, Auto); {
+	case d.graphics == Auto && multiplexed(options.Getenv):
+		d.graphics = Blocks
+	case d.graphics == Auto:
+		d.graphics = able.best(d.window)
+	}
+	if options.ReadOnly {
+		return nil
+	}
+	// Pixels are trusted only from a terminal that gave its cells' size in them.
+	if d.pixelMouse = able.pixelMouse && able.cell != (image.Point{}); d.pixelMouse {
+		return d.terminal.write(enterMouse + ansi.SetModeMouseExtSgrPixel)
+	}
+	return d.terminal.write(enterMouse)
+}
+
+// attend runs the display, the controls and the hands until one of them ends.
+func attend(ctx context.Context, machine api.Machine, d *display) error {
+	notices := make(chan string, 16)
+	d.notices = notices
+	notify := func(notice string) {
+		select {
+		case notices <- notice:
+		default:
+		}
+	}
+	// Logs would scribble over the picture.
+	ctx = api.WithReporter(ctx, func(e api.Event) {
+		if e.Warning {
+			notify(e.Message)
+		}
+	})
+	ctx, end := context.WithCancel(ctx)
+	defer end()
+	group, ctx := errgroup.WithContext(ctx)
+
+	h := &hands{machine: machine, person: d.status.person, notify: notify, orders: make(chan order, maxQueue)}
+	c := &controls{readOnly: d.status.readOnly, hands: h, shown: d.shown.Load, notify: notify}
+	group.Go(unpanicked(func() error { return d.run(ctx) }))
+	group.Go(unpanicked(func() error {
+		defer close(h.orders)
+		c.run(ctx, d.terminal.events)
+		time.AfterFunc(lastInputPatience, end)
+		return nil
+	}))
+	group.Go(unpanicked(func() error {
+		h.run(ctx)
+		end()
+		return nil
+	}))
+	return group.Wait()
+}
+
+// unpanicked turns a panic into an error, as a panic in a goroutine would end
+// the program with the terminal still raw.
+func unpanicked(work func() error) func() error {
+	return func() (err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("the viewer crashed: %v\n%s", cause, debug.Stack())
+			}
+		}()
+		return work()
+	}
+}
