@@ -1,0 +1,247 @@
+// Package helper is the desktop driver that copies this program into the guest
+// and keeps it running there, in a held SSH session. This is the host's side;
+// the guest's is internal/helper.
+package helper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop"
+	"tart-remote/pkg/desktop/helper/protocol"
+	"tart-remote/pkg/guest"
+)
+
+const (
+	// restLimit is how long a cancelled call may take to let go of its keys.
+	restLimit = 10 * time.Second
+	// maxCrashes is how often a helper may crash or hang before it stays off.
+	maxCrashes = 3
+)
+
+// Driver reaches a desktop through the helper.
+type Driver struct {
+	conn  *guest.Conn
+	build func(context.Context, api.Platform) (string, error)
+	// turn is held while a helper starts or stops.
+	turn chan struct{}
+
+	mu      sync.Mutex
+	running *process
+	lacks   protocol.Lacks
+	// broken is why no helper runs. Prove tries again, unless it is final.
+	broken  error
+	final   bool
+	crashes int
+}
+
+var _ interface {
+	desktop.Driver
+	desktop.Screen
+	desktop.Pointer
+	desktop.Keyboard
+	desktop.Clipboard
+	desktop.Tree
+	desktop.Limited
+} = (*Driver)(nil)
+
+// New makes a Driver, which starts the helper on first use. build gives the path
+// of this program's build for the guest's platform.
+func New(conn *guest.Conn, build func(context.Context, api.Platform) (path string, err error)) *Driver {
+	return &Driver{conn: conn, build: build, turn: make(chan struct{}, 1)}
+}
+
+// Name implements desktop.Driver.
+func (*Driver) Name() api.DriverName { return api.DriverHelper }
+
+// Prove implements desktop.Driver. It replaces a helper that has crashed, but a
+// failure to start stands until Close.
+func (d *Driver) Prove(ctx context.Context, ability api.Ability) error {
+	d.mu.Lock()
+	if !d.final {
+		d.broken = nil
+	}
+	d.mu.Unlock()
+	return tell(ctx, d, protocol.Prove, ability, 0)
+}
+
+// Refuse implements desktop.Limited. It gives desktop.ErrBroken for a helper
+// that died between two actions, so that the next one need not fail.
+func (d *Driver) Refuse(step api.Step) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.broken != nil {
+		return d.broken
+	}
+	return d.lacks.Refuse(step)
+}
+
+// Close implements desktop.Driver. It also forgets every failure.
+func (d *Driver) Close() error {
+	d.turn <- struct{}{}
+	defer func() { <-d.turn }()
+	d.mu.Lock()
+	p := d.running
+	d.running, d.broken, d.final, d.crashes = nil, nil, false, 0
+	d.mu.Unlock()
+	if p != nil {
+		p.stop()
+	}
+	return nil
+}
+
+// ask makes a call, with extra time beyond the usual limit.
+func ask[Req, Res any](ctx context.Context, d *Driver, call protocol.Call[Req, Res], req Req, extra time.Duration) (res Res, err error) {
+	p, err := d.process(ctx)
+	if err != nil {
+		return res, err
+	}
+	if res, err = exchange(ctx, p, call, req, extra); err == nil {
+		return res, nil
+	}
+	if refused, ok := errors.AsType[refusal](err); ok {
+		return res, refused.error
+	}
+	if ctx.Err() == nil {
+		return res, d.bury(p, err)
+	}
+	if call.Input {
+		if _, err := exchange(context.WithoutCancel(ctx), p, protocol.Rest, api.None{}, restLimit-callLimit); err != nil {
+			return res, d.bury(p, err)
+		}
+	}
+	return res, context.Cause(ctx)
+}
+
+// process returns the running helper, and starts one if need be.
+func (d *Driver) process(ctx context.Context) (*process, error) {
+	if p, err := d.current(); p != nil || err != nil {
+		return p, err
+	}
+	select {
+	case d.turn <- struct{}{}:
+		defer func() { <-d.turn }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	if p, err := d.current(); p != nil || err != nil {
+		return p, err
+	}
+	p, err := d.start(ctx)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch _, lost := errors.AsType[unreachable](err); {
+	case err == nil:
+		d.running, d.lacks = p, p.lacks
+		go d.watch(p)
+		return p, nil
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case lost:
+		return nil, err
+	}
+	d.broken, d.final = broken{api.Errorf(api.Failed, "the helper cannot start: %w", err)}, true
+	return nil, d.broken
+}
+
+func (d *Driver) current() (*process, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.running, d.broken
+}
+
+func (d *Driver) start(ctx context.Context) (*process, error) {
+	system, err := d.conn.System(ctx)
+	if err != nil {
+		return nil, unreachable{err}
+	}
+	path, err := d.build(ctx, system.Platform)
+	if err != nil {
+		return nil, err
+	}
+	program, err := openProgram(path)
+	if err != nil {
+		return nil, err
+	}
+	defer program.file.Close()
+	p, err := launch(ctx, d.conn, program.script(runScript))
+	if exit, ok := errors.AsType[*guest.ExitError](err); !ok || exit.Code != exitAbsent {
+		return p, err
+	}
+	if err := program.copyTo(ctx, d.conn); err != nil {
+		return nil, err
+	}
+	return launch(ctx, d.conn, program.script(runScript))
+}
+
+// watch notices a helper that dies or hangs between calls.
+func (d *Driver) watch(p *process) {
+	lost := make(chan struct{})
+	notice := sync.OnceFunc(func() { close(lost) })
+	p.http.SetStateHook(func(conn *http.ClientConn) {
+		if conn.Err() != nil {
+			notice()
+		}
+	})
+	select {
+	case <-lost:
+	case <-p.Done():
+	}
+	_ = d.bury(p, errors.New("it answers no ping")) // kept for the next caller
+}
+
+// bury ends a helper that has failed, and says why it did. By then no key of
+// its is down. Every caller that it failed gets the same answer.
+func (d *Driver) bury(p *process, symptom error) error {
+	p.burial.Do(func() {
+		p.death = p.diagnose(symptom)
+		d.turn <- struct{}{}
+		defer func() { <-d.turn }()
+		if d.retire(p) {
+			p.stop()
+			d.releaseKeys()
+		}
+	})
+	return p.death
+}
+
+// retire takes p out of use, unless Close has. After a lost connection the next
+// call simply starts another helper.
+func (d *Driver) retire(p *process) (wasRunning bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.running != p {
+		p.death = fmt.Errorf("the helper was stopped: %w", p.death)
+		return false
+	}
+	d.running = nil
+	if _, lost := errors.AsType[unreachable](p.death); lost {
+		p.http.Close()
+		return false
+	}
+	p.death = broken{api.Errorf(api.Failed, "the helper stopped working: %w", p.death).
+		WithFix("look at the screen before you repeat the action; `tart-remote vm-up` starts the helper again")}
+	d.crashes++
+	d.broken, d.final = p.death, d.crashes >= maxCrashes
+	return true
+}
+
+// releaseKeys runs a helper for a moment: each one begins by letting go of what
+// an earlier one left down, which no other driver can do for it.
+func (d *Driver) releaseKeys() {
+	ctx, cancel := context.WithTimeout(context.Background(), restLimit)
+	defer cancel()
+	if p, err := d.start(ctx); err == nil {
+		p.stop()
+	}
+}
+
+// broken is desktop.ErrBroken in words of its own.
+type broken struct{ error }
+
+func (b broken) Unwrap() []error { return []error{b.error, desktop.ErrBroken} }

@@ -1,0 +1,125 @@
+package protocol
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"image"
+	"slices"
+
+	"github.com/klauspost/compress/s2"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop"
+)
+
+// Failure is the body of a reply whose status is not 200.
+type Failure struct {
+	Kind         api.Kind
+	Message, Fix string
+}
+
+// Lacks is what the helper cannot do on its guest's system.
+type Lacks struct {
+	Keys  []api.Key
+	Paste bool
+}
+
+// Refuse says why a step is beyond the helper.
+func (l Lacks) Refuse(step api.Step) error {
+	if l.Paste && step.Type != nil && step.Type.Paste {
+		return api.Errorf(api.Failed, "the helper cannot paste in this guest")
+	}
+	var keys []api.Key
+	if step.Click != nil {
+		keys = append(keys, step.Click.Modifiers...)
+	}
+	for _, stroke := range step.Keys {
+		keys = append(keys, stroke.Key)
+	}
+	for _, key := range keys {
+		if slices.Contains(l.Keys, key) {
+			return api.Errorf(api.Failed, "the helper has no %s key in this guest", key)
+		}
+	}
+	return nil
+}
+
+// Text travels as its own bytes.
+type Text string
+
+// MarshalBinary implements encoding.BinaryMarshaler.
+func (t Text) MarshalBinary() ([]byte, error) { return []byte(t), nil }
+
+// UnmarshalBinary implements encoding.BinaryUnmarshaler.
+func (t *Text) UnmarshalBinary(data []byte) error {
+	*t = Text(data)
+	return nil
+}
+
+// Frame travels as a frameHeader and then its pixels, compressed.
+type Frame desktop.Frame
+
+type frameHeader struct {
+	Width, Height, ScreenWidth, ScreenHeight uint16
+}
+
+// MarshalBinary implements encoding.BinaryMarshaler.
+func (f Frame) MarshalBinary() ([]byte, error) {
+	size := f.Image.Rect.Size()
+	header := frameHeader{uint16(size.X), uint16(size.Y), uint16(f.Screen.Width), uint16(f.Screen.Height)}
+	data, err := binary.Append(nil, binary.BigEndian, header)
+	return append(data, s2.Encode(nil, f.Image.Pix)...), err
+}
+
+// UnmarshalBinary checks every size before it allocates.
+func (f *Frame) UnmarshalBinary(data []byte) error {
+	var header frameHeader
+	n, err := binary.Decode(data, binary.BigEndian, &header)
+	if err != nil {
+		return err
+	}
+	bounds := image.Rect(0, 0, int(header.Width), int(header.Height))
+	screen := api.Size{Width: int(header.ScreenWidth), Height: int(header.ScreenHeight)}
+	if bounds.Empty() || screen.Width*screen.Height > MaxPixels || !bounds.In(image.Rect(0, 0, screen.Width, screen.Height)) {
+		return fmt.Errorf("a capture of %dx%d on a screen of %s is impossible or past the limit of %d pixels", bounds.Dx(), bounds.Dy(), screen, MaxPixels)
+	}
+	if length, err := s2.DecodedLen(data[n:]); err != nil || length != 4*bounds.Dx()*bounds.Dy() {
+		return errors.New("the capture's pixels do not match its size")
+	}
+	*f = Frame{Image: image.NewRGBA(bounds), Screen: screen}
+	_, err = s2.Decode(f.Image.Pix, data[n:])
+	return err
+}
+
+// Tree is a desktop.Walk with a limit on its nodes.
+type Tree struct {
+	App   string
+	Nodes Nodes
+	Cut   bool
+}
+
+// Nodes is at most MaxNodes long. A limit on bytes is not enough, because "{},"
+// grows fifty times as it is decoded.
+type Nodes []desktop.Node
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (n *Nodes) UnmarshalJSON(data []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	if _, err := decoder.Token(); err != nil {
+		return err
+	}
+	for decoder.More() {
+		if len(*n) == MaxNodes {
+			return fmt.Errorf("the tree has more than the limit of %d nodes", MaxNodes)
+		}
+		var node desktop.Node
+		if err := decoder.Decode(&node); err != nil {
+			return err
+		}
+		*n = append(*n, node)
+	}
+	return nil
+}

@@ -1,0 +1,87 @@
+// Package protocol is what a host and its guest helper say to each other: JSON
+// over cleartext HTTP/2, on the helper's stdin and stdout. Both ends are the
+// same build, so there are no versions.
+//
+// The host does not trust a guest. That rules out gob, whose decoder is not
+// hardened, and it is why every reply has a limit.
+package protocol
+
+import (
+	"encoding"
+	"encoding/json"
+	"net/http"
+
+	"tart-remote/pkg/api"
+)
+
+// Call is a procedure that takes a Req and gives a Res.
+type Call[Req, Res any] struct {
+	Path string
+	// MaxReply is the longest reply, in bytes.
+	MaxReply int64
+	// Input calls press keys or buttons, and run one at a time.
+	Input bool
+}
+
+// The limits on what a guest may send.
+const (
+	MaxClipboard = 16 << 20
+	MaxNodes     = 2000
+	MaxPixels    = 7680 * 4320
+	// MaxShort bounds a Failure, and each reply that has no limit of its own.
+	MaxShort = 64 << 10
+	maxWalk  = 8 << 20
+)
+
+// The calls.
+var (
+	Hello = Call[api.None, Lacks]{Path: "/hello", MaxReply: MaxShort}
+	// Rest returns once all earlier input has ended and let go of its keys.
+	Rest  = input[api.None]("/rest")
+	Prove = Call[api.Ability, api.None]{Path: "/prove", MaxReply: MaxShort}
+
+	Size    = Call[api.None, api.Size]{Path: "/size", MaxReply: MaxShort}
+	Capture = Call[*api.Rect, Frame]{Path: "/capture", MaxReply: 4*MaxPixels + MaxShort}
+
+	Move   = input[api.Point]("/move")
+	Click  = input[api.Click]("/click")
+	Drag   = input[api.Drag]("/drag")
+	Scroll = input[api.Scroll]("/scroll")
+	Type   = input[api.Typing]("/type")
+	Press  = input[[]api.Stroke]("/press")
+
+	ReadClipboard  = Call[api.None, Text]{Path: "/read-clipboard", MaxReply: MaxClipboard}
+	WriteClipboard = input[Text]("/write-clipboard")
+
+	Walk    = Call[api.None, Tree]{Path: "/walk", MaxReply: maxWalk}
+	Windows = Call[api.None, Tree]{Path: "/windows", MaxReply: maxWalk}
+)
+
+func input[Req any](path string) Call[Req, api.None] {
+	return Call[Req, api.None]{Path: path, MaxReply: MaxShort, Input: true}
+}
+
+// Encode makes the body of a request or a reply. Bulky types skip JSON.
+func Encode[T any](value T) ([]byte, error) {
+	if bulky, ok := any(value).(encoding.BinaryMarshaler); ok {
+		return bulky.MarshalBinary()
+	}
+	return json.Marshal(value)
+}
+
+// Decode undoes Encode.
+func Decode[T any](body []byte) (value T, err error) {
+	if bulky, ok := any(&value).(encoding.BinaryUnmarshaler); ok {
+		err = bulky.UnmarshalBinary(body)
+	} else {
+		err = json.Unmarshal(body, &value)
+	}
+	return value, err
+}
+
+// HTTP2 is the only protocol that either end speaks.
+func HTTP2() *http.Protocols {
+	var p http.Protocols
+	p.SetUnencryptedHTTP2(true)
+	return &p
+}
