@@ -1,0 +1,134 @@
+package files
+
+import (
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"tart-remote/pkg/api"
+)
+
+// destination is where a pulled file or folder goes.
+type destination struct {
+	root *os.Root
+	path string // in root
+}
+
+// locate applies scp's rule for a copy called name.
+func locate(root *os.Root, local, name string) (destination, error) {
+	info, err := root.Stat(local)
+	switch {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return destination{}, cannot("write", local, err)
+	case strings.HasSuffix(local, "/") || err == nil && info.IsDir():
+		return destination{root, path.Join(local, name)}, nil
+	case err == nil && !info.Mode().IsRegular():
+		return destination{}, api.Errorf(api.Usage, "%q is neither a file nor a folder", local).
+			WithFix("to read a file as a stream, run `tart-remote exec -- cat FILE`")
+	default:
+		return destination{root, path.Clean(local)}, nil
+	}
+}
+
+// unpack fills a staging folder on the destination's disk, and then moves the
+// copy into place by renaming.
+func (d destination) unpack(progress *meter, archive io.Reader) error {
+	near := d.path
+	for near != "." && !d.isFolder(near) {
+		near = path.Dir(near)
+	}
+	folder := path.Join(near, ".tart-remote-"+rand.Text())
+	if err := d.root.Mkdir(folder, ownerAll); err != nil {
+		return cannot("write in", path.Join(d.root.Name(), near), err)
+	}
+	defer d.root.RemoveAll(folder) //nolint:errcheck // the copy's own outcome is what matters
+	root, err := d.root.OpenRoot(folder)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	stage := staging{root: root, progress: progress, buffer: make([]byte, bufferSize)}
+	if err := stage.fill(archive); err != nil {
+		return err
+	}
+	if err := d.root.MkdirAll(path.Dir(d.path), 0o777); err != nil {
+		return cannot("write", d.path, err)
+	}
+	// A folder that was there keeps its mode, as with scp.
+	locked := slices.DeleteFunc(stage.locked, func(l lockedFolder) bool { return d.isFolder(path.Join(d.path, l.below)) })
+	if err := d.move(path.Join(folder, staged), d.path); err != nil {
+		return err
+	}
+	if progress.done != progress.total {
+		api.Progress(progress.ctx, progress.work, progress.done, progress.done)
+	}
+	return d.lock(locked)
+}
+
+// isFolder does not follow a link, which an earlier pull may have brought.
+func (d destination) isFolder(name string) bool {
+	info, err := d.root.Lstat(name)
+	return err == nil && info.IsDir()
+}
+
+// move renames from over to, or merges them if both are folders.
+func (d destination) move(from, to string) error {
+	info, err := d.root.Lstat(to)
+	switch {
+	case err == nil && info.IsDir() != d.isFolder(from):
+		return api.Errorf(api.Failed, "cannot write %q: a folder and a file cannot replace each other", path.Join(d.root.Name(), to)).
+			WithFix("move it away, or pull to another place")
+	case err == nil && info.IsDir():
+		return d.merge(from, to)
+	}
+	if err := d.root.Rename(from, to); err != nil {
+		return cannot("write", path.Join(d.root.Name(), to), err)
+	}
+	return nil
+}
+
+// merge empties from in batches, so that its size does not matter.
+func (d destination) merge(from, to string) error {
+	for {
+		folder, err := d.root.Open(from)
+		if err != nil {
+			return err
+		}
+		names, err := folder.Readdirnames(1000)
+		folder.Close()
+		if errors.Is(err, io.EOF) {
+			return d.root.Remove(from)
+		} else if err != nil {
+			return err
+		}
+		for _, name := range names {
+			if err := d.move(path.Join(from, name), path.Join(to, name)); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// lock gives read-only folders their modes, through a root of the copy's own
+// so that no link leads out of it.
+func (d destination) lock(folders []lockedFolder) error {
+	if len(folders) == 0 {
+		return nil
+	}
+	root, err := d.root.OpenRoot(d.path)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, folder := range slices.Backward(folders) {
+		if err := root.Chmod(folder.below, folder.mode); err != nil {
+			return cannot("set the mode of", path.Join(d.path, folder.below), err)
+		}
+	}
+	return nil
+}

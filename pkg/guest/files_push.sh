@@ -1,0 +1,40 @@
+#!/bin/sh
+# Unpacks stdin to $1, or to $1/$2 if $1 is a folder. See restage in files.go.
+set -eu
+cd
+fail() { printf '%s\n' "$1" >&2; exit 1; }
+folder() { [ -d "$1" ] && [ ! -L "$1" ]; }
+
+# merge moves all that the folder $1 holds into the folder $2.
+merge() {
+	for entry in "$1"/* "$1"/.[!.]* "$1"/..?*; do
+		if folder "$entry" && folder "$2/${entry##*/}"; then merge "$entry" "$2/${entry##*/}"; fi
+	done
+	find "$1" -mindepth 1 -maxdepth 1 -exec /bin/sh -c 'exec mv -f "$@" "$0"' "$2/" {} +
+	rmdir "$1"
+}
+
+to=$1
+case $to in */) to=$to$2 ;; *) if [ -d "$to" ]; then to=$to/$2; fi ;; esac
+to=${to%/.}
+if [ -L "$to" ] && [ -e "$to" ]; then to=$(readlink -f "$to"); fi
+if [ -e "$to" ] && [ ! -d "$to" ] && [ ! -f "$to" ]; then fail 'it is neither a file nor a folder'; fi
+
+# The staging folder is on the destination's disk, so that moving is renaming.
+near=$to
+until [ -d "$near/" ]; do near=${near%/*}; done
+stage=$(mktemp -d "$near/.tart-remote-XXXXXXXX")
+trap 'rm -rf "$stage"' EXIT
+trap 'exit 1' HUP INT PIPE TERM
+(cd "$stage" && COPYFILE_DISABLE=1 tar -xpmof -)
+[ -f "$stage/whole" ] || fail 'the archive ended early'
+
+if [ -d "$to/" ]; then
+	folder "$stage/copy" || fail 'a file cannot replace a folder'
+	merge "$stage/copy" "$to"
+else
+	if folder "$stage/copy" && [ -e "$to" ]; then fail 'a folder cannot replace a file'; fi
+	mkdir -p "${to%/*}/"
+	mv -f "$stage/copy" "$to"
+fi
+if [ -s "$stage/whole" ]; then (cd "$to" && xargs -0 chmod u-w) <"$stage/whole"; fi
