@@ -1,0 +1,169 @@
+package stock
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/pkg/sftp"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop"
+	"tart-remote/pkg/guest"
+	"tart-remote/pkg/mp4"
+)
+
+//go:embed scripts/await-movie.sh
+var awaitMovieScript string
+
+const (
+	// movieDir exists from the start of a recording until it has been fetched,
+	// which is how a new supervisor finds the recording of a dead one.
+	movieDir  = "/tmp/tart-remote-recording"
+	movieFile = movieDir + "/screen.mov"
+	// The scripts' exit codes.
+	movieDirAbsent = 2
+	movieDirExists = 17
+)
+
+type recorder struct {
+	conn *guest.Conn
+	// mu orders Start, Finish and Discard.
+	mu   sync.Mutex
+	take atomic.Pointer[take]
+}
+
+// NewRecorder records with screencapture. A recording ends when the connection
+// to the guest does, and any recorder can fetch it afterwards.
+func NewRecorder(conn *guest.Conn) desktop.Recorder { return &recorder{conn: conn} }
+
+func (r *recorder) Start(ctx context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	session, err := Inspect(ctx, r.conn)
+	switch {
+	case err != nil:
+		return err
+	case !session.MayCapture:
+		return noGrant(screenRecording)
+	case session.Asleep:
+		if err := wake(ctx, r.conn); err != nil {
+			return err
+		}
+	}
+	t, err := startTake(ctx, r.conn, api.MaxRecording)
+	if exit, ok := errors.AsType[*guest.ExitError](err); ok && exit.Code == movieDirExists {
+		return api.Errorf(api.Failed, "the guest holds a recording that has not been fetched").
+			WithFix("run `tart-remote record stop OUT` first")
+	}
+	if err != nil {
+		return errors.Join(fmt.Errorf("cannot record the guest's screen: %w", err), r.removeFailed(ctx, t))
+	}
+	r.take.Store(t)
+	return nil
+}
+
+// removeFailed removes the folder of a take that did not get going, unless it
+// may be an earlier recording's.
+func (r *recorder) removeFailed(ctx context.Context, t *take) error {
+	if t == nil {
+		return nil
+	}
+	r.take.Store(t)
+	return r.discard(context.WithoutCancel(ctx))
+}
+
+func (r *recorder) Recording() bool {
+	t := r.take.Load()
+	return t != nil && t.running()
+}
+
+func (r *recorder) Finish(ctx context.Context, container api.Container, video io.Writer) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	length, err := r.end(ctx)
+	if err != nil {
+		return err
+	}
+	err = r.conn.WithSFTP(ctx, func(client *sftp.Client) error { return fetch(client, container, length, video) })
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, mp4.ErrDamaged) {
+		// Asking again would not help, and the folder would block the next recording.
+		err = api.Errorf(api.Failed, "screencapture saved no usable movie: %w%s", err, r.take.Load().lastWords()).
+			WithFix("record again; if it comes back, run `tart-remote provision`")
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(err, r.remove(ctx))
+}
+
+// end stops the recording, and says how long it ran by the clock.
+func (r *recorder) end(ctx context.Context) (time.Duration, error) {
+	t := r.take.Load()
+	if t != nil {
+		if err := t.stop(ctx); err != nil {
+			return 0, err
+		}
+		if length, whole := t.length(); whole {
+			if length >= api.MaxRecording {
+				api.Warnf(ctx, "the recording ended at its limit of %s", api.MaxRecording)
+			}
+			return length, nil
+		}
+	}
+	output, err := r.conn.Run(ctx, guest.Script{Text: awaitMovieScript, Args: []string{movieDir}})
+	if exit, ok := errors.AsType[*guest.ExitError](err); ok && exit.Code == movieDirAbsent {
+		r.take.Store(nil)
+		return 0, api.Errorf(api.Failed, "there is no recording").WithFix("run `tart-remote record start` first")
+	} else if err != nil {
+		return 0, fmt.Errorf("cannot end the recording: %w", err)
+	}
+	seconds, _ := strconv.Atoi(output.Text()) // unknown leaves the movie as long as it is
+	api.Warnf(ctx, "the recording ended early, after about %d s: its connection broke, or macOS stopped it", seconds)
+	return min(time.Duration(seconds)*time.Second-warmUp, api.MaxRecording), nil
+}
+
+func fetch(client *sftp.Client, container api.Container, length time.Duration, video io.Writer) error {
+	movie, err := client.Open(movieFile)
+	if err != nil {
+		return err
+	}
+	defer movie.Close()
+	info, err := movie.Stat()
+	if err != nil {
+		return err
+	}
+	return mp4.Remux(video, io.NewSectionReader(movie, 0, info.Size()), container, length)
+}
+
+func (r *recorder) Discard(ctx context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.discard(ctx)
+}
+
+// discard leaves a dead supervisor's recording alone, for its owner to fetch.
+func (r *recorder) discard(ctx context.Context) error {
+	t := r.take.Load()
+	if t == nil {
+		return nil
+	}
+	// Killed, screencapture would leave its unfinished movie elsewhere on the disk.
+	return errors.Join(t.stop(ctx), r.remove(ctx))
+}
+
+func (r *recorder) remove(ctx context.Context) error {
+	r.take.Store(nil)
+	// A caller may hang up as soon as it has the video.
+	_, err := r.conn.Run(context.WithoutCancel(ctx), guest.Script{Text: `rm -rf "$1"`, Args: []string{movieDir}})
+	if err != nil {
+		return fmt.Errorf("cannot remove the recording from the guest: %w", err)
+	}
+	return nil
+}

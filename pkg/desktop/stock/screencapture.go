@@ -1,0 +1,110 @@
+package stock
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"image"
+	"image/draw"
+	"image/png"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop"
+	"tart-remote/pkg/guest"
+)
+
+// What is known about screencapture:
+//   - It writes only to a file, and can exit 0 without one.
+//   - Without the grant it fails on macOS 26, and before that shows the wallpaper
+//     with exit 0. A sleeping display is black, with exit 0. So each capture
+//     comes with a Session, which is read at the same time.
+//   - It fails for a few seconds after replayd has been restarted.
+//   - -v stops at a byte or the end of stdin, saves on SIGINT, may need a terminal,
+//     and fails to save over a file. With -V it cannot be stopped early.
+//   - Its movie has the index last, and ends at the last frame that changed.
+var (
+	//go:embed scripts/capture.sh
+	captureScript string
+	//go:embed scripts/record.sh
+	recordScript string
+)
+
+const (
+	screenRecording = "Screen Recording"
+	maxCaptureBytes = 128 << 20
+	maxCaptureSide  = 8192
+)
+
+var (
+	errAsleep  = errors.New("the guest's display is asleep")
+	errResized = errors.New("the guest's display changed its size during the capture")
+)
+
+// Capture takes the screen. A region is cut from the whole, by the measured scale.
+func (d *Driver) Capture(ctx context.Context, region *api.Rect) (desktop.Frame, error) {
+	frame, err := d.capture(ctx, region)
+	if errors.Is(err, errAsleep) {
+		if err := wake(ctx, d.conn); err != nil {
+			return desktop.Frame{}, err
+		}
+	} else if !errors.Is(err, errResized) {
+		return frame, err
+	}
+	return d.capture(ctx, region)
+}
+
+func (d *Driver) capture(ctx context.Context, region *api.Rect) (desktop.Frame, error) {
+	output, err := d.conn.Run(ctx, guest.Script{Text: captureScript, Args: []string{inspectJS}, MaxOutput: maxCaptureBytes})
+	header, picture, _ := bytes.Cut(output.Stdout, []byte("\n"))
+	var session Session
+	unreadable := json.Unmarshal(header, &session)
+	switch {
+	case unreadable == nil && !session.MayCapture:
+		return desktop.Frame{}, noGrant(screenRecording)
+	case session.Asleep:
+		return desktop.Frame{}, errAsleep
+	case err != nil:
+		return desktop.Frame{}, fmt.Errorf("cannot capture the guest's screen: %w", err)
+	case unreadable != nil:
+		return desktop.Frame{}, fmt.Errorf("osascript printed %.200q: %w", header, unreadable)
+	}
+	if err := d.note(session); err != nil {
+		return desktop.Frame{}, err
+	}
+	img, err := decodeCapture(picture, session.Screen, region)
+	return desktop.Frame{Image: img, Screen: session.Screen}, err
+}
+
+func decodeCapture(picture []byte, screen api.Size, region *api.Rect) (*image.RGBA, error) {
+	pixels, err := png.DecodeConfig(bytes.NewReader(picture))
+	if err != nil {
+		return nil, fmt.Errorf("screencapture wrote no PNG: %w", err)
+	}
+	if max(pixels.Width, pixels.Height) > maxCaptureSide {
+		return nil, fmt.Errorf("the capture is %dx%d, and the limit is %d pixels a side", pixels.Width, pixels.Height, maxCaptureSide)
+	}
+	scale := pixels.Width / screen.Width
+	if pixels.Width != scale*screen.Width || pixels.Height != scale*screen.Height {
+		return nil, fmt.Errorf("%w: %dx%d pixels for %s points", errResized, pixels.Width, pixels.Height, screen)
+	}
+	whole, err := png.Decode(bytes.NewReader(picture))
+	if err != nil {
+		return nil, fmt.Errorf("screencapture wrote a damaged PNG: %w", err)
+	}
+	part := whole.Bounds()
+	if region != nil {
+		part = image.Rectangle{Min: region.Image().Min.Mul(scale), Max: region.Image().Max.Mul(scale)}
+	}
+	if !part.In(whole.Bounds()) {
+		return nil, api.Errorf(api.Usage, "the region %s is not on the %s screen", region, screen)
+	}
+	img := image.NewRGBA(image.Rectangle{Max: part.Size()})
+	draw.Draw(img, img.Rect, whole, part.Min, draw.Src)
+	for alpha := 3; alpha < len(img.Pix); alpha += 4 {
+		img.Pix[alpha] = 0xff
+	}
+	return img, nil
+}

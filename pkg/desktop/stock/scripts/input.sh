@@ -1,0 +1,61 @@
+#!/bin/sh
+# Sends one piece of input, and cleans up after any that was cut short.
+# Arguments: post.js, pasteboard.js, then the functions below to call.
+post_js=$1 pasteboard_js=$2
+shift 2
+umask 077
+busy=/tmp/tart-remote-input # holds the process group while input is under way
+lent=/tmp/tart-remote-clipboard
+
+jxa() { osascript -l JavaScript -e "$@"; }
+
+actions() { cliclick -f -; }
+
+events() { jxa "$post_js"; }
+
+release() { jxa "$post_js" release >/dev/null; }
+
+paste_text() {
+	saved=$(jxa "$pasteboard_js" save </dev/null) &&
+		printf '%s' "$saved" >"$lent" &&
+		jxa "$pasteboard_js" write &&
+		cliclick kd:cmd t:v ku:cmd w:1 &&
+		give_back
+}
+
+give_back() {
+	[ -s "$lent" ] || return 0
+	sleep 1 # an app reads the clipboard some time after the keys, and nothing tells when
+	jxa "$pasteboard_js" restore <"$lent" && rm "$lent"
+}
+
+clean_up() {
+	release
+	give_back
+	rm -f "$lent"
+} 2>/dev/null
+
+# Input outlives a connection that breaks. With its tool stopped, it cleans up and ends.
+if [ -s "$busy" ]; then
+	read -r earlier <"$busy"
+	tries=0
+	while [ -s "$busy" ] && [ $((tries += 1)) -le 50 ]; do
+		pkill -g "$earlier" -x cliclick
+		kill -0 "$earlier" || break
+		sleep 0.1
+	done 2>/dev/null
+	[ ! -s "$busy" ] || clean_up
+fi
+
+trap : PIPE
+echo $$ >"$busy"
+code=0
+for function in "$@"; do
+	"$function" || {
+		code=$?
+		clean_up
+		break
+	}
+done
+: >"$busy"
+exit "$code"

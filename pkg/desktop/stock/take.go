@@ -1,0 +1,153 @@
+package stock
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/guest"
+)
+
+const (
+	// warmUp stands in for a sign that frames are being recorded, which
+	// screencapture does not give. It is what a whole still takes in Tart.
+	warmUp    = 700 * time.Millisecond
+	saveLimit = time.Minute
+	// launched is the line that scripts/record.sh prints as it starts screencapture.
+	launched = "recording\r\n"
+	maxSaid  = 4 << 10
+)
+
+// take is one run of screencapture -v.
+type take struct {
+	process  *guest.Process
+	launched chan struct{}
+
+	mu             sync.Mutex
+	said           string
+	began, stopped time.Time
+}
+
+// startTake returns once frames are being recorded. With an error, it returns a
+// take only if that has made the movie's folder.
+func startTake(ctx context.Context, conn *guest.Conn, limit time.Duration) (*take, error) {
+	t := &take{launched: make(chan struct{})}
+	var err error
+	t.process, err = conn.Start(ctx, guest.Script{Text: recordScript, Args: []string{movieDir}, Terminal: true}, t, nil)
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case <-t.launched:
+	case <-t.process.Done():
+	case <-time.After(saveLimit):
+		t.process.Kill()
+		return nil, api.Errorf(api.TimedOut, "screencapture did not start in %s", saveLimit)
+	}
+	select {
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	case <-t.process.Done():
+		err = t.failure(ctx)
+	case <-time.After(warmUp):
+		t.began = time.Now()
+		go t.stopAfter(limit)
+	}
+	select {
+	case <-t.launched:
+		return t, err
+	default:
+		return nil, err
+	}
+}
+
+// Write takes what the script prints.
+func (t *take) Write(printed []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	already := strings.Contains(t.said, launched)
+	t.said += string(printed[:min(len(printed), maxSaid-len(t.said))])
+	if !already && strings.Contains(t.said, launched) {
+		close(t.launched)
+	}
+	return len(printed), nil
+}
+
+// lastWords is what screencapture printed, to end an error with.
+func (t *take) lastWords() string {
+	if t == nil {
+		return ""
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if said := strings.TrimSpace(strings.Replace(t.said, launched, "", 1)); said != "" {
+		return ": " + said
+	}
+	return ""
+}
+
+func (t *take) failure(ctx context.Context) error {
+	code, err := t.process.Wait(ctx)
+	switch {
+	case err != nil:
+		return err
+	case code == movieDirExists:
+		return &guest.ExitError{Code: code}
+	default:
+		return errors.New("screencapture ended at once" + t.lastWords())
+	}
+}
+
+func (t *take) running() bool {
+	select {
+	case <-t.process.Done():
+		return false
+	default:
+		return true
+	}
+}
+
+func (t *take) stopAfter(limit time.Duration) {
+	select {
+	case <-t.process.Done():
+	case <-time.After(limit):
+		_ = t.stop(context.Background()) // whoever fetches the movie meets the failure again
+	}
+}
+
+// stop ends the take and waits until the movie is saved. Reports differ on
+// whether a byte or SIGINT does that, so it sends both.
+func (t *take) stop(ctx context.Context) error {
+	t.mu.Lock()
+	first := t.stopped.IsZero() && t.running()
+	if first {
+		t.stopped = time.Now()
+	}
+	t.mu.Unlock()
+	// A caller that gives up must not cost the movie.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveLimit)
+	defer cancel()
+	if first {
+		// Either fails only when the process or the connection has ended.
+		_, _ = io.WriteString(t.process.Stdin, "\n")
+		_ = t.process.Signal(ctx, ssh.SIGINT)
+	}
+	if _, err := t.process.Wait(ctx); errors.Is(err, context.DeadlineExceeded) {
+		return api.Errorf(api.TimedOut, "screencapture did not save its movie in %s", saveLimit)
+	}
+	return nil
+}
+
+// length is how long a take ran that has ended, if it ran until it was stopped.
+func (t *take) length() (length time.Duration, whole bool) {
+	_, lost := t.process.Wait(context.Background())
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.stopped.Sub(t.began), lost == nil && !t.stopped.IsZero()
+}
