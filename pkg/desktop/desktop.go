@@ -5,8 +5,12 @@ package desktop
 
 import (
 	"context"
+	"errors"
+	"sync/atomic"
+	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/picture"
 )
 
 // Config is what a guest has to offer.
@@ -14,34 +18,99 @@ type Config struct {
 	// Drivers are in order, the best first.
 	Drivers []Driver
 	// Only, unless empty or auto, is the one driver to use.
-	Only     api.DriverName
+	Only api.DriverName
+	// Reader and Recorder may be nil.
 	Reader   Reader
 	Recorder Recorder
 }
 
-// Desktop is one guest's desktop.
+// Desktop is one guest's desktop. It is safe to use from several goroutines.
 type Desktop struct {
-	api.Desktop
-	api.Video
-	api.Viewing
+	camera
+
+	config  Config
+	drivers *roster
+	hands   *hands
+	encoder *picture.Encoder
+	refs    refs
+	ocr     ocrMemory
+	feed    feed
+	// shown is the fingerprint of the last screenshot of the whole screen.
+	shown atomic.Uint64
+	// performing counts the batches under way.
+	performing atomic.Int32
+
+	// life bounds the work that belongs to no one caller.
+	life context.Context
+	end  context.CancelFunc
 }
+
+var (
+	_ api.Desktop = (*Desktop)(nil)
+	_ api.Video   = (*Desktop)(nil)
+	_ api.Viewing = (*Desktop)(nil)
+)
 
 // New makes a Desktop. It does not reach the guest yet.
-func New(Config) *Desktop { return &Desktop{} }
-
-// Choices names the driver of each ability that has been used.
-func (d *Desktop) Choices() []api.DriverChoice { return nil }
-
-// Prove shows that some driver has an ability now.
-func (d *Desktop) Prove(context.Context, api.Ability) error {
-	return api.Errorf(api.Failed, "the desktop is not built yet")
+func New(config Config) *Desktop {
+	d := &Desktop{config: config, hands: newHands(), encoder: picture.NewEncoder()}
+	d.life, d.end = context.WithCancel(context.Background())
+	d.drivers = newRoster(config, d.hands)
+	d.recorder = config.Recorder
+	return d
 }
 
-// Reset forgets proofs, demotions and refs.
-func (d *Desktop) Reset() {}
+// Choices names the driver of each ability that has been used.
+func (d *Desktop) Choices() []api.DriverChoice { return d.drivers.choices() }
 
-// Recording reports whether a video is being recorded.
-func (d *Desktop) Recording() bool { return false }
+// Prove shows that some driver has an ability now, whatever was known before.
+func (d *Desktop) Prove(ctx context.Context, ability api.Ability) error {
+	d.drivers.forget(ability)
+	_, err := d.drivers.pick(ctx, need{ability: ability})
+	return err
+}
 
-// Close lets go of the guest.
-func (d *Desktop) Close() error { return nil }
+// Reset forgets proofs, demotions and refs, for a guest that has changed.
+func (d *Desktop) Reset() {
+	for _, ability := range abilities() {
+		d.drivers.forget(ability)
+	}
+	d.refs.forget()
+}
+
+// Close ends a recording under way, and lets go of the guest.
+func (d *Desktop) Close() error {
+	d.end()
+	d.drivers.retries.Wait()
+	var failures []error
+	if d.Recording() {
+		failures = append(failures, d.discard(context.Background()))
+	}
+	for _, driver := range d.config.Drivers {
+		failures = append(failures, driver.Close())
+	}
+	return errors.Join(failures...)
+}
+
+// Clipboard reads the guest's clipboard.
+func (d *Desktop) Clipboard(ctx context.Context) (string, error) {
+	defer d.drivers.retryDemoted(d.life)
+	// Typing borrows the clipboard, so the reading waits until that is over.
+	turn, err := d.hands.borrow(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer turn.end()
+	return observe(turn.ctx, d.drivers, need{ability: api.AbilityClipboard}, func(clipboard Clipboard) (string, error) {
+		return clipboard.ReadClipboard(turn.ctx)
+	})
+}
+
+// pause sleeps, unless ctx ends first.
+func pause(ctx context.Context, length time.Duration) error {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}

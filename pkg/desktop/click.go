@@ -1,0 +1,207 @@
+package desktop
+
+import (
+	"context"
+	"image"
+	"slices"
+	"time"
+
+	"tart-remote/pkg/api"
+)
+
+const (
+	// lookGap is the pause between two looks for something.
+	lookGap = 100 * time.Millisecond
+	// doubtFor is how long a partial or double match must last to count: the
+	// exact one may be about to appear, or the other about to go.
+	doubtFor = time.Second
+	// movingFor is how long after input a control may still be sliding into place.
+	movingFor = time.Second
+)
+
+// target is a control to click, and the name that finds it again.
+type target struct {
+	Node
+	from        origin
+	label, role string
+}
+
+func (p *performance) clickByName(ctx context.Context, click api.Click) (api.Outcome, error) {
+	p.yield()
+	if _, err := p.prepare(ctx, api.Step{Click: &click}, &api.Size{}); err != nil {
+		return api.Outcome{}, err
+	}
+	found, err := p.findAndHold(ctx, click)
+	if err != nil {
+		return api.Outcome{}, err
+	}
+	screen, err := p.size(ctx, "")
+	if err != nil {
+		return api.Outcome{}, err
+	}
+	visible := found.Frame.Image().Intersect(image.Rect(0, 0, screen.Width, screen.Height))
+	if visible.Empty() {
+		return api.Outcome{}, api.Errorf(api.Failed, "%s is off the screen", found.Element).WithFix("scroll to it, or move its window")
+	}
+	if found.from == fromOCR && click.Ref == "" {
+		api.Warnf(ctx, "no control of the accessibility tree matches; %q was found by OCR", found.Label)
+	}
+	outcome, err := p.send(ctx, api.Step{Click: &api.Click{
+		At: rectOf(visible).Centre(), Button: click.Button, Count: click.Count, Modifiers: click.Modifiers,
+	}})
+	outcome.Label, outcome.Role = found.label, found.role
+	return outcome, err
+}
+
+// findAndHold searches without holding anyone up, and then takes its turn. If
+// another caller's input came in between, it looks once more within that turn.
+func (p *performance) findAndHold(ctx context.Context, click api.Click) (target, error) {
+	s := search{Desktop: p.Desktop, only: p.batch.Driver, click: click, deadline: time.Now().Add(click.Timeout)}
+	for {
+		before := p.hands.lastInput()
+		found, err := s.look(ctx)
+		if err == nil && found != nil {
+			if err = p.hold(ctx); err == nil && p.hands.lastInput() != before {
+				found, err = s.look(p.turn.ctx)
+			}
+		}
+		if err != nil {
+			return target{}, err
+		}
+		if found != nil {
+			return *found, nil
+		}
+		p.yield()
+		if err := pause(ctx, lookGap); err != nil {
+			return target{}, err
+		}
+	}
+}
+
+// search is a series of looks for what a click names.
+type search struct {
+	*Desktop
+	only     api.DriverName
+	click    api.Click
+	deadline time.Time
+
+	// last is what every look has found since the time beside it.
+	last  sighting
+	since time.Time
+}
+
+// look returns nil while it is worth looking again.
+func (s *search) look(ctx context.Context) (*target, error) {
+	if s.click.Ref != "" {
+		return s.lookForRef(ctx)
+	}
+	began := time.Now()
+	first, late := s.since.IsZero(), began.After(s.deadline)
+	walk, found, err := s.sight(ctx, late)
+	if err != nil {
+		return nil, err
+	}
+	steady := !first && found.same(s.last)
+	if !steady {
+		s.last, s.since = found, began
+	}
+	sure := late || steady && began.Sub(s.since) >= doubtFor
+	settled := steady || first && began.Sub(s.hands.lastInput().at) > movingFor
+	switch {
+	case len(found.nodes) > 1 && sure:
+		return nil, s.errAmbiguous(s.click, found)
+	case len(found.nodes) != 1 || found.nodes[0].disabled() || walk.covered(found.nodes[0]):
+		if late {
+			return nil, s.errNotFound(walk, found)
+		}
+	case sure || found.exact && settled:
+		return targetOf(found.nodes[0], found.from, walk), nil
+	}
+	return nil, nil
+}
+
+// sight looks in the tree, and by OCR where the tree tells nothing. Where it
+// does, OCR is the last resort, for an exact match in a canvas or another app's
+// alert: sooner, it could find the label in a window that is not the awaited one.
+func (s *search) sight(ctx context.Context, lastResort bool) (Walk, sighting, error) {
+	walk, err := s.walk(ctx, s.only)
+	found := walk.sight(s.click.Label, s.click.Role)
+	if err != nil || len(found.nodes) > 0 || s.click.Role != "" || walk.telling() && !lastResort {
+		return walk, found, err
+	}
+	lines, err := s.read(ctx, s.only)
+	read := sightInLines(lines, s.click.Label)
+	if walk.telling() && !read.exact {
+		return walk, found, context.Cause(ctx)
+	}
+	return walk, read, err
+}
+
+func targetOf(node Node, from origin, walk Walk) *target {
+	found := &target{Node: node, from: from}
+	if from == fromOCR {
+		found.label = node.Label
+	} else {
+		found.label, found.role = walk.nameOf(node)
+	}
+	return found
+}
+
+func (s *search) errNotFound(walk Walk, found sighting) error {
+	problem := "nothing matches " + describe(s.click)
+	switch {
+	case len(found.nodes) == 1 && found.nodes[0].disabled():
+		problem = describe(s.click) + " is still disabled"
+	case len(found.nodes) == 1:
+		problem = describe(s.click) + " is still behind another window"
+	case walk.Cut:
+		problem += " in the part of the tree that could be read"
+	case !walk.telling() && s.click.Role != "":
+		problem += " (the front app has no accessibility tree, and so no roles)"
+	}
+	return api.Errorf(api.TimedOut, "%s after %s", problem, s.click.Timeout).
+		WithFix("see what is there with `tart-remote elements`, or give a longer --timeout")
+}
+
+func (s *search) lookForRef(ctx context.Context) (*target, error) {
+	ref := s.click.Ref
+	meant, err := s.refs.lookUp(ref)
+	if err != nil {
+		return nil, err
+	}
+	if meant.from == fromOCR {
+		return s.lookForReading(ctx, meant)
+	}
+	walk, err := s.nodes(ctx, s.only, meant.from)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(walk.Nodes, meant.is)
+	switch {
+	case i < 0:
+		return nil, errStale(ref, "its "+meant.role+" has gone or changed")
+	case walk.covered(walk.Nodes[i]):
+		return nil, errStale(ref, "its "+meant.role+" is behind another window")
+	case walk.Nodes[i].disabled():
+		return nil, api.Errorf(api.Failed, "%s is disabled", ref)
+	}
+	return targetOf(walk.Nodes[i], meant.from, walk), nil
+}
+
+func (s *search) lookForReading(ctx context.Context, meant referent) (*target, error) {
+	lines, err := s.read(ctx, s.only)
+	if err != nil {
+		return nil, err
+	}
+	for _, line := range lines {
+		nearby := sightInLines([]Line{line}, meant.name).nodes
+		if i := slices.IndexFunc(nearby, meant.is); i >= 0 {
+			found := &target{Node: nearby[i], from: fromOCR}
+			if all := sightInLines(lines, meant.name).nodes; len(all) == 1 && meant.is(all[0]) {
+				found.label = meant.name
+			}
+			return found, nil
+		}
+	}
+	return nil, errStale(s.click.Ref, "its text is no longer at its place")
+}

@@ -1,0 +1,122 @@
+package desktop
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+var (
+	typography = strings.NewReplacer("’", "'", "‘", "'", "“", `"`, "”", `"`, "–", "-", "—", "-")
+	// lookalikes are what OCR takes for one another. No digit becomes another.
+	lookalikes = strings.NewReplacer("0", "o", "@", "o", "1", "l", "i", "l", "|", "l", "5", "s", "8", "b", "rn", "m", "vv", "w")
+)
+
+// longWord is the length from which OCR may get one letter of a word wrong.
+const longWord = 7
+
+// plain drops case, spacing and typography. NFKC turns … into three dots.
+func plain(text string) string {
+	return strings.Join(strings.Fields(typography.Replace(strings.ToLower(norm.NFKC.String(text)))), " ")
+}
+
+// bare also drops what follows a label: "Save As…" and "Name:".
+func bare(label string) string {
+	label = plain(label)
+	if trimmed := strings.TrimRight(label, ".: "); trimmed != "" {
+		return trimmed
+	}
+	return label
+}
+
+func holds(text, part string) bool { return strings.Contains(plain(text), plain(part)) }
+
+// holdsWords is like holds, but does not find OK in Bookmarks.
+func holdsWords(text, words string) bool {
+	text, words = plain(text), bare(words)
+	for from := 0; ; from++ {
+		i := strings.Index(text[from:], words)
+		if i < 0 {
+			return false
+		}
+		from += i
+		if !splitsWord(text, from) && !splitsWord(text, from+len(words)) {
+			return true
+		}
+	}
+}
+
+func splitsWord(text string, at int) bool {
+	inWord := func(r rune) bool {
+		unspaced := unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+		return !unspaced && (unicode.IsLetter(r) || unicode.IsDigit(r))
+	}
+	before, _ := utf8.DecodeLastRuneInString(text[:at])
+	after, _ := utf8.DecodeRuneInString(text[at:])
+	return inWord(before) && inWord(after)
+}
+
+// shape is text as far as OCR can be trusted with it.
+func shape(text string) string { return lookalikes.Replace(plain(text)) }
+
+// sameReading reports whether OCR may have read wanted as read: with lookalikes,
+// other spaces, specks around it, or one wrong letter in a long word.
+func sameReading(read, wanted string) bool {
+	if squeeze(read) == squeeze(wanted) {
+		return true
+	}
+	return slices.EqualFunc(strings.Fields(read), strings.Fields(wanted), func(a, b string) bool {
+		if strings.ContainsFunc(b, unicode.IsDigit) {
+			return squeeze(a) == squeeze(b)
+		}
+		got, want := []rune(squeeze(a)), []rune(squeeze(b))
+		return slices.Equal(got, want) || len(want) >= longWord && oneSlip(got, want)
+	})
+}
+
+func squeeze(text string) string {
+	text = strings.ReplaceAll(shape(text), " ", "")
+	if trimmed := strings.Trim(text, `.,:;'"_[]()`); trimmed != "" {
+		return trimmed
+	}
+	return text
+}
+
+// oneSlip reports whether a and b differ by one letter changed, added or
+// dropped inside the word. The ends tell words apart: complete, completed.
+func oneSlip(a, b []rune) bool {
+	shorter := min(len(a), len(b))
+	head, tail := 0, 0
+	for head < shorter && a[head] == b[head] {
+		head++
+	}
+	for head+tail < shorter && a[len(a)-1-tail] == b[len(b)-1-tail] {
+		tail++
+	}
+	return head > 0 && tail > 0 && max(len(a), len(b))-head-tail <= 1
+}
+
+// runs lists the stretches of words that OCR may have made of wanted, each as
+// the index of its first word and of the one after its last.
+func runs(words []string, wanted string) [][2]int {
+	var found [][2]int
+	longest := len(strings.Fields(wanted)) + 2
+	for first := 0; first < len(words); first++ {
+		for end := first + 1; end <= min(len(words), first+longest); end++ {
+			if sameReading(strings.Join(words[first:end], " "), wanted) {
+				found, first = append(found, [2]int{first, end}), end-1
+				break
+			}
+		}
+	}
+	return found
+}
+
+// readsAs reports whether text found by OCR holds wanted. Lookalikes count in
+// whole words only, or "10" would be in "Hello".
+func readsAs(read, wanted string) bool {
+	return holds(read, wanted) || len(runs(strings.Fields(read), wanted)) > 0
+}

@@ -1,0 +1,151 @@
+package desktop
+
+import (
+	"context"
+	"image"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/picture"
+)
+
+// The roles that mean something here.
+const (
+	roleWindow   = "window"
+	roleText     = "text"
+	roleMenu     = "menu"
+	roleMenuItem = "menuitem"
+)
+
+// titleBarHeight, in points, holds the buttons and title that the system adds
+// even to a window whose app tells nothing.
+const titleBarHeight = 32
+
+// walk reads the tree. Where that fails the walk is empty, and OCR takes its place.
+func (d *Desktop) walk(ctx context.Context, only api.DriverName) (Walk, error) {
+	walk, err := observe(ctx, d.drivers, need{ability: api.AbilityTree, only: only, optional: true}, func(tree Tree) (Walk, error) {
+		return tree.Walk(ctx)
+	})
+	if err != nil {
+		return Walk{}, context.Cause(ctx)
+	}
+	return walk, nil
+}
+
+func (w Walk) frontWindow() (api.Rect, bool) {
+	for _, node := range w.Nodes {
+		if node.Role == roleWindow && node.InFrontWindow {
+			return node.Frame, true
+		}
+	}
+	return api.Rect{}, false
+}
+
+// telling reports whether the tree says what the app shows.
+func (w Walk) telling() bool {
+	window, hasWindow := w.frontWindow()
+	return slices.ContainsFunc(w.Nodes, func(node Node) bool {
+		if !hasWindow || node.Role == roleMenuItem {
+			return node.Role != roleWindow
+		}
+		inContent := node.Role == roleMenu || node.Frame.Centre().Y > window.Y+titleBarHeight
+		return node.InFrontWindow && node.Role != roleWindow && inContent
+	})
+}
+
+// name is what a node is called: its label, or else the text that it is.
+func (n Node) name() string {
+	if n.Label == "" && n.Role == roleText {
+		return n.Value
+	}
+	return n.Label
+}
+
+func (l Line) text() string {
+	words := make([]string, len(l.Words))
+	for i, word := range l.Words {
+		words[i] = word.Text
+	}
+	return strings.Join(words, " ")
+}
+
+// node is a line, whose words are placed in points, as an element with no identity.
+func (l Line) node() Node {
+	var frame image.Rectangle
+	for _, word := range l.Words {
+		frame = frame.Union(word.Frame)
+	}
+	return Node{Element: api.Element{Role: roleText, Label: l.text(), Frame: rectOf(frame)}, InFrontWindow: true}
+}
+
+func rectOf(r image.Rectangle) api.Rect {
+	return api.Rect{X: r.Min.X, Y: r.Min.Y, Width: r.Dx(), Height: r.Dy()}
+}
+
+// read finds the text on the whole screen by OCR, and places its words in points.
+func (d *Desktop) read(ctx context.Context, only api.DriverName) ([]Line, error) {
+	if d.config.Reader == nil {
+		return nil, api.Errorf(api.Failed, "the front app has no accessibility tree, and this guest has no OCR").
+			WithFix("look at `tart-remote screenshot`, and click by coordinates")
+	}
+	taken, err := d.capture(ctx, only, nil)
+	if err != nil {
+		return nil, err
+	}
+	fingerprint := d.encoder.Fingerprint(taken.Image)
+	if lines, ok := d.ocr.recall(fingerprint); ok {
+		return lines, nil
+	}
+	found, err := d.config.Reader.Read(ctx, taken.Image)
+	if err != nil {
+		return nil, api.Errorf(api.AsError(err).Kind, "cannot read the screen by OCR: %w", err)
+	}
+	lines := inPoints(found, taken.scale())
+	d.ocr.remember(fingerprint, lines)
+	return lines, nil
+}
+
+func inPoints(lines []Line, scale float64) []Line {
+	at := func(pixel int) int { return int(math.Round(float64(pixel) / scale)) }
+	var placed []Line
+	for _, line := range lines {
+		words := slices.Clone(line.Words)
+		for i, word := range words {
+			words[i].Frame = image.Rect(at(word.Frame.Min.X), at(word.Frame.Min.Y), at(word.Frame.Max.X), at(word.Frame.Max.Y))
+		}
+		if len(words) > 0 {
+			placed = append(placed, Line{Words: words})
+		}
+	}
+	return placed
+}
+
+// ocrMemory spares a still screen a second reading, with its caret on or off.
+type ocrMemory struct {
+	mu     sync.Mutex
+	recent [2]struct {
+		screen picture.Fingerprint
+		lines  []Line
+	}
+}
+
+func (m *ocrMemory) recall(screen picture.Fingerprint) ([]Line, bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, reading := range m.recent {
+		if reading.screen == screen {
+			return reading.lines, true
+		}
+	}
+	return nil, false
+}
+
+func (m *ocrMemory) remember(screen picture.Fingerprint, lines []Line) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.recent[1] = m.recent[0]
+	m.recent[0].screen, m.recent[0].lines = screen, lines
+}

@@ -1,0 +1,100 @@
+package desktop
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"sync"
+
+	"tart-remote/pkg/api"
+)
+
+// keptRefs is how many of the latest listed controls can still be clicked.
+const keptRefs = 5000
+
+var refPattern = regexp.MustCompile(`^@e[1-9][0-9]{0,17}$`)
+
+func checkRef(ref api.Ref) error {
+	if ref != "" && !refPattern.MatchString(string(ref)) {
+		return api.Errorf(api.Usage, "%.40q is not a ref such as @e7", ref).WithFix("take one from `tart-remote elements`")
+	}
+	return nil
+}
+
+// refs numbers the controls that were listed. A control keeps its number from
+// one listing to the next, and no number is given twice.
+type refs struct {
+	mu            sync.Mutex
+	issued, clock int
+	known         map[referent]listed
+}
+
+// referent is what must be unchanged for a ref to hold.
+type referent struct {
+	from                 origin
+	identity, role, name string
+	// frame stands in for the identity that text found by OCR lacks.
+	frame api.Rect
+}
+
+type listed struct {
+	ref api.Ref
+	at  int
+}
+
+func referentOf(node Node, from origin) referent {
+	r := referent{from: from, identity: node.Identity, role: node.Role, name: node.name()}
+	if node.Identity == "" {
+		r.frame = node.Frame
+	}
+	return r
+}
+
+// is reports whether a node of a later reading is the same control.
+func (r referent) is(node Node) bool {
+	if r.from == fromOCR { // a second reading differs a little from the first
+		return node.Frame.Image().Overlaps(r.frame.Image()) && sameReading(node.Label, r.name)
+	}
+	return referentOf(node, r.from) == r
+}
+
+func (r *refs) issue(node Node, from origin) api.Ref {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.known == nil {
+		r.known = map[referent]listed{}
+	}
+	key := referentOf(node, from)
+	entry, ok := r.known[key]
+	if !ok {
+		r.issued++
+		entry.ref = api.Ref(fmt.Sprintf("@e%d", r.issued))
+	}
+	r.clock++
+	r.known[key] = listed{entry.ref, r.clock}
+	if len(r.known) > 2*keptRefs {
+		maps.DeleteFunc(r.known, func(_ referent, old listed) bool { return old.at <= r.clock-keptRefs })
+	}
+	return entry.ref
+}
+
+func (r *refs) lookUp(ref api.Ref) (referent, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for key, entry := range r.known {
+		if entry.ref == ref {
+			return key, nil
+		}
+	}
+	return referent{}, errStale(ref, "no recent listing of this desktop has it")
+}
+
+func (r *refs) forget() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.known = nil
+}
+
+func errStale(ref api.Ref, why string) error {
+	return api.Errorf(api.Failed, "the ref %s is stale: %s", ref, why).WithFix("run `tart-remote elements` again")
+}

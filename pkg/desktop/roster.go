@@ -1,0 +1,212 @@
+package desktop
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"tart-remote/pkg/api"
+)
+
+// roster knows which driver is good for which ability.
+type roster struct {
+	hands *hands
+	only  api.DriverName
+	// candidates are in order for each ability, the best first.
+	candidates map[api.Ability][]*candidate
+	retries    sync.WaitGroup
+}
+
+// need is what a driver is picked for.
+type need struct {
+	ability api.Ability
+	// only, unless empty or auto, takes the place of the roster's.
+	only api.DriverName
+	// step, if not nil, rules out the drivers that refuse it.
+	step *api.Step
+	// optional says that the caller has another way, and so does not wait for
+	// a second proof from drivers that have failed.
+	optional bool
+}
+
+func abilities() []api.Ability {
+	return []api.Ability{api.AbilityScreen, api.AbilityPointer, api.AbilityKeys, api.AbilityClipboard, api.AbilityTree}
+}
+
+func offers(driver Driver, ability api.Ability) (ok bool) {
+	switch ability {
+	case api.AbilityScreen:
+		_, ok = driver.(Screen)
+	case api.AbilityPointer:
+		_, ok = driver.(Pointer)
+	case api.AbilityKeys:
+		_, ok = driver.(Keyboard)
+	case api.AbilityClipboard:
+		_, ok = driver.(Clipboard)
+	case api.AbilityTree:
+		_, ok = driver.(Tree)
+	}
+	return ok
+}
+
+func newRoster(config Config, hands *hands) *roster {
+	r := &roster{hands: hands, only: forced(config.Only), candidates: map[api.Ability][]*candidate{}}
+	for _, ability := range abilities() {
+		for _, driver := range config.Drivers {
+			if offers(driver, ability) {
+				r.candidates[ability] = append(r.candidates[ability], newCandidate(driver, ability))
+			}
+		}
+	}
+	return r
+}
+
+func forced(name api.DriverName) api.DriverName {
+	if name == api.DriverAuto {
+		return ""
+	}
+	return name
+}
+
+func (r *roster) allowed(n need) []*candidate {
+	only := cmp.Or(forced(n.only), r.only)
+	var allowed []*candidate
+	for _, c := range r.candidates[n.ability] {
+		if only == "" || c.driver.Name() == only {
+			allowed = append(allowed, c)
+		}
+	}
+	return allowed
+}
+
+// pick returns the best driver that has proved itself. Those that failed before
+// are proved again only when no other will do.
+func (r *roster) pick(ctx context.Context, n need) (*candidate, error) {
+	allowed := r.allowed(n)
+	reasons := make([]error, len(allowed))
+	var demoted []int
+	for i, c := range allowed {
+		if reasons[i] = c.standing().failure; reasons[i] != nil {
+			demoted = append(demoted, i)
+		} else if reasons[i] = r.qualify(ctx, c, n); reasons[i] == nil {
+			return c, nil
+		}
+	}
+	if n.optional {
+		demoted = nil
+	}
+	for _, i := range demoted {
+		if reasons[i] = r.qualify(ctx, allowed[i], n); reasons[i] == nil {
+			return allowed[i], nil
+		}
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return nil, r.errNoDriver(n, allowed, reasons)
+}
+
+func (r *roster) qualify(ctx context.Context, c *candidate, n need) error {
+	if !c.standing().proven {
+		if c.sendsInput() {
+			turn, err := r.hands.borrow(ctx)
+			if err != nil {
+				return err
+			}
+			defer turn.end()
+			ctx = turn.ctx
+		}
+		if err := c.prove(ctx); err != nil {
+			return err
+		}
+	}
+	if limited, ok := c.driver.(Limited); ok && n.step != nil {
+		return limited.Refuse(*n.step)
+	}
+	return nil
+}
+
+func (r *roster) errNoDriver(n need, tried []*candidate, reasons []error) error {
+	if len(tried) == 0 {
+		if only := cmp.Or(forced(n.only), r.only); only != "" {
+			return api.Errorf(api.Failed, "this guest has no %s driver for the %s", only, n.ability).
+				WithFix("leave out --driver, and the best one that works is used")
+		}
+		return api.Errorf(api.Failed, "this guest has no driver for the %s", n.ability).
+			WithFix("that takes a guest with SSH and a desktop session; see `tart-remote vm-status`")
+	}
+	var lines []string
+	failure := &api.Error{Kind: api.AsError(reasons[0]).Kind}
+	for i, reason := range reasons {
+		flat := api.AsError(reason)
+		lines = append(lines, fmt.Sprintf("%s: %s", tried[i].driver.Name(), flat.Message))
+		failure.Fix = cmp.Or(flat.Fix, failure.Fix) // the plainest driver is the easiest to mend
+		if flat.Kind != failure.Kind {
+			failure.Kind = api.Failed
+		}
+	}
+	failure.Message = fmt.Sprintf("no driver can do that with the %s (%s)", n.ability, strings.Join(lines, "; "))
+	failure.Fix = cmp.Or(failure.Fix, "run `tart-remote provision`")
+	return failure
+}
+
+// observe reads through the best driver. A reading changes nothing, so unlike
+// input it goes on to the next driver when one breaks.
+func observe[Ability, Result any](ctx context.Context, r *roster, n need, read func(Ability) (Result, error)) (result Result, err error) {
+	for range max(1, len(r.allowed(n))) {
+		var c *candidate
+		if c, err = r.pick(ctx, n); err != nil {
+			break
+		}
+		if result, err = read(c.driver.(Ability)); !c.demoteIfBroken(ctx, err) {
+			break
+		}
+	}
+	return result, err
+}
+
+// retryDemoted gives drivers that failed a while ago another chance, in the
+// background.
+func (r *roster) retryDemoted(life context.Context) {
+	for _, ability := range abilities() {
+		for _, c := range r.allowed(need{ability: ability}) {
+			if life.Err() == nil && c.claimRetry() {
+				r.retries.Go(func() { c.retry(life, r.hands) })
+			}
+		}
+	}
+}
+
+func (r *roster) forget(ability api.Ability) {
+	for _, c := range r.candidates[ability] {
+		c.update(func(s *standing) { *s = standing{} })
+	}
+}
+
+func (r *roster) choices() []api.DriverChoice {
+	var choices []api.DriverChoice
+	for _, ability := range abilities() {
+		choice := api.DriverChoice{Ability: ability, Driver: "none"}
+		var used bool
+		var reasons []error
+		for _, c := range r.allowed(need{ability: ability}) {
+			known := c.standing()
+			used = used || known.proven || known.failure != nil
+			if known.failure == nil {
+				choice.Driver = c.driver.Name()
+				break
+			}
+			reasons = append(reasons, fmt.Errorf("%s: %w", c.driver.Name(), known.failure))
+		}
+		if why := errors.Join(reasons...); why != nil {
+			choice.Why = strings.ReplaceAll(why.Error(), "\n", "; ")
+		}
+		if used {
+			choices = append(choices, choice)
+		}
+	}
+	return choices
+}

@@ -1,0 +1,84 @@
+package desktop
+
+import (
+	"context"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/picture"
+)
+
+func (d *Desktop) size(ctx context.Context, only api.DriverName) (api.Size, error) {
+	return observe(ctx, d.drivers, need{ability: api.AbilityScreen, only: only}, func(screen Screen) (api.Size, error) {
+		return screen.Size(ctx)
+	})
+}
+
+// shot is a frame, and the part of the screen that it shows.
+type shot struct {
+	Frame
+	area api.Rect
+}
+
+func (s shot) points() api.Size { return api.Size{Width: s.area.Width, Height: s.area.Height} }
+
+// scale is the number of pixels to a point.
+func (s shot) scale() float64 { return float64(s.Image.Rect.Dx()) / float64(s.area.Width) }
+
+func (d *Desktop) capture(ctx context.Context, only api.DriverName, region *api.Rect) (shot, error) {
+	frame, err := observe(ctx, d.drivers, need{ability: api.AbilityScreen, only: only}, func(screen Screen) (Frame, error) {
+		return screen.Capture(ctx, region)
+	})
+	if err != nil {
+		return shot{}, err
+	}
+	area := api.Rect{Width: frame.Screen.Width, Height: frame.Screen.Height}
+	if region != nil {
+		area = *region
+	}
+	if frame.Image.Rect.Empty() || area.Image().Empty() {
+		return shot{}, api.Errorf(api.Failed, "the capture is empty: the guest has no display")
+	}
+	return shot{frame, area}, nil
+}
+
+func (d *Desktop) checkScreenshot(ctx context.Context, only api.DriverName, req api.Screenshot) error {
+	if req.Region == nil {
+		_, err := d.drivers.pick(ctx, need{ability: api.AbilityScreen, only: only})
+		return err
+	}
+	screen, err := d.size(ctx, only)
+	if err != nil {
+		return err
+	}
+	return checkRegion(*req.Region, screen)
+}
+
+func (d *Desktop) screenshot(ctx context.Context, only api.DriverName, req api.Screenshot) (*api.Picture, error) {
+	if err := d.checkScreenshot(ctx, only, req); err != nil {
+		return nil, err
+	}
+	taken, err := d.capture(ctx, only, req.Region)
+	if err == nil && req.Settle {
+		taken, err = d.settle(ctx, only, req.Region, taken)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if req.Region == nil {
+		d.shown.Store(uint64(d.encoder.Fingerprint(taken.Image)))
+	}
+	return d.encode(taken, req)
+}
+
+func (d *Desktop) encode(taken shot, req api.Screenshot) (*api.Picture, error) {
+	size := taken.points()
+	if req.Native {
+		size = picture.SizeOf(taken.Image)
+	}
+	size = picture.Fit(size, req.Fit)
+	data, err := d.encoder.Encode(taken.Image, size, req.Format)
+	if err != nil {
+		return nil, err
+	}
+	return &api.Picture{Format: req.Format, Data: data, Size: size, Screen: taken.Screen}, nil
+}

@@ -1,0 +1,130 @@
+package desktop
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"tart-remote/pkg/api"
+)
+
+// listedCandidates bounds an error's list.
+const listedCandidates = 10
+
+// sighting is what one look found for a label.
+type sighting struct {
+	nodes []Node
+	from  origin
+	// exact says that the label is all of each node's name.
+	exact bool
+}
+
+// narrow keeps the nodes that are preferred, if any is.
+func narrow(nodes []Node, preferred func(Node) bool) []Node {
+	if !slices.ContainsFunc(nodes, preferred) {
+		return nodes
+	}
+	return slices.DeleteFunc(nodes, func(n Node) bool { return !preferred(n) })
+}
+
+func (n Node) disabled() bool { return slices.Contains(n.States, api.Disabled) }
+
+// sight finds the nodes that a person would mean by a label and a role, either
+// of which may be empty.
+func (w Walk) sight(label, role string) sighting {
+	var nodes []Node
+	for _, node := range w.Nodes {
+		// A window's middle is some other control.
+		hasRole := strings.EqualFold(node.Role, role) || role == "" && node.Role != roleWindow
+		if hasRole && !node.Frame.Image().Empty() && (label == "" || holdsWords(node.name(), label)) {
+			nodes = append(nodes, node)
+		}
+	}
+	isExact := func(n Node) bool { return label == "" || bare(n.name()) == bare(label) }
+	for _, preferred := range []func(Node) bool{
+		isExact,
+		func(n Node) bool { return n.Role == roleMenuItem }, // an open menu takes every click
+		func(n Node) bool { return n.InFrontWindow },
+		func(n Node) bool { return n.Role != roleText },
+		func(n Node) bool { return !n.disabled() },
+		func(n Node) bool { return n.name() == label && label != "" },
+	} {
+		nodes = narrow(nodes, preferred)
+	}
+	nodes = slices.CompactFunc(nodes, func(inner, outer Node) bool {
+		return inner.name() == outer.name() && inner.Frame.Image().In(outer.Frame.Image())
+	})
+	return sighting{nodes: nodes, from: fromWalk, exact: slices.ContainsFunc(nodes, isExact)}
+}
+
+// sightInLines finds a label in text read by OCR.
+func sightInLines(lines []Line, label string) sighting {
+	var whole, parts []Node
+	for _, line := range lines {
+		if sameReading(line.text(), label) {
+			whole = append(whole, line.node())
+			continue
+		}
+		var words []string
+		for _, word := range line.Words {
+			words = append(words, word.Text)
+		}
+		for _, run := range runs(words, label) {
+			parts = append(parts, Line{Words: line.Words[run[0]:run[1]]}.node())
+		}
+	}
+	found := sighting{nodes: parts, from: fromOCR}
+	if len(whole) > 0 {
+		found.nodes, found.exact = whole, true
+	}
+	found.nodes = narrow(found.nodes, func(n Node) bool { return bare(n.Label) == bare(label) })
+	return found
+}
+
+// same reports whether two looks found the same things in the same places.
+func (s sighting) same(other sighting) bool {
+	return slices.EqualFunc(s.nodes, other.nodes, func(a, b Node) bool {
+		if s.from == fromOCR {
+			return a.Frame.Image().Overlaps(b.Frame.Image())
+		}
+		return a.Frame == b.Frame && a.disabled() == b.disabled()
+	})
+}
+
+// nameOf returns the least that finds a node of the walk again, and only it.
+func (w Walk) nameOf(node Node) (label, role string) {
+	for _, name := range [][2]string{{node.name(), ""}, {node.name(), node.Role}} {
+		if name == [2]string{} || checkLabel(name[0]) != nil {
+			continue
+		}
+		if found := w.sight(name[0], name[1]).nodes; len(found) == 1 && found[0].Frame == node.Frame {
+			return name[0], name[1]
+		}
+	}
+	return "", ""
+}
+
+// covered reports whether the app's front window lies over a node of another.
+func (w Walk) covered(node Node) bool {
+	window, ok := w.frontWindow()
+	centre := node.Frame.Centre()
+	floats := node.Role == roleMenu || node.Role == roleMenuItem
+	return ok && !node.InFrontWindow && !floats && (api.Rect{X: centre.X, Y: centre.Y, Width: 1, Height: 1}).Image().In(window.Image())
+}
+
+func describe(click api.Click) string {
+	if click.Label == "" {
+		return "the role " + click.Role
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s %q", click.Role, click.Label))
+}
+
+func (d *Desktop) errAmbiguous(click api.Click, found sighting) error {
+	var list strings.Builder
+	for _, node := range found.nodes[:min(len(found.nodes), listedCandidates)] {
+		node.Ref = d.refs.issue(node, found.from)
+		fmt.Fprintf(&list, "\n  %s", node.Element)
+	}
+	return api.Errorf(api.Failed, "%d things match %s, so none was clicked:%s", len(found.nodes), describe(click), &list).
+		WithFix("click one by its ref or its coordinates, or narrow the match with --role")
+}

@@ -1,0 +1,111 @@
+package desktop
+
+import (
+	"context"
+	"hash/crc32"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/picture"
+)
+
+// The pauses between captures for viewers.
+const (
+	liveGap = 40 * time.Millisecond
+	// calmGap is for a screen that has rested for calmAfter, and for an agent at work.
+	calmGap   = 250 * time.Millisecond
+	calmAfter = 2 * time.Second
+	// viewCaptureLimit ends a capture that no one caller's context bounds.
+	viewCaptureLimit = time.Minute
+)
+
+// feed captures for all viewers at once, and only while one of them waits.
+type feed struct {
+	captures singleflight.Group
+	// The rest belongs to the capture under way.
+	took           time.Duration
+	ended, changed time.Time
+	screen         picture.Fingerprint
+}
+
+type feedFrame struct {
+	shot
+	fingerprint picture.Fingerprint
+}
+
+// NextView returns once the screen or the control differs from the view req.After.
+func (d *Desktop) NextView(ctx context.Context, req api.ViewRequest) (api.View, error) {
+	defer d.drivers.retryDemoted(d.life)
+	wanted, err := checkScreenshot(api.Screenshot{Fit: req.Fit, Format: req.Format})
+	if err != nil {
+		return api.View{}, err
+	}
+	for {
+		var result singleflight.Result
+		select {
+		case result = <-d.feed.captures.DoChan("", func() (any, error) { return d.captureForViewers() }):
+		case <-ctx.Done():
+			return api.View{}, context.Cause(ctx)
+		}
+		if result.Err != nil {
+			return api.View{}, result.Err
+		}
+		frame, controller := result.Val.(feedFrame), d.hands.controller()
+		version := (uint64(frame.fingerprint) ^ uint64(crc32.ChecksumIEEE([]byte(controller)))<<1) | 1
+		if version == req.After {
+			continue
+		}
+		encoded, err := d.encode(frame.shot, *wanted)
+		if err != nil {
+			return api.View{}, err
+		}
+		return api.View{Version: version, Picture: *encoded, Controller: controller}, nil
+	}
+}
+
+func (d *Desktop) captureForViewers() (feedFrame, error) {
+	f := &d.feed
+	for time.Since(f.ended) < d.viewGap() {
+		if err := pause(d.life, liveGap/2); err != nil {
+			return feedFrame{}, err
+		}
+	}
+	ctx, cancel := context.WithTimeout(d.life, viewCaptureLimit)
+	defer cancel()
+	began := time.Now()
+	taken, err := d.capture(ctx, "", nil)
+	f.took, f.ended = time.Since(began), time.Now()
+	if err != nil {
+		return feedFrame{}, err
+	}
+	if fingerprint := d.encoder.Fingerprint(taken.Image); fingerprint != f.screen {
+		f.screen, f.changed = fingerprint, f.ended
+	}
+	return feedFrame{taken, f.screen}, nil
+}
+
+// viewGap keeps captures to half of the guest's time at most, and to a fifth
+// while an agent acts.
+func (d *Desktop) viewGap() time.Duration {
+	const longest = 3 * time.Second
+	f := &d.feed
+	switch {
+	case d.performing.Load() > 0 && d.hands.controller() == "":
+		return min(max(calmGap, 4*f.took), longest)
+	case time.Since(f.changed) > calmAfter && time.Since(d.hands.lastInput().at) > calmAfter:
+		return min(max(calmGap, f.took), longest)
+	}
+	return min(max(liveGap, f.took), longest)
+}
+
+// Attend blocks until ctx ends, and then gives up any control that viewer has.
+func (d *Desktop) Attend(ctx context.Context, viewer api.ViewerID) error {
+	defer d.hands.handBack(viewer)
+	select {
+	case <-ctx.Done():
+	case <-d.life.Done():
+	}
+	return nil
+}

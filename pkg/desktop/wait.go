@@ -1,0 +1,75 @@
+package desktop
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"tart-remote/pkg/api"
+)
+
+// ocrGap spaces the readings of a screen whose app has a tree. They are slow,
+// and only there for what the tree leaves out.
+const ocrGap = 2 * time.Second
+
+// wait always finishes a look that it has begun, so what is already true
+// passes however short the timeout.
+func (d *Desktop) wait(ctx context.Context, only api.DriverName, wait api.Wait) error {
+	if wait.Stable {
+		return d.awaitStable(ctx, only, wait.Timeout)
+	}
+	deadline := time.Now().Add(wait.Timeout)
+	l := lookout{Desktop: d, only: only, text: wait.Text + wait.Gone, awaited: wait.Gone == "", lastOCR: time.Now()}
+	for {
+		late := time.Now().After(deadline)
+		seen, err := l.sees(ctx, late)
+		switch {
+		case err != nil || seen == l.awaited:
+			return err
+		case late && l.awaited:
+			return errWaited("%q did not appear within %s", wait)
+		case late:
+			return errWaited("%q was still there after %s", wait)
+		}
+		if err := pause(ctx, lookGap); err != nil {
+			return err
+		}
+	}
+}
+
+func errWaited(format string, wait api.Wait) error {
+	return api.Errorf(api.TimedOut, format, wait.Text+wait.Gone, wait.Timeout).
+		WithFix("see what is there with `tart-remote text` or `screenshot`, or give a longer --timeout")
+}
+
+// lookout is a series of looks for a text.
+type lookout struct {
+	*Desktop
+	only    api.DriverName
+	text    string
+	awaited bool
+
+	wasInTree bool
+	lastOCR   time.Time
+}
+
+func (l *lookout) sees(ctx context.Context, last bool) (bool, error) {
+	walk, err := l.walk(ctx, l.only)
+	if err != nil {
+		return false, err
+	}
+	if slices.ContainsFunc(walk.Nodes, func(n Node) bool { return n.holds(l.text) }) {
+		l.wasInTree = true
+		return true, nil
+	}
+	trusted := walk.telling() && !walk.Cut
+	if trusted && (l.wasInTree || l.awaited && !last && time.Since(l.lastOCR) < ocrGap) {
+		return false, nil
+	}
+	lines, err := l.read(ctx, l.only)
+	l.lastOCR = time.Now()
+	if err != nil && (trusted || walk.telling() && l.awaited) {
+		return false, context.Cause(ctx) // a host without OCR can still wait on the tree
+	}
+	return readsAs(joinLines(lines), l.text), err
+}
