@@ -1,0 +1,118 @@
+package standin
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"github.com/stretchr/testify/require"
+
+	"tart-remote/internal/standin/screen"
+	"tart-remote/internal/standin/spec"
+)
+
+// Guest is one boot of a VM. Its Calls and Events can still be read after it has been turned off.
+type Guest struct {
+	Machine
+	// VM is the hardware that it was started with.
+	VM spec.VM
+}
+
+// bootOf returns the control folder of a VM's latest boot, once that has a launchd.
+func (m *Mac) bootOf(name string) string {
+	outside := filepath.Join("/proc", m.pid, "root")
+	control, err := os.Readlink(filepath.Join(outside, spec.Guests, name))
+	if _, missing := os.Stat(filepath.Join(outside, control, spec.LaunchdSocket)); err != nil || missing != nil {
+		return ""
+	}
+	return filepath.Join(outside, control)
+}
+
+// Booted reports whether a VM of this name has ever been started.
+func (m *Mac) Booted(name string) bool { return m.bootOf(name) != "" }
+
+// Guest returns the latest boot of a VM.
+func (m *Mac) Guest(name string) *Guest {
+	m.t.Helper()
+	g := &Guest{Machine: Machine{t: m.t, root: spec.GuestRoot, home: spec.GuestHome, control: m.bootOf(name)}}
+	require.NotEmpty(m.t, g.control, "VM %q has never been started", name)
+	machine, err := spec.ReadJSON[spec.Machine](g.file(spec.MachineFile))
+	require.NoError(m.t, err)
+	g.VM, g.pid = machine.VM, strconv.Itoa(listenerPID(g.file(spec.LaunchdSocket)))
+	return g
+}
+
+// Running reports whether this boot goes on.
+func (g *Guest) Running() bool { return listenerPID(g.file(spec.LaunchdSocket)) != 0 }
+
+// LoggedIn reports whether the desktop is up, and replayd with it.
+func (g *Guest) LoggedIn() bool { return listenerPID(g.file(spec.ReplaydSocket)) != 0 }
+
+// Events returns what has reached the desktop, oldest first: of the given kinds, or of all.
+func (g *Guest) Events(kinds ...spec.Kind) []Event {
+	g.t.Helper()
+	return slices.DeleteFunc(readLog[Event](g.t, g.file(spec.EventLog)), func(event Event) bool {
+		return len(kinds) > 0 && !slices.Contains(kinds, event.Kind)
+	})
+}
+
+// ClearEvents forgets the events so far.
+func (g *Guest) ClearEvents() {
+	g.t.Helper()
+	require.NoError(g.t, os.Truncate(g.file(spec.EventLog), 0))
+}
+
+// Desktop returns the windows, the display mode, the clipboard and the keys that are down, once the
+// apps have handled every event that has arrived.
+func (g *Guest) Desktop() screen.State {
+	g.t.Helper()
+	desktop, err := screen.DialAt(g.file(spec.ScreenSocket))
+	require.NoError(g.t, err)
+	defer desktop.Close()
+	state, err := desktop.Settled()
+	require.NoError(g.t, err)
+	return state
+}
+
+// Text returns what the focused text field holds.
+func (g *Guest) Text() string {
+	g.t.Helper()
+	state := g.Desktop()
+	require.NotNil(g.t, state.Focused(), "the guest has no window")
+	return state.Focused().Text
+}
+
+// Held returns the keys and buttons that are down.
+func (g *Guest) Held() []string {
+	g.t.Helper()
+	state := g.Desktop()
+	return append(state.Keys, state.Buttons...)
+}
+
+// Alerts returns the text of each alert on the screen.
+func (g *Guest) Alerts() []string {
+	g.t.Helper()
+	var alerts []string
+	for _, window := range g.Desktop().Windows {
+		if window.Alert {
+			alerts = append(alerts, window.Text)
+		}
+	}
+	return alerts
+}
+
+// Hang makes the guest answer nothing more, as if its kernel had stopped. `tart run` goes on.
+func (g *Guest) Hang() {
+	g.t.Helper()
+	g.RunAsRoot("ip route add blackhole 192.168.64.1").OK(g.t)
+}
+
+// Crash ends the guest with an error of the hypervisor's.
+func (g *Guest) Crash() {
+	g.t.Helper()
+	pid := listenerPID(g.file(spec.LaunchdSocket))
+	require.NotZero(g.t, pid, "the guest is not running")
+	require.NoError(g.t, syscall.Kill(pid, syscall.SIGKILL))
+}

@@ -1,0 +1,2 @@
+// Package jxa is osascript.
+package jxa

@@ -1,0 +1,71 @@
+package standin
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Process is a live process of a machine.
+type Process struct {
+	PID       int // as the test sees it
+	Args, Env []string
+}
+
+// String returns the command line.
+func (p Process) String() string { return strings.Join(p.Args, " ") }
+
+// Processes lists what runs in the machine, apart from its launchd. The host's list leaves out its
+// guests' processes; an sshd may linger in it for a moment after its connection.
+func (m *Machine) Processes() []Process {
+	m.t.Helper()
+	own, err := os.Readlink(filepath.Join("/proc", m.pid, "ns/pid"))
+	require.NoError(m.t, err)
+	dirs, err := filepath.Glob("/proc/[0-9]*")
+	require.NoError(m.t, err)
+	var processes []Process
+	for _, dir := range dirs {
+		// A process that has ended has neither link. launchd's root is the real one.
+		namespace, _ := os.Readlink(dir + "/ns/pid")
+		root, _ := os.Readlink(dir + "/root")
+		if namespace == own && strings.HasPrefix(root, m.root) {
+			pid, _ := strconv.Atoi(filepath.Base(dir))
+			processes = append(processes, Process{pid, readStrings(dir + "/cmdline"), readStrings(dir + "/environ")})
+		}
+	}
+	return processes
+}
+
+func readStrings(file string) []string {
+	data, _ := os.ReadFile(file) // the process may have ended
+	return strings.Split(strings.TrimRight(string(data), "\x00"), "\x00")
+}
+
+// Find returns the machine's processes whose command line holds the text.
+func (m *Machine) Find(text string) []Process {
+	m.t.Helper()
+	var found []Process
+	for _, process := range m.Processes() {
+		if strings.Contains(process.String(), text) {
+			found = append(found, process)
+		}
+	}
+	return found
+}
+
+// Signal signals the machine's processes whose command line holds the text. There must be one.
+func (m *Machine) Signal(text string, signal syscall.Signal) {
+	m.t.Helper()
+	found := m.Find(text)
+	require.NotEmpty(m.t, found, "no process has %q in its command line", text)
+	for _, process := range found {
+		if err := syscall.Kill(process.PID, signal); !errors.Is(err, syscall.ESRCH) {
+			require.NoError(m.t, err)
+		}
+	}
+}

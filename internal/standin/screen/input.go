@@ -1,0 +1,173 @@
+package screen
+
+import (
+	"cmp"
+	"fmt"
+	"image"
+	"log"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf16"
+
+	"tart-remote/internal/standin/spec"
+)
+
+// EventType is a CGEventType.
+type EventType int
+
+// The types of event.
+const (
+	Null, LeftDown, LeftUp, RightDown, RightUp EventType = 0, 1, 2, 3, 4
+	Moved, LeftDragged, RightDragged           EventType = 5, 6, 7
+	KeyDown, KeyUp, FlagsChanged, Wheel        EventType = 10, 11, 12, 22
+	OtherDown, OtherUp, OtherDragged           EventType = 25, 26, 27
+)
+
+// CGEvent is an event as a program posts it.
+type CGEvent struct {
+	Type   EventType
+	At     image.Point // points
+	Button int         // counts only for the Other types, where 2 is the middle one
+	Clicks int
+	DX, DY int
+	Code   int
+	Text   string // replaces the key's own
+	// Flags count if SetFlags is true; otherwise the event has those of the keys that are down.
+	Flags    Flags
+	SetFlags bool
+}
+
+var pointerEvents = map[EventType]spec.Event{
+	Moved: {Kind: spec.Move}, Wheel: {Kind: spec.Scroll},
+	LeftDown: {Kind: spec.Down, Button: "left"}, LeftUp: {Kind: spec.Up, Button: "left"}, LeftDragged: {Kind: spec.Drag, Button: "left"},
+	RightDown: {Kind: spec.Down, Button: "right"}, RightUp: {Kind: spec.Up, Button: "right"}, RightDragged: {Kind: spec.Drag, Button: "right"},
+	OtherDown: {Kind: spec.Down, Button: "middle"}, OtherUp: {Kind: spec.Up, Button: "middle"}, OtherDragged: {Kind: spec.Drag, Button: "middle"},
+}
+
+// maxEventText is how many UTF-16 units of its text one event keeps.
+const maxEventText = 20
+
+// poster holds a client's events while its grant is checked.
+type poster struct {
+	checked, gone bool
+	waiting       []CGEvent
+}
+
+func (c *session) Post(event CGEvent, _ *spec.None) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.checked || c.machine.Options.GrantCheck == 0 {
+		return c.deliver(event)
+	}
+	if c.waiting = append(c.waiting, event); len(c.waiting) == 1 {
+		time.AfterFunc(c.machine.Options.GrantCheck, c.grantChecked)
+	}
+	return nil
+}
+
+func (c *session) grantChecked() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.checked = true; c.gone {
+		return
+	}
+	for _, event := range c.waiting {
+		if err := c.deliver(event); err != nil {
+			log.Print(err)
+		}
+	}
+}
+
+// flags returns the modifiers that are down or stuck.
+func (s *server) flags() Flags {
+	flags := s.stuck
+	for _, key := range s.state.Keys {
+		flags |= modifiers[key]
+	}
+	return flags
+}
+
+func (s *server) deliver(event CGEvent) error {
+	s.state.Events++
+	s.state.Asleep = false
+	if event.Type == KeyDown || event.Type == KeyUp || event.Type == FlagsChanged {
+		return s.key(event)
+	}
+	arrived, ok := pointerEvents[event.Type]
+	if !ok {
+		return fmt.Errorf("the stand-in Mac does not model events of type %d", event.Type)
+	}
+	if !event.SetFlags {
+		event.Flags = s.flags()
+	}
+	if arrived.Button == "middle" && event.Button != 2 {
+		arrived.Button = fmt.Sprint("button ", event.Button)
+	}
+	mode := s.state.Mode
+	inside := image.Pt(min(max(event.At.X, 0), mode.Width-1), min(max(event.At.Y, 0), mode.Height-1))
+	pixel, err := s.x.movePointer(inside.Mul(mode.Scale))
+	if err != nil {
+		return err
+	}
+	s.state.Pointer = pixel.Div(mode.Scale)
+	arrived.X, arrived.Y, arrived.DX, arrived.DY = s.state.Pointer.X, s.state.Pointer.Y, event.DX, event.DY
+	arrived.Mods = strings.Join(event.Flags.names(), "+")
+	if arrived.Kind == spec.Down || arrived.Kind == spec.Up {
+		arrived.Clicks = event.Clicks
+		s.state.Buttons = pressed(s.state.Buttons, arrived.Button, arrived.Kind == spec.Down)
+	}
+	arrived.App = s.hit(arrived.Kind == spec.Down)
+	return s.log(arrived)
+}
+
+// hit returns the app under the pointer. A click raises its window, or closes its alert.
+func (s *server) hit(click bool) string {
+	for i, window := range slices.Backward(s.state.Windows) {
+		if !s.state.Pointer.In(window.Bounds) {
+			continue
+		}
+		if click {
+			s.state.Windows = slices.Delete(s.state.Windows, i, i+1)
+			if window.Selected = false; !window.Alert {
+				s.place(window, false)
+			}
+		}
+		return window.App
+	}
+	return ""
+}
+
+func pressed(held []string, name string, down bool) []string {
+	held = slices.DeleteFunc(held, func(other string) bool { return other == name })
+	if down {
+		held = append(held, name)
+	}
+	return held
+}
+
+func (s *server) key(event CGEvent) error {
+	name := keyName(event.Code)
+	down := event.Type == KeyDown || event.Type == FlagsChanged && event.Flags&modifiers[name] != 0
+	s.state.Keys = pressed(s.state.Keys, name, down)
+	s.stuck &^= modifiers[name]
+	if event.SetFlags { // a flag whose key never went down sticks
+		s.stuck |= event.Flags &^ s.flags()
+	} else {
+		event.Flags = s.flags()
+	}
+	arrived := spec.Event{Kind: spec.KeyUp, Key: name, Mods: strings.Join(event.Flags.names(), "+")}
+	if down {
+		arrived.Kind = spec.KeyDown
+		if units := utf16.Encode([]rune(event.Text)); event.Flags&(Cmd|Ctrl) == 0 {
+			arrived.Text = cmp.Or(string(utf16.Decode(units[:min(len(units), maxEventText)])), typed(event.Code, event.Flags))
+		}
+	}
+	if window := s.state.Focused(); window != nil {
+		arrived.App = window.App
+		if id := window.ID; down {
+			s.apps <- func() { s.edit(id, arrived) }
+		}
+	}
+	return s.log(arrived)
+}
