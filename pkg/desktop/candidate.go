@@ -33,7 +33,9 @@ type candidate struct {
 
 // standing is what is known of a candidate. At first it is neither proven nor failed.
 type standing struct {
-	proven   bool
+	proven bool
+	// crashed tells a failure at work from a failed proof.
+	crashed  bool
 	failure  error
 	failedAt time.Time
 	rest     time.Duration
@@ -52,6 +54,16 @@ func (c *candidate) standing() standing {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.known
+}
+
+// review is the standing, after asking a driver that may have died between actions.
+func (c *candidate) review() standing {
+	if limited, ok := c.driver.(Limited); ok && c.standing().proven {
+		if err := limited.Refuse(api.Step{}); errors.Is(err, ErrBroken) {
+			c.demote(err, true)
+		}
+	}
+	return c.standing()
 }
 
 func (c *candidate) update(change func(*standing)) {
@@ -77,23 +89,23 @@ func (c *candidate) prove(ctx context.Context) error {
 	err := c.driver.Prove(limited, c.ability)
 	switch {
 	case err == nil:
-		c.update(func(s *standing) { s.proven, s.failure = true, nil })
+		c.update(func(s *standing) { *s = standing{proven: true, rest: s.rest} })
 	case ctx.Err() == nil: // a caller that left says nothing about the driver
-		c.demote(err)
+		c.demote(err, false)
 	}
 	return err
 }
 
-func (c *candidate) demote(reason error) {
+func (c *candidate) demote(reason error, crashed bool) {
 	c.update(func(s *standing) {
-		*s = standing{failure: reason, failedAt: time.Now(), rest: min(max(2*s.rest, firstRetry), lastRetry)}
+		*s = standing{crashed: crashed, failure: reason, failedAt: time.Now(), rest: min(max(2*s.rest, firstRetry), lastRetry)}
 	})
 }
 
 func (c *candidate) demoteIfBroken(ctx context.Context, err error) bool {
 	broken := errors.Is(err, ErrBroken) && ctx.Err() == nil
 	if broken {
-		c.demote(err)
+		c.demote(err, true)
 	}
 	return broken
 }

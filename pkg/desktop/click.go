@@ -41,7 +41,7 @@ func (p *performance) clickByName(ctx context.Context, click api.Click) (api.Out
 	}
 	visible := found.Frame.Image().Intersect(image.Rect(0, 0, screen.Width, screen.Height))
 	if visible.Empty() {
-		return api.Outcome{}, api.Errorf(api.Failed, "%s is off the screen", found.Element).WithFix("scroll to it, or move its window")
+		return api.Outcome{}, api.Errorf(api.Failed, "the %s %q is off the screen", found.Role, found.name()).WithFix("scroll to it, or move its window")
 	}
 	if found.from == fromOCR && click.Ref == "" {
 		api.Warnf(ctx, "no control of the accessibility tree matches; %q was found by OCR", found.Label)

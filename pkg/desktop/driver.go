@@ -64,6 +64,8 @@ type Keyboard interface {
 // Limited is a driver that cannot do every step of its abilities.
 type Limited interface {
 	// Refuse says why the driver cannot do all of a step, before any is sent.
+	// It costs nothing. A driver that has died since its last action refuses
+	// every step, the empty one too, with ErrBroken.
 	Refuse(step api.Step) error
 }
 

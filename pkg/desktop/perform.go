@@ -115,7 +115,7 @@ func (p *performance) prepare(ctx context.Context, step api.Step, screen *api.Si
 			return nil, err
 		}
 	}
-	return driver, checkOnScreen(points(step), *screen)
+	return driver, p.fits(ctx, screen, func(size api.Size) error { return checkOnScreen(points(step), size) })
 }
 
 // pointerRange is the screen's size, from the pointer's own driver if it can

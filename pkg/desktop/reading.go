@@ -15,6 +15,7 @@ import (
 // The roles that mean something here.
 const (
 	roleWindow   = "window"
+	roleDialog   = "dialog"
 	roleText     = "text"
 	roleMenu     = "menu"
 	roleMenuItem = "menuitem"
@@ -37,7 +38,7 @@ func (d *Desktop) walk(ctx context.Context, only api.DriverName) (Walk, error) {
 
 func (w Walk) frontWindow() (api.Rect, bool) {
 	for _, node := range w.Nodes {
-		if node.Role == roleWindow && node.InFrontWindow {
+		if node.isWindow() && node.InFrontWindow {
 			return node.Frame, true
 		}
 	}
@@ -49,12 +50,14 @@ func (w Walk) telling() bool {
 	window, hasWindow := w.frontWindow()
 	return slices.ContainsFunc(w.Nodes, func(node Node) bool {
 		if !hasWindow || node.Role == roleMenuItem {
-			return node.Role != roleWindow
+			return !node.isWindow()
 		}
 		inContent := node.Role == roleMenu || node.Frame.Centre().Y > window.Y+titleBarHeight
-		return node.InFrontWindow && node.Role != roleWindow && inContent
+		return node.InFrontWindow && !node.isWindow() && inContent
 	})
 }
+
+func (n Node) isWindow() bool { return n.Role == roleWindow || n.Role == roleDialog }
 
 // name is what a node is called: its label, or else the text that it is.
 func (n Node) name() string {

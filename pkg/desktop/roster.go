@@ -28,7 +28,7 @@ type need struct {
 	// step, if not nil, rules out the drivers that refuse it.
 	step *api.Step
 	// optional says that the caller has another way, and so does not wait for
-	// a second proof from drivers that have failed.
+	// a proof that has failed before.
 	optional bool
 }
 
@@ -89,14 +89,14 @@ func (r *roster) pick(ctx context.Context, n need) (*candidate, error) {
 	reasons := make([]error, len(allowed))
 	var demoted []int
 	for i, c := range allowed {
-		if reasons[i] = c.standing().failure; reasons[i] != nil {
+		known := c.review()
+		if reasons[i] = known.failure; reasons[i] == nil {
+			if reasons[i] = r.qualify(ctx, c, n); reasons[i] == nil {
+				return c, nil
+			}
+		} else if known.crashed || !n.optional {
 			demoted = append(demoted, i)
-		} else if reasons[i] = r.qualify(ctx, c, n); reasons[i] == nil {
-			return c, nil
 		}
-	}
-	if n.optional {
-		demoted = nil
 	}
 	for _, i := range demoted {
 		if reasons[i] = r.qualify(ctx, allowed[i], n); reasons[i] == nil {
@@ -193,7 +193,7 @@ func (r *roster) choices() []api.DriverChoice {
 		var used bool
 		var reasons []error
 		for _, c := range r.allowed(need{ability: ability}) {
-			known := c.standing()
+			known := c.review()
 			used = used || known.proven || known.failure != nil
 			if known.failure == nil {
 				choice.Driver = c.driver.Name()

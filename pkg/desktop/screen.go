@@ -50,7 +50,19 @@ func (d *Desktop) checkScreenshot(ctx context.Context, only api.DriverName, req 
 	if err != nil {
 		return err
 	}
-	return checkRegion(*req.Region, screen)
+	return d.fits(ctx, &screen, func(size api.Size) error { return checkRegion(*req.Region, size) })
+}
+
+// fits checks something against the screen's size. A driver may remember the
+// size for a moment, so a capture measures it again before anything is refused.
+func (d *Desktop) fits(ctx context.Context, screen *api.Size, check func(api.Size) error) error {
+	if check(*screen) == nil {
+		return nil
+	}
+	if taken, err := d.capture(ctx, "", nil); err == nil {
+		*screen = taken.Screen
+	}
+	return check(*screen)
 }
 
 func (d *Desktop) screenshot(ctx context.Context, only api.DriverName, req api.Screenshot) (*api.Picture, error) {

@@ -35,7 +35,7 @@ func (w Walk) sight(label, role string) sighting {
 	var nodes []Node
 	for _, node := range w.Nodes {
 		// A window's middle is some other control.
-		hasRole := strings.EqualFold(node.Role, role) || role == "" && node.Role != roleWindow
+		hasRole := strings.EqualFold(node.Role, role) || role == "" && !node.isWindow()
 		if hasRole && !node.Frame.Image().Empty() && (label == "" || holdsWords(node.name(), label)) {
 			nodes = append(nodes, node)
 		}
