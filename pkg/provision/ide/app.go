@@ -1,0 +1,51 @@
+package ide
+
+import (
+	"context"
+	"fmt"
+	"path"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/cache"
+	"tart-remote/pkg/files"
+	"tart-remote/pkg/guest"
+)
+
+const (
+	sharedCache = "/Volumes/My Shared Files/" + api.CacheShare
+	// copies is the folder, under the guest's home, of the apps that were copied in.
+	copies = "Applications/tart-remote"
+)
+
+const installedScript = `for app in /Applications/IntelliJ*.app; do
+	if [ -d "$app" ]; then printf %s "$app"; break; fi
+done`
+
+// findApp returns the path in the guest of the IDE to launch.
+func findApp(ctx context.Context, conn *guest.Conn, home string, ides *cache.Cache, ide api.IDE) (string, error) {
+	_, cached, err := ides.Find(ide)
+	if err != nil {
+		return "", err
+	}
+	if anyWillDo := (ide == api.IDE{Releases: ide.Releases}); anyWillDo && !cached {
+		if installed, err := conn.Run(ctx, guest.Script{Text: installedScript}); err != nil || installed.Text() != "" {
+			return installed.Text(), err
+		}
+	}
+	app, err := ides.Get(ctx, ide)
+	if err != nil {
+		return "", err
+	}
+	// A copy comes first: it may be running, and only one instance of an IDE can.
+	copied := path.Join(home, copies, app.Build, path.Base(app.Relative))
+	for _, place := range []string{copied, path.Join(sharedCache, app.Relative)} {
+		if found, err := exists(ctx, conn, path.Join(place, "Contents/Info.plist")); found || err != nil {
+			return place, err
+		}
+	}
+	api.Logf(ctx, "the guest cannot see %s in its shared folder, so it gets a copy", app.Relative)
+	if err := files.Push(ctx, conn, app.Path, path.Dir(copied)+"/"); err != nil {
+		return "", fmt.Errorf("copying the IDE into the guest: %w", err)
+	}
+	return copied, nil
+}

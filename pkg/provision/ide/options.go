@@ -1,0 +1,109 @@
+package ide
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/cache"
+	"tart-remote/pkg/guest"
+)
+
+// acceptEULA makes the user agreement count as accepted, in any version.
+const acceptEULA = "-Djb.privacy.policy.text=<!--999.999-->"
+
+// quietOptions keep first-run dialogs away.
+func quietOptions() []string {
+	return []string{
+		"-Djb.consents.confirmation.enabled=false",
+		"-Didea.trust.all.projects=true",
+		"-Dide.show.tips.on.startup.default.value=false",
+		"-Dide.newUsersOnboarding=false",
+		"-Didea.initially.ask.config=never",
+		// The splash is a window, so an IDE that hangs behind it would seem to be up.
+		"-Dnosplash=true",
+	}
+}
+
+// configure adds options to the user's own vmoptions file. Editing the one in
+// the bundle would break the app's signature.
+func configure(ctx context.Context, conn *guest.Conn, home, app string, eula bool) error {
+	described, err := read(ctx, conn, path.Join(app, cache.ProductInfoPath))
+	if err != nil {
+		return err
+	}
+	file, err := optionsFile(home, described)
+	if err != nil {
+		api.Warnf(ctx, "%s may show its first-run dialogs and its user agreement: cannot use its %s: %v", path.Base(app), cache.ProductInfoPath, err)
+		return nil
+	}
+	current, err := read(ctx, conn, file)
+	if err != nil {
+		return err
+	}
+	wanted := quietOptions()
+	if eula {
+		wanted = append(wanted, acceptEULA)
+	}
+	more := additions(current, wanted)
+	if more == "" {
+		return nil
+	}
+	if _, err := conn.Run(ctx, guest.Script{Text: `mkdir -p "${1%/*}" && printf %s "$2" >>"$1"`, Args: []string{file, more}}); err != nil {
+		return fmt.Errorf("adding to the IDE's options: %w", err)
+	}
+	return nil
+}
+
+// read takes a missing file for an empty one.
+func read(ctx context.Context, conn *guest.Conn, file string) (string, error) {
+	output, err := conn.Run(ctx, guest.Script{Text: `[ ! -e "$1" ] || cat "$1"`, Args: []string{file}})
+	if err != nil {
+		return "", fmt.Errorf("reading %s in the guest: %w", file, err)
+	}
+	return string(output.Stdout), nil
+}
+
+func optionsFile(home, productInfo string) (string, error) {
+	var info cache.ProductInfo
+	if err := json.Unmarshal([]byte(productInfo), &info); err != nil {
+		return "", err
+	}
+	if info.DataDirectory == "" {
+		return "", errors.New("it names no dataDirectoryName")
+	}
+	name := "idea.vmoptions"
+	if len(info.Launch) > 0 {
+		name = path.Base(cmp.Or(info.Launch[0].VMOptions, name))
+	}
+	return path.Join(home, "Library/Application Support", cmp.Or(info.Vendor, "JetBrains"), info.DataDirectory, name), nil
+}
+
+// additions is the text to append so that a file sets each wanted property. A
+// property that the user has set keeps its value.
+func additions(current string, wanted []string) string {
+	set := map[string]bool{}
+	for line := range strings.Lines(strings.TrimPrefix(current, "\uFEFF")) {
+		set[property(line)] = true
+	}
+	var more strings.Builder
+	for _, option := range wanted {
+		if !set[property(option)] {
+			more.WriteString(option + "\n")
+		}
+	}
+	if more.Len() > 0 && current != "" && !strings.HasSuffix(current, "\n") {
+		return "\n" + more.String()
+	}
+	return more.String()
+}
+
+func property(option string) string {
+	name, _, _ := strings.Cut(strings.TrimSpace(option), "=")
+	return name
+}
