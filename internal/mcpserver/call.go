@@ -1,0 +1,156 @@
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"tart-remote/pkg/api"
+)
+
+// call is one use of a tool, and the result that it builds up.
+type call struct {
+	*server
+	request *mcp.CallToolRequest
+	target  api.Target
+	began   time.Time
+	// journal is the call's own, or that of the job which it waits for.
+	journal atomic.Pointer[journal]
+
+	lines   []string
+	picture *api.Picture
+}
+
+func (c *call) machine() api.Machine { return c.host.Machine(c.target) }
+
+func (c *call) say(format string, args ...any) {
+	c.lines = append(c.lines, fmt.Sprintf(format, args...))
+}
+
+// answer runs a tool, with progress, and turns how it went into a result.
+func (c *call) answer(ctx context.Context, run func(context.Context) error) *mcp.CallToolResult {
+	c.began = time.Now()
+	c.journal.Store(new(journal))
+	ctx, cancel := context.WithCancel(api.WithReporter(ctx, c.journal.Load().note))
+	defer context.AfterFunc(c.life, cancel)()
+	var progress sync.WaitGroup
+	progress.Go(func() { c.sendProgress(ctx) })
+
+	err := c.target.VM.Check()
+	if err == nil {
+		if missed := c.jobs.forgetOthers(c.target.VM, c.request.Params.Name); missed != nil {
+			api.Warnf(ctx, "%s", missed)
+		}
+		err = run(ctx)
+	}
+	cancel()
+	progress.Wait()
+
+	if errors.Is(err, errRootsNeeded) {
+		return askForRoots()
+	}
+	for _, warning := range c.journal.Load().takeWarnings() {
+		c.say("Warning: %s", warning)
+	}
+	if err != nil {
+		c.say("%s", explain(err))
+	}
+	result := &mcp.CallToolResult{IsError: err != nil}
+	result.Content = append(result.Content, &mcp.TextContent{Text: cut(strings.Join(c.lines, "\n"))})
+	if c.picture != nil {
+		result.Content = append(result.Content, &mcp.ImageContent{MIMEType: "image/" + string(c.picture.Format), Data: c.picture.Data})
+	}
+	return result
+}
+
+// sendProgress tells a client that asked for it what is going on, each second.
+func (c *call) sendProgress(ctx context.Context) {
+	token := c.request.Params.GetProgressToken()
+	if token == nil {
+		return
+	}
+	for ticks, count := time.Tick(time.Second), 1.0; ; count++ {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+			// A client that has gone cancels the call.
+			_ = c.request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
+				ProgressToken: token, Progress: count, Message: c.journal.Load().latest(),
+			})
+		}
+	}
+}
+
+// explain says what failed and what to do next. The API's fixes are written for
+// the command line, and some would have the model force its way.
+func explain(err error) string {
+	failure := api.AsError(err)
+	next := failure.Fix
+	switch {
+	case failure.Kind == api.NotRunning:
+		next = "call vm_up to start the VM, or vm_list to see the VMs and snapshots that exist"
+	case failure.Kind == api.Refused:
+		next = "if a person has control, try again later; if the host is full, call vm_up with queue; " +
+			"if the VM is someone else's, leave it and call vm_up with a new name"
+	case strings.Contains(next, "tart-remote "):
+		next += " (that is the command line: use the matching tool, or tell the user)"
+	case next == "" && failure.Kind == api.Usage:
+		next = "correct the arguments and call again"
+	case next == "":
+		next = "look with screenshot or vm_list before trying again; if it persists, ask the user to run `tart-remote doctor`"
+	}
+	return fmt.Sprintf("Error: %s\nNext: %s", failure.Message, next)
+}
+
+// follow makes a job's journal the call's own.
+func (c *call) follow(j *journal) {
+	for _, warning := range c.journal.Swap(j).takeWarnings() {
+		j.note(api.Event{Message: warning, Warning: true})
+	}
+}
+
+// journal keeps what long work has reported.
+type journal struct {
+	mu       sync.Mutex
+	last     api.Event
+	warnings []string
+}
+
+func (j *journal) note(event api.Event) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if event.Warning {
+		j.warnings = append(j.warnings, event.Message)
+	} else {
+		j.last = event
+	}
+}
+
+func (j *journal) latest() string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	switch {
+	case j.last.Total > 0:
+		return fmt.Sprintf("%s, %d%%", j.last.Message, 100*j.last.Done/j.last.Total)
+	case j.last.IsProgress():
+		return fmt.Sprintf("%s, %d MB", j.last.Message, j.last.Done/1e6)
+	case j.last.Message == "":
+		return "working"
+	}
+	return j.last.Message
+}
+
+func (j *journal) takeWarnings() []string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	warnings := j.warnings
+	j.warnings = nil
+	return warnings
+}

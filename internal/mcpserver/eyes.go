@@ -1,0 +1,86 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+
+	"tart-remote/pkg/api"
+)
+
+func (c *call) screenshot(ctx context.Context, _ onVM) error {
+	shot, err := c.capture(ctx, c.forModel(false))
+	if err == nil {
+		c.show(shot)
+	}
+	return err
+}
+
+// forModel asks for JPEG, in which a macOS desktop is a fraction of its PNG.
+func (c *call) forModel(settle bool) api.Screenshot {
+	return api.Screenshot{Fit: c.options.Fit, Format: api.JPEG, Settle: settle}
+}
+
+func (c *call) capture(ctx context.Context, request api.Screenshot) (shot *api.Picture, err error) {
+	err = c.machine().Perform(ctx, api.Batch{Steps: []api.Step{{Screenshot: &request}}}, func(outcome api.Outcome) error {
+		shot = outcome.Picture
+		return nil
+	})
+	return shot, err
+}
+
+func (c *call) show(shot *api.Picture) {
+	c.saw(shot.Screen)
+	c.picture = shot
+	c.say("Screenshot of %s, %s.", c.target.VM, shot.Size)
+}
+
+type elementsArgs struct {
+	onVM
+	Query   string `json:"query,omitempty" jsonschema:"keep those whose role, label or value holds this"`
+	Windows bool   `json:"windows,omitempty" jsonschema:"list every app's windows instead"`
+}
+
+func (c *call) elements(ctx context.Context, args elementsArgs) error {
+	listing, err := c.machine().Elements(ctx, api.ElementQuery{Match: args.Query, Windows: args.Windows})
+	if err != nil {
+		return err
+	}
+	s := c.saw(listing.Screen)
+	c.say("%s: %d listed, on a screenshot of %s.", cmp.Or(listing.App, "Screen"), len(listing.Elements), s.image)
+	c.qualify(listing.Source, listing.Cut)
+	for _, element := range listing.Elements {
+		centre := s.pixel(element.Frame.Centre())
+		element.Frame = api.Rect{X: centre.X, Y: centre.Y}
+		c.say("%s", element)
+	}
+	return nil
+}
+
+type textArgs struct {
+	onVM
+	Clipboard bool `json:"clipboard,omitempty"`
+}
+
+func (c *call) text(ctx context.Context, args textArgs) (err error) {
+	var read api.WindowText
+	if args.Clipboard {
+		read.Text, err = c.machine().Clipboard(ctx)
+	} else {
+		read, err = c.machine().Text(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	c.qualify(read.Source, read.Cut)
+	c.say("%s", cmp.Or(read.Text, "[no text]"))
+	return nil
+}
+
+func (c *call) qualify(source api.Source, cut bool) {
+	if source == api.FromOCR {
+		c.say("[no accessibility tree here: read by OCR, which can err]")
+	}
+	if cut {
+		c.say("[the app has more than could be read in time]")
+	}
+}

@@ -1,0 +1,74 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"tart-remote/pkg/api"
+)
+
+type execArgs struct {
+	onVM
+	Command string  `json:"command"`
+	Stdin   string  `json:"stdin,omitempty"`
+	Timeout seconds `json:"timeout,omitempty" jsonschema:"seconds until it is killed; default 40"`
+}
+
+func (c *call) exec(ctx context.Context, args execArgs) error {
+	if strings.TrimSpace(args.Command) == "" {
+		return api.Errorf(api.Usage, "the command is empty")
+	}
+	limit, err := args.Timeout.duration()
+	if err != nil {
+		return err
+	}
+	limit = cmp.Or(limit, defaultPatience)
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	stdout, stderr := excerpt{limit: maxText * 2 / 3}, excerpt{limit: maxText / 4}
+	code, err := c.machine().Exec(ctx, api.Command{Line: args.Command}, api.Stdio{In: strings.NewReader(args.Stdin), Out: &stdout, Err: &stderr})
+	if stdout.total > 0 {
+		c.say("%s", &stdout)
+	}
+	if stderr.total > 0 {
+		c.say("[stderr]\n%s", &stderr)
+	}
+	switch {
+	case (err != nil || code != 0) && errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return api.Errorf(api.TimedOut, "the command was killed after %s", limit).
+			WithFix("give it a longer timeout, or start it with `nohup … >log 2>&1 &` and read the log")
+	case err != nil:
+		return err
+	case code != 0:
+		return api.Errorf(api.Failed, "the command exited with code %d", code).WithFix("correct the command, going by its output")
+	case stdout.total+stderr.total == 0:
+		c.say("[exit code 0, no output]")
+	}
+	return nil
+}
+
+type openArgs struct {
+	onVM
+	Target string `json:"target,omitempty" jsonschema:"an app's name, a path in the guest or a URL; with ide, the project's folder"`
+	IDE    bool   `json:"ide,omitempty"`
+}
+
+func (c *call) open(ctx context.Context, args openArgs) error {
+	if args.IDE {
+		launch := c.options.IDE
+		launch.Project = args.Target
+		return c.await(ctx, task{strings.TrimSpace("starting the IDE " + args.Target), func(ctx context.Context) (string, error) {
+			return "The IDE is up. A first run shows dialogs: take a screenshot.", c.machine().StartIDE(ctx, launch)
+		}})
+	}
+	if strings.TrimSpace(args.Target) == "" {
+		return api.Errorf(api.Usage, "open needs a target, or ide")
+	}
+	if err := c.machine().Open(ctx, args.Target); err != nil {
+		return err
+	}
+	c.say("Opened %s. Its window may take a moment: begin the next act with a wait or a click by label.", args.Target)
+	return nil
+}

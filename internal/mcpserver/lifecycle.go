@@ -1,0 +1,190 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"tart-remote/pkg/api"
+)
+
+// defaultQueue is how long vm_up queues when asked to.
+const defaultQueue = 20 * time.Minute
+
+type upArgs struct {
+	VM    api.Name `json:"vm,omitempty" jsonschema:"an existing VM, or the start of a new one's name; usually left out"`
+	Image string   `json:"image,omitempty" jsonschema:"a new VM's Tart image, as registry/name:tag; default: the user's setting"`
+	From  api.Name `json:"from,omitempty" jsonschema:"a snapshot to copy a new VM from"`
+	Queue bool     `json:"queue,omitempty" jsonschema:"wait in line if the host is full"`
+}
+
+func (a upArgs) vm() api.Name { return a.VM }
+
+func (c *call) up(ctx context.Context, args upArgs) error {
+	if err := args.check(); err != nil {
+		return err
+	}
+	if !c.mayCreate(c.target.VM) {
+		status, err := c.host.Status(ctx, c.target.VM)
+		if err != nil {
+			return err
+		}
+		if !status.Exists {
+			c.target.VM += api.Name(c.suffix)
+		}
+	}
+	previous := c.server.target("").VM
+	c.use(c.target.VM)
+	err := c.await(ctx, task{"starting", func(ctx context.Context) (string, error) { return c.boot(ctx, args) }})
+	if err != nil {
+		c.use(previous)
+	}
+	return err
+}
+
+// check takes only a registry's images. Any other name could be a file of the
+// host, which the guest would see as its disk, or another owner's VM.
+func (a upArgs) check() error {
+	const reference = `^[a-z0-9-]+(\.[a-z0-9-]+)+(:\d+)?(/[a-z0-9][a-z0-9._-]*)+(:\w[\w.-]*|@sha256:[0-9a-f]+)$`
+	switch {
+	case a.Image != "" && a.From != "":
+		return api.Errorf(api.Usage, "a VM comes from an image or from a snapshot, not from both")
+	case a.Image != "" && !regexp.MustCompile(reference).MatchString(a.Image):
+		return api.Errorf(api.Usage, "%.200q is not a registry's image, such as %s", a.Image, api.DefaultImage).
+			WithFix("for a disk, an ISO or a local image, ask the user to set TART_IMAGE or --iso for this server")
+	}
+	return nil
+}
+
+// mayCreate reports whether a new VM can have this name: the user chose it, or
+// it is unique to this server.
+func (s *server) mayCreate(vm api.Name) bool {
+	return vm.Key() == s.options.Up.VM.Key() || strings.HasSuffix(vm.Key(), s.suffix)
+}
+
+func (c *call) boot(ctx context.Context, args upArgs) (string, error) {
+	before, err := c.host.Status(ctx, c.target.VM)
+	if err != nil {
+		return "", err
+	}
+	status, err := c.host.Up(ctx, c.upRequest(args, before.Exists))
+	if err != nil {
+		return "", err
+	}
+	if status.Managed && !status.Provisioned && !status.Settings.NoSSH && status.Settings.ISO == "" {
+		if err := c.machine().Provision(ctx, c.options.Provision); err != nil {
+			return "", fmt.Errorf("%s is running, but could not be made ready for GUI work: %w", status.VM, err)
+		}
+	}
+	report := fmt.Sprintf("%s is running (%s), and is now the default vm.", status.VM, status.Backend)
+	if status.TTL > 0 {
+		report += fmt.Sprintf(" It is disposable: its time to live is %s, after which an unused VM is deleted with all its files.", status.TTL.Duration())
+	}
+	if before.Exists && (args.Image != "" || args.From != "") {
+		report += " It existed already, so image and from were not used: for another VM, give vm a new name."
+	}
+	return report, nil
+}
+
+// upRequest leaves a VM that exists with the settings and lifetime that it has.
+func (c *call) upRequest(args upArgs, exists bool) api.UpRequest {
+	request := c.options.Up
+	request.Target = c.target
+	if args.Queue {
+		request.Wait = cmp.Or(request.Wait, defaultQueue)
+	}
+	switch {
+	case exists:
+		request.Settings, request.From, request.TTL = api.Settings{}, "", 0
+	case args.From != "":
+		request.Settings, request.From = api.Settings{}, args.From
+	case args.Image != "":
+		request.Settings.Image, request.Settings.ISO, request.From = args.Image, "", ""
+	}
+	return request
+}
+
+type listArgs struct{}
+
+func (listArgs) vm() api.Name { return "" }
+
+func (c *call) list(ctx context.Context, _ listArgs) error {
+	vms, err := c.host.List(ctx)
+	if err != nil {
+		return err
+	}
+	snapshots, err := c.host.ListSnapshots(ctx)
+	if err != nil {
+		return err
+	}
+	c.say("VMs: %d. Snapshots: %d. Your default vm is %s%s.", len(vms), len(snapshots), c.target.VM, field("owner", c.target.Owner))
+	for _, vm := range vms {
+		ttl := ""
+		if vm.TTL > 0 {
+			ttl = vm.TTL.Duration().String()
+		}
+		c.say("vm %s %s %s%s%s%s", vm.VM, vm.Backend, vm.State, field("owner", vm.Owner), field("ttl", ttl), field("problem", vm.Problem))
+	}
+	for _, s := range snapshots {
+		c.say("snapshot %s %s%s%s%s", s.Name, s.Backend, field("of", s.VM), field("owner", s.Owner), field("problem", s.Problem))
+	}
+	return nil
+}
+
+func field[T ~string](name string, value T) string {
+	if value == "" {
+		return ""
+	}
+	return fmt.Sprintf(" %s=%q", name, value)
+}
+
+type downArgs struct {
+	onVM
+	Delete bool `json:"delete,omitempty" jsonschema:"also delete the VM and all its files"`
+}
+
+func (c *call) down(ctx context.Context, args downArgs) error {
+	c.jobs.abandon(c.target.VM, c.request.Params.Name)
+	if args.Delete {
+		return c.await(ctx, task{"being deleted", func(ctx context.Context) (string, error) {
+			return fmt.Sprintf("%s is deleted.", c.target.VM), c.host.Delete(ctx, c.target)
+		}})
+	}
+	return c.await(ctx, task{"stopping", func(ctx context.Context) (string, error) {
+		return fmt.Sprintf("%s is stopped.", c.target.VM), c.host.Down(ctx, c.target)
+	}})
+}
+
+type snapshotAction string
+
+const (
+	saveSnapshot    snapshotAction = "save"
+	restoreSnapshot snapshotAction = "restore"
+	deleteSnapshot  snapshotAction = "delete"
+)
+
+type snapshotArgs struct {
+	onVM
+	Action snapshotAction `json:"action"`
+	Name   api.Name       `json:"name"`
+}
+
+func (c *call) snapshot(ctx context.Context, args snapshotArgs) error {
+	if err := args.Name.Check(); err != nil {
+		return err
+	}
+	request := api.SnapshotRequest{Target: c.target, Snapshot: args.Name, Keychain: c.options.Up.Keychain}
+	do, done := c.host.SaveSnapshot, "saved; it outlives the VM, so delete it when you are done"
+	switch args.Action {
+	case restoreSnapshot:
+		do, done = c.host.RestoreSnapshot, "restored"
+	case deleteSnapshot:
+		do, done = c.host.DeleteSnapshot, "deleted"
+	}
+	return c.await(ctx, task{fmt.Sprintf("busy with snapshot %s %s", args.Action, args.Name), func(ctx context.Context) (string, error) {
+		return fmt.Sprintf("Snapshot %s is %s.", args.Name, done), do(ctx, request)
+	}})
+}

@@ -1,0 +1,40 @@
+package mcpserver
+
+import (
+	"fmt"
+	"strings"
+)
+
+// maxText, in bytes, keeps a result under the 10,000 tokens at which clients warn.
+const maxText = 20_000
+
+// excerpt is a writer that keeps the start and the end of what it is given.
+type excerpt struct {
+	limit      int
+	head, tail []byte
+	total      int64
+}
+
+func (e *excerpt) Write(data []byte) (int, error) {
+	half := e.limit / 2
+	first := min(len(data), half-len(e.head))
+	e.head = append(e.head, data[:first]...)
+	e.tail = append(e.tail, data[first:]...)
+	e.tail = e.tail[max(0, len(e.tail)-half):]
+	e.total += int64(len(data))
+	return len(data), nil
+}
+
+func (e *excerpt) String() string {
+	note := ""
+	if missing := e.total - int64(len(e.head)+len(e.tail)); missing > 0 {
+		note = fmt.Sprintf("\n[%d of %d bytes cut here: ask for less, with a query, grep or head, or use copy]\n", missing, e.total)
+	}
+	return strings.ToValidUTF8(string(e.head)+note+string(e.tail), "?")
+}
+
+func cut(text string) string {
+	e := excerpt{limit: maxText}
+	_, _ = e.Write([]byte(text)) // it cannot fail
+	return e.String()
+}
