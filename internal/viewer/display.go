@@ -49,8 +49,8 @@ type scene struct {
 }
 
 type fetched struct {
-	view api.View
-	err  error
+	view       api.View
+	err, crash error
 }
 
 // run has one view on its way at most, and asks for the next only when the
@@ -91,16 +91,16 @@ func (d *display) await(ctx context.Context) (*fetched, error) {
 	result := make(chan *fetched, 1)
 	go func() {
 		var next fetched
-		next.err = unpanicked(func() (err error) {
-			next.view, err = d.machine.NextView(ctx, request)
-			return err
+		next.crash = unpanicked(func() error {
+			next.view, next.err = d.machine.NextView(ctx, request)
+			return nil
 		})()
 		result <- &next
 	}()
 	for {
 		select {
 		case next := <-result:
-			return next, nil
+			return next, next.crash
 		case <-d.resized:
 			return nil, nil
 		case <-ctx.Done():
