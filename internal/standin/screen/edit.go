@@ -51,5 +51,5 @@ func (w *Window) insert(text string) {
 	if w.Selected {
 		w.Text, w.Selected = "", false
 	}
-	w.Text += text
+	w.Text, w.Top = w.Text+text, 0
 }

@@ -117,15 +117,19 @@ func (s *server) deliver(event CGEvent) error {
 		arrived.Clicks = event.Clicks
 		s.state.Buttons = pressed(s.state.Buttons, arrived.Button, arrived.Kind == spec.Down)
 	}
-	arrived.App = s.hit(arrived.Kind == spec.Down)
+	arrived.App = s.hit(arrived.Kind == spec.Down, arrived.DY)
 	return s.log(arrived)
 }
 
-// hit returns the app under the pointer. A click raises its window, or closes its alert.
-func (s *server) hit(click bool) string {
+// hit returns the app under the pointer. A click raises its window, or closes its alert, and
+// the wheel scrolls its document.
+func (s *server) hit(click bool, linesUp int) string {
 	for i, window := range slices.Backward(s.state.Windows) {
 		if !s.state.Pointer.In(window.Bounds) {
 			continue
+		}
+		if window.Top > 0 {
+			s.state.Windows[i].Top = max(window.Top-linesUp, 1)
 		}
 		if click {
 			s.state.Windows = slices.Delete(s.state.Windows, i, i+1)

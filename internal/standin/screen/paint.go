@@ -140,7 +140,11 @@ func (c canvas) window(w Window) {
 			lines = append(lines, string(piece))
 		}
 	}
-	for _, line := range lines[max(len(lines)-field.Dy()/lineHeight, 0):] {
+	first := max(len(lines)-field.Dy()/lineHeight, 0)
+	if w.Top > 0 {
+		first = min(first, w.Top-1)
+	}
+	for _, line := range lines[first:min(len(lines), first+field.Dy()/lineHeight)] {
 		c.write(field, line)
 		field.Min.Y += lineHeight
 	}

@@ -135,7 +135,7 @@ func showWindow(program string, args []string) error {
 		window.Title = args[0]
 	case len(args) > 0:
 		text, _ := os.ReadFile(args[0]) // a folder has none
-		window.Title, window.Text = path.Base(args[0]), string(text)
+		window.Title, window.Text, window.Top = path.Base(args[0]), string(text), 1
 	}
 	return keepOpen(window)
 }
