@@ -1,0 +1,103 @@
+package qemu
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/vm"
+)
+
+const (
+	machinesDir  = "vms"       // a folder for each VM
+	snapshotsDir = "snapshots" // a folder for each snapshot
+
+	// In a VM's folder.
+	recordName  = "vm.json"
+	pidName     = "qemu.pid"
+	statePrefix = "state-"
+
+	// In a state folder, and so in a snapshot's.
+	diskName      = "disk.qcow2"
+	firmwareName  = "firmware.qcow2"
+	variablesName = "variables.qcow2" // savevm refuses a raw variable store
+	tpmDir        = "tpm"
+	tpmLockName   = ".lock" // swtpm's own
+
+	manifestName = "snapshot.json"
+
+	maxSocketPath = 103 // macOS; Linux allows 107
+)
+
+// machine is where a VM's files are, whether or not it exists.
+type machine struct {
+	name api.Name
+	dir  string
+	// sockets is how the path of each of the VM's sockets starts.
+	sockets string
+}
+
+func (h *Hypervisor) machine(name api.Name) machine {
+	dir := filepath.Join(h.dir, machinesDir, name.Key())
+	hash := sha256.Sum256([]byte(dir))
+	return machine{name: name, dir: dir, sockets: filepath.Join(h.socketDir, fmt.Sprintf("qemu-%x", hash[:6]))}
+}
+
+func (h *Hypervisor) snapshotDir(name api.Name) string {
+	return filepath.Join(h.dir, snapshotsDir, name.Key())
+}
+
+func (m machine) recordFile() string    { return filepath.Join(m.dir, recordName) }
+func (m machine) pidFile() string       { return filepath.Join(m.dir, pidName) }
+func (m machine) consoleSocket() string { return m.sockets + ".con" }
+func (m machine) controlSocket() string { return m.sockets + ".ctl" }
+
+// state is the path of a file in the record's state folder.
+func (m machine) state(rec record, file ...string) string {
+	return filepath.Join(m.dir, rec.State, filepath.Join(file...))
+}
+
+func (m machine) running() bool {
+	_, held, _ := vm.LockHolder(m.pidFile())
+	return held
+}
+
+// newState makes an empty state folder and returns its name.
+func (m machine) newState() (string, error) {
+	name := statePrefix + rand.Text()[:8]
+	return name, os.MkdirAll(filepath.Join(m.dir, name), 0o700)
+}
+
+// sweep removes the state folders that the record does not name, and the whole
+// folder of a VM that never got a record.
+func (m machine) sweep() error {
+	rec, err := m.read()
+	if errors.Is(err, fs.ErrNotExist) {
+		return os.RemoveAll(m.dir)
+	} else if err != nil {
+		return err
+	}
+	return removeAllBut(filepath.Join(m.dir, statePrefix), rec.State)
+}
+
+// removeAllBut removes every file whose path starts with prefix, except the one
+// named keep.
+func removeAllBut(prefix, keep string) error {
+	dir, start := filepath.Split(prefix)
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), start) && entry.Name() != keep {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return err
+}

@@ -1,0 +1,93 @@
+// Package qemu runs VMs under QEMU.
+//
+// A VM's folder holds its record and the one state folder that the record
+// names, so replacing the record switches disk, UEFI variables and TPM at once.
+// A snapshot is a copy of a state folder. files.go names every file.
+package qemu
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/vm"
+)
+
+// Hypervisor is the QEMU back end.
+type Hypervisor struct {
+	dir, socketDir string
+}
+
+var (
+	_ vm.Hypervisor = (*Hypervisor)(nil)
+	_ vm.Console    = (*Hypervisor)(nil)
+)
+
+// New keeps VMs and snapshots in dir, and sockets in socketDir, which must be
+// private and short. Both are absolute, and are made when first needed.
+func New(dir, socketDir string) *Hypervisor {
+	return &Hypervisor{dir: dir, socketDir: socketDir}
+}
+
+// Backend is api.QEMU.
+func (*Hypervisor) Backend() api.Backend { return api.QEMU }
+
+// Inspect asks who holds the lock on QEMU's pid file.
+func (h *Hypervisor) Inspect(name api.Name) (vm.Info, error) {
+	info := vm.Info{Name: name, State: api.Stopped}
+	m := h.machine(name)
+	switch rec, err := m.read(); {
+	case errors.Is(err, fs.ErrNotExist):
+		return vm.Info{Name: name, State: api.Absent}, nil
+	case err != nil:
+		info.Problem = err.Error()
+	default:
+		info.Name, info.ID = rec.Name, rec.ID
+	}
+	pid, running, err := vm.LockHolder(m.pidFile())
+	if running {
+		info.State, info.PID = api.Running, pid
+	}
+	return info, err
+}
+
+// List is Inspect for every VM.
+func (h *Hypervisor) List() ([]vm.Info, error) {
+	entries, err := os.ReadDir(filepath.Join(h.dir, machinesDir))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var infos []vm.Info
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			continue
+		}
+		info, err := h.Inspect(api.Name(entry.Name()))
+		if err != nil {
+			return nil, err
+		}
+		if info.State != api.Absent {
+			infos = append(infos, info)
+		}
+	}
+	return infos, nil
+}
+
+// Delete removes a VM that is not running.
+func (h *Hypervisor) Delete(ctx context.Context, name api.Name) error {
+	m := h.machine(name)
+	if m.running() {
+		return api.Errorf(api.Failed, "cannot delete %s while it runs", name).WithFix("tart-remote vm-down --vm %s", name)
+	}
+	if err := m.cleanUp(ctx); err != nil {
+		return err
+	}
+	return errors.Join(m.forget(), m.sweep())
+}
+
+// ConsoleSocket is the QMP socket kept for the VM's supervisor. Files whose
+// names start with this one's are removed when the VM stops.
+func (h *Hypervisor) ConsoleSocket(name api.Name) string { return h.machine(name).consoleSocket() }

@@ -1,0 +1,133 @@
+// Package qmp is a client of QEMU's machine protocol.
+package qmp
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"tart-remote/pkg/vm"
+)
+
+// ErrClosed says that the connection is gone, usually because QEMU is.
+var ErrClosed = errors.New("the connection to QEMU has closed")
+
+// Args are a command's arguments, in the form that QEMU's schema gives them.
+type Args map[string]any
+
+// Conn is a connection that several goroutines can use at once.
+type Conn struct {
+	socket  net.Conn
+	closed  chan struct{}
+	waiting sync.Map // from a request's id to its chan reply
+}
+
+type request struct {
+	Execute   string `json:"execute"`
+	Arguments Args   `json:"arguments,omitempty"`
+	ID        string `json:"id"`
+}
+
+type reply struct {
+	ID     string          `json:"id"`
+	Return json.RawMessage `json:"return"`
+	Error  *struct {
+		Desc string `json:"desc"`
+	} `json:"error"`
+}
+
+// Dial connects to a QMP socket. A socket serves one client at a time, so Dial
+// waits until the one before has left.
+func Dial(ctx context.Context, path string) (*Conn, error) {
+	conn := &Conn{closed: make(chan struct{})}
+	err := vm.Poll(ctx, 10*time.Millisecond, func() (connected bool, err error) {
+		conn.socket, err = new(net.Dialer).DialContext(ctx, "unix", path)
+		if errors.Is(err, syscall.EAGAIN) { // QEMU's backlog is one client long
+			return false, nil
+		}
+		return true, err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("connecting to QEMU: %w", err)
+	}
+	go conn.deliverReplies()
+	if err := conn.Run(ctx, "qmp_capabilities", nil); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+// deliverReplies drops the greeting, events, and replies that nobody waits for,
+// such as one to the previous client.
+func (c *Conn) deliverReplies() {
+	defer close(c.closed)
+	decoder := json.NewDecoder(c.socket)
+	for {
+		var message reply
+		if decoder.Decode(&message) != nil {
+			return
+		}
+		if waiter, ok := c.waiting.LoadAndDelete(message.ID); ok {
+			waiter.(chan reply) <- message
+		}
+	}
+}
+
+// Close ends the connection and every call that waits on it.
+func (c *Conn) Close() error { return c.socket.Close() }
+
+// Alive reports whether the connection is still open.
+func (c *Conn) Alive() bool {
+	select {
+	case <-c.closed:
+		return false
+	default:
+		return true
+	}
+}
+
+// Run runs a command and drops its result.
+func (c *Conn) Run(ctx context.Context, command string, args Args) error {
+	_, err := Query[json.RawMessage](ctx, c, command, args)
+	return err
+}
+
+// Query runs a command and returns its result. QEMU runs commands in order, and
+// finishes one that was sent even if ctx ends.
+func Query[Result any](ctx context.Context, c *Conn, command string, args Args) (result Result, err error) {
+	if ctx.Err() != nil {
+		return result, context.Cause(ctx)
+	}
+	id, answer := rand.Text(), make(chan reply, 1)
+	c.waiting.Store(id, answer)
+	defer c.waiting.Delete(id)
+	if err := json.NewEncoder(c.socket).Encode(request{Execute: command, Arguments: args, ID: id}); err != nil {
+		return result, fmt.Errorf("%w: %w", ErrClosed, err)
+	}
+	select {
+	case message := <-answer:
+		if message.Error != nil {
+			return result, fmt.Errorf("QEMU refused %s: %s", command, message.Error.Desc)
+		}
+		return result, json.Unmarshal(message.Return, &result)
+	case <-c.closed:
+		return result, ErrClosed
+	case <-ctx.Done():
+		return result, fmt.Errorf("waiting for QEMU to answer %s: %w", command, context.Cause(ctx))
+	}
+}
+
+// Human runs a command of the human monitor and returns what it printed. Such a
+// command reports a failure only in that text.
+func (c *Conn) Human(ctx context.Context, line string) (string, error) {
+	text, err := Query[string](ctx, c, "human-monitor-command", Args{"command-line": line})
+	return strings.TrimSpace(text), err
+}

@@ -1,0 +1,108 @@
+package qemu
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/vm"
+)
+
+var errDamaged = errors.New("it is damaged")
+
+// Restore leaves the VM running if the snapshot holds memory, and else stopped.
+func (h *Hypervisor) Restore(ctx context.Context, spec vm.Spec, snapshot api.Name) error {
+	m, dir := h.machine(spec.Name), h.snapshotDir(snapshot)
+	saved, err := readJSON[manifest](filepath.Join(dir, manifestName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return api.Errorf(api.NotRunning, "the files of the snapshot %s are missing from %s", snapshot, dir)
+	}
+	if err == nil {
+		err = m.restore(ctx, spec, dir, saved)
+	}
+	if errors.Is(err, errDamaged) {
+		return api.Errorf(api.Failed, "cannot restore the snapshot %s: %w", snapshot, err).WithFix("tart-remote snapshot delete %s", snapshot)
+	} else if err != nil {
+		return api.Errorf(api.AsError(err).Kind, "cannot restore the snapshot %s: %w", snapshot, err)
+	}
+	return nil
+}
+
+func (m machine) restore(ctx context.Context, spec vm.Spec, dir string, saved manifest) (err error) {
+	if err := saved.check(spec); err != nil {
+		return err
+	}
+	var old *record
+	if rec, err := m.read(); err == nil {
+		old = &rec
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	rec := record{Name: spec.Name, ID: spec.ID, contents: saved.contents}
+	if err := m.checkBoot(rec); err != nil && saved.Memory != nil {
+		return err
+	}
+	if old != nil && saved.Memory != nil && old.contents == saved.contents && m.running() && untouched(dir, saved.Files) {
+		if err = m.loadInPlace(ctx, saved.Tag); err == nil || ctx.Err() != nil {
+			return err
+		}
+		api.Warnf(ctx, "%v; starting again from the snapshot's own files", err)
+	}
+
+	defer func() { err = errors.Join(err, m.sweep()) }()
+	if rec.State, err = m.newState(); err != nil {
+		return err
+	}
+	if err := copyChecked(ctx, dir, m.state(rec), saved.Files); err != nil {
+		return err
+	}
+	if err := syncFiles(m.state(rec), saved.Files); err != nil {
+		return err
+	}
+	return m.switchTo(ctx, spec, rec, old, saved.Memory)
+}
+
+func (s manifest) check(spec vm.Spec) error {
+	if !slices.ContainsFunc(s.Files, func(file savedFile) bool { return file.Name == diskName }) {
+		return errDamaged
+	}
+	have := hardwareOf(spec.Settings)
+	if s.Hardware.Arch != have.Arch || s.Hardware.Boot != have.Boot || s.Memory != nil && s.Hardware != have {
+		return api.Errorf(api.Failed, "it was saved on other hardware (%s) than %s has (%s)", s.Hardware, spec.Name, have).
+			WithFix("start a new VM from it with vm-up --from, and give no other settings")
+	}
+	return s.checkBase()
+}
+
+// loadInPlace is the quick way back to the snapshot that the disks still hold.
+func (m machine) loadInPlace(ctx context.Context, tag string) error {
+	conn, err := m.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return monitorSnapshot(ctx, conn, "loadvm", tag)
+}
+
+// switchTo makes a whole state folder the VM's, and goes back to the old one, or
+// to no VM, if QEMU cannot load its memory.
+func (m machine) switchTo(ctx context.Context, spec vm.Spec, rec record, old *record, memory *savedMemory) error {
+	if err := m.powerOff(ctx); err != nil {
+		return err
+	}
+	if err := m.write(rec); err != nil || memory == nil {
+		return err
+	}
+	err := m.boot(ctx, spec, rec, memory)
+	switch {
+	case err == nil:
+		return nil
+	case old == nil:
+		return errors.Join(err, m.forget())
+	default:
+		return errors.Join(err, m.write(*old))
+	}
+}

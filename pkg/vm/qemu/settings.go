@@ -1,0 +1,70 @@
+package qemu
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+
+	"tart-remote/pkg/api"
+)
+
+const (
+	defaultDiskGiB = 64 // the least that Windows 11 installs on
+	maxMountTag    = 31
+	// minUEFIMemoryMiB keeps clear of where the firmware hangs on a black screen,
+	// with no word from QEMU.
+	minUEFIMemoryMiB = 128
+)
+
+func hostArch() api.Arch {
+	if runtime.GOARCH == "arm64" {
+		return api.AArch64
+	}
+	return api.X8664
+}
+
+// Complete fills in the architecture, firmware, network and disk size.
+func (*Hypervisor) Complete(s api.Settings) (api.Settings, error) {
+	if s.ISO != "" {
+		s.NoSSH = true
+		if s.Image == api.DefaultImage {
+			s.Image = ""
+		}
+	}
+	if s.Image == "" {
+		s.DiskGiB = cmp.Or(s.DiskGiB, defaultDiskGiB)
+	}
+	s.Arch = cmp.Or(s.Arch, hostArch())
+	s.Network = cmp.Or(s.Network, api.Isolated)
+	if s.Boot == "" {
+		s.Boot = api.UEFI
+		if s.Arch == api.X8664 && s.Image != "" && s.Firmware == "" && bootsOnlyByBIOS(context.Background(), s.Image) {
+			s.Boot = api.BIOS
+		}
+	}
+	return s, checkSettings(s)
+}
+
+func checkSettings(s api.Settings) error {
+	switch {
+	case s.Suspendable:
+		return api.Errorf(api.Usage, "--suspendable is for Tart: QEMU's snapshots always hold memory").WithFix("leave it out")
+	case s.Arch == api.AArch64 && s.Boot == api.BIOS:
+		return api.Errorf(api.Usage, "an aarch64 guest has no BIOS").WithFix("use --boot uefi")
+	case s.Boot == api.UEFI && s.MemoryMiB < minUEFIMemoryMiB:
+		return api.Errorf(api.Usage, "%d MiB is too little memory for UEFI firmware", s.MemoryMiB).
+			WithFix("give --memory %d or more; the unit is MiB", minUEFIMemoryMiB)
+	case s.Arch == api.X8664 && s.Display.Width%8 != 0:
+		return api.Errorf(api.Usage, "QEMU's display cannot be %s: its width is a multiple of 8", s.Display).
+			WithFix("use --display %dx%d", (s.Display.Width+7)/8*8, s.Display.Height)
+	}
+	for _, share := range s.Shares {
+		if tag := mountTag(share); len(tag) > maxMountTag {
+			return api.Errorf(api.Usage, "the share's name %q is longer than QEMU's limit of %d bytes", tag, maxMountTag).
+				WithFix("give it a shorter one: --dir NAME:%s", share.Path)
+		}
+	}
+	return nil
+}
+
+func mountTag(share api.Share) string { return cmp.Or(share.Tag, share.Name) }
