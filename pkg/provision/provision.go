@@ -1,9 +1,15 @@
-// Package provision holds the named steps that make a guest ready for GUI tests.
+// Package provision holds the named steps that make a guest ready for GUI
+// tests. Each step looks before it changes anything, so all are safe to repeat.
+// The code that runs in the guest is under scripts/, and keeps to what macOS's
+// sh and BSD tools have.
 package provision
 
 import (
 	"context"
 	"errors"
+	"strings"
+	"sync/atomic"
+	"time"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/guest"
@@ -25,27 +31,103 @@ type Config struct {
 	Settings api.Settings
 }
 
-// Provisioner sets up one guest.
-type Provisioner struct{ config Config }
+// Provisioner sets up one running guest.
+type Provisioner struct {
+	Config
+	// turn lets one caller at a time change the guest.
+	turn chan struct{}
+	// drawn is set once a capture has shown a desktop. After that, a screen of
+	// one colour is some app's doing.
+	drawn atomic.Bool
+}
 
 // New makes a Provisioner.
-func New(config Config) *Provisioner { return &Provisioner{config: config} }
+func New(config Config) *Provisioner {
+	return &Provisioner{Config: config, turn: make(chan struct{}, 1)}
+}
 
-// Prepare returns once the desktop is usable.
+// step is one named thing to make true.
+type step struct {
+	name string
+	run  func(context.Context) error
+	// comfort makes a failure a warning.
+	comfort bool
+}
+
+// waitLimit bounds a wait whose caller has set no deadline.
+const waitLimit = 3 * time.Minute
+
+// Prepare returns once the desktop is usable, or at once if the guest has none.
+// If ctx's deadline passes first, the error names the check that is stuck.
 func (p *Provisioner) Prepare(ctx context.Context) error {
-	_, err := p.config.Guest.System(ctx)
+	system, err := p.Guest.System(ctx)
+	if err != nil {
+		return err
+	}
+	if system.OS != api.Darwin {
+		_, err := p.awaitLinuxDesktop(ctx)
+		return err
+	}
+	return p.runSteps(ctx, mac{p, system}.bootSteps(), func(step) {})
+}
+
+// Provision makes the guest ready for GUI tests. It succeeds only if a capture
+// and an input have been shown to work, where there is a desktop.
+func (p *Provisioner) Provision(ctx context.Context, req api.ProvisionRequest) error {
+	script, err := cleanScript(req.Script)
+	if err != nil {
+		return err
+	}
+	system, err := p.Guest.System(ctx)
+	if err != nil {
+		return err
+	}
+	var steps []step
+	if system.OS == api.Darwin {
+		steps = mac{p, system}.allSteps()
+	} else if steps, err = p.linuxSteps(ctx); err != nil {
+		return err
+	}
+	announce := func(s step) { api.Logf(ctx, "provision: %s", s.name) }
+	if err := p.runSteps(ctx, steps, announce); err != nil || len(script) == 0 {
+		return err
+	}
+	// The script can take long, and so does not hold the turn.
+	announce(step{name: "your script"})
+	return p.runScript(ctx, script)
+}
+
+func (p *Provisioner) runSteps(ctx context.Context, steps []step, announce func(step)) error {
+	select {
+	case p.turn <- struct{}{}:
+		defer func() { <-p.turn }()
+	case <-ctx.Done():
+		return api.Errorf(api.AsError(ctx.Err()).Kind, "another caller is still setting the guest up: %w", context.Cause(ctx))
+	}
+	for _, s := range steps {
+		announce(s)
+		err := s.run(ctx)
+		switch {
+		case err == nil:
+		case s.comfort && ctx.Err() == nil && !errors.Is(err, guest.ErrLost):
+			api.Warnf(ctx, "the step %q failed: %v", s.name, err)
+		default:
+			return api.Errorf(api.AsError(err).Kind, "the step %q failed: %w", s.name, err)
+		}
+	}
+	return nil
+}
+
+// run runs a script whose output does not matter.
+func (p *Provisioner) run(ctx context.Context, text string, args ...string) error {
+	_, err := p.Guest.Run(ctx, guest.Script{Text: text, Args: args})
 	return err
 }
 
-// Provision makes the guest ready for GUI tests.
-func (*Provisioner) Provision(context.Context, api.ProvisionRequest) error {
-	return errors.ErrUnsupported
+// said is the error of a script that explains its own failures.
+func said(output guest.Output, err error) error {
+	if _, ended := errors.AsType[*guest.ExitError](err); ended && output.Stderr != "" {
+		return errors.New(strings.TrimSpace(output.Stderr))
+	}
+	return err
 }
-
-// SetPermission changes one TCC entry of an app.
-func (*Provisioner) SetPermission(context.Context, api.PermissionChange) error {
-	return errors.ErrUnsupported
-}
-
-// Open launches an app, or opens a file or URL.
-func (*Provisioner) Open(context.Context, string) error { return errors.ErrUnsupported }

@@ -167,3 +167,9 @@ func (r *recorder) remove(ctx context.Context) error {
 	}
 	return nil
 }
+
+// Recording reports whether a macOS guest is being recorded, by any supervisor.
+func Recording(ctx context.Context, conn *guest.Conn) bool {
+	_, err := conn.Run(ctx, guest.Script{Text: `[ -d "$1" ] && [ ! -e "$1/seconds" ] && pgrep -x screencapture`, Args: []string{movieDir}})
+	return err == nil
+}

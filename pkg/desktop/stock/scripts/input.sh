@@ -1,6 +1,7 @@
 #!/bin/sh
 # Sends one piece of input, and cleans up after any that was cut short.
 # Arguments: post.js, pasteboard.js, then the functions below to call.
+# shellcheck disable=SC2317 # the functions are called by name
 post_js=$1 pasteboard_js=$2
 shift 2
 umask 077

@@ -1,0 +1,42 @@
+package provision
+
+import (
+	"context"
+	_ "embed"
+
+	"tart-remote/pkg/guest"
+)
+
+var (
+	//go:embed scripts/linux-session.sh
+	linuxSession string
+	//go:embed scripts/linux-desktop.sh
+	linuxDesktopScript string
+)
+
+// awaitLinuxDesktop waits for X and its window manager, if they are coming.
+func (p *Provisioner) awaitLinuxDesktop(ctx context.Context) (present bool, err error) {
+	const fix = "look at `tart-remote screenshot`, and at the X server's log with `tart-remote guest`"
+	err = await(ctx, "the guest's desktop", fix, func(ctx context.Context) error {
+		output, err := p.Guest.Run(ctx, guest.Script{Text: linuxSession + linuxDesktopScript})
+		present = output.Text() != "none"
+		return said(output, err)
+	})
+	return present, err
+}
+
+func (p *Provisioner) linuxSteps(ctx context.Context) ([]step, error) {
+	if present, err := p.awaitLinuxDesktop(ctx); err != nil || !present {
+		return nil, err
+	}
+	return []step{
+		{name: "no screen saver", comfort: true, run: func(ctx context.Context) error {
+			return p.run(ctx, linuxSession+"join_session; xset s off -dpms")
+		}},
+		{name: "capture", run: func(ctx context.Context) error {
+			_, err := p.capture(ctx) // a bare window manager's screen is all one colour
+			return err
+		}},
+		{name: "input", run: p.proveInput},
+	}, nil
+}

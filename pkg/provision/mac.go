@@ -1,0 +1,126 @@
+package provision
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"time"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/stock"
+	"tart-remote/pkg/guest"
+)
+
+var (
+	//go:embed scripts/preferences.sh
+	preferencesScript string
+	//go:embed scripts/stay-awake.sh
+	stayAwakeScript string
+	//go:embed scripts/no-reopening.sh
+	noReopeningScript string
+)
+
+// mac is the steps of a macOS guest.
+type mac struct {
+	*Provisioner
+	system guest.System
+}
+
+// bootSteps make a desktop usable. A capture before the alert is dealt with
+// would raise it, so the order matters.
+func (m mac) bootSteps() []step {
+	return []step{
+		{name: "login", run: m.awaitLogin},
+		{name: "SSH permissions", run: m.grantSSH},
+		{name: "no screen capture alert", run: m.approveSSHCapture, comfort: true},
+		{name: "display size", run: m.pinDisplay, comfort: true},
+		{name: "capture", run: m.awaitPicture},
+	}
+}
+
+func (m mac) allSteps() []step {
+	script := func(text string, root bool) func(context.Context) error {
+		return func(ctx context.Context) error { return said(m.Guest.Run(ctx, guest.Script{Text: text, Root: root})) }
+	}
+	return []step{
+		{name: "login", run: m.awaitLogin},
+		{name: "SSH permissions", run: m.grantSSH},
+		{name: "automation permissions", run: m.grantSSHAutomation, comfort: true},
+		{name: "no screen capture alert", run: m.approveSSHCapture, comfort: true},
+		{name: "display size", run: m.pinDisplay},
+		{name: "no sleep", run: script(stayAwakeScript, true), comfort: true},
+		{name: "preferences", run: script(preferencesScript, false), comfort: true},
+		{name: "no reopened apps", run: script(noReopeningScript, false), comfort: true},
+		{name: "cliclick", run: m.installCliclick},
+		{name: "capture", run: m.awaitPicture},
+		{name: "input", run: m.proveInput},
+	}
+}
+
+// SSH answers before the login has ended.
+const loginScript = `
+console=$(stat -f %Su /dev/console) || exit
+[ "$console" = "$1" ] || { echo "$1 is not logged in: the console belongs to $console" >&2; exit 1; }
+for app in Dock Finder; do
+	pgrep -x -u "$1" $app >/dev/null || { echo "$app is not running" >&2; exit 1; }
+done`
+
+func (m mac) awaitLogin(ctx context.Context) error {
+	fix := fmt.Sprintf("use an image that logs %s in by itself, such as %s", m.system.User, api.DefaultImage)
+	return await(ctx, "the desktop session", fix, func(ctx context.Context) error {
+		return said(m.Guest.Run(ctx, guest.Script{Text: loginScript, Args: []string{m.system.User}}))
+	})
+}
+
+// resizeLimit is how long a display may take to show its new size.
+const resizeLimit = 20 * time.Second
+
+// pinDisplay undoes the guest's own choice: macOS 26 boots at 1024x768 whatever
+// Tart was told.
+func (m mac) pinDisplay(ctx context.Context) error {
+	want := m.Settings.Display
+	pinned := func(ctx context.Context) error {
+		session, err := stock.Inspect(ctx, m.Guest)
+		if err == nil && session.Screen != want {
+			return fmt.Errorf("the display is %s", session.Screen)
+		}
+		return err
+	}
+	if want == (api.Size{}) || pinned(ctx) == nil {
+		return nil
+	}
+	if stock.Recording(ctx, m.Guest) {
+		api.Warnf(ctx, "the display is not %s, and stays so while a recording runs", want)
+		return nil
+	}
+	const fix = "make the VM with another TART_DISPLAY"
+	if err := stock.Resize(ctx, m.Guest, want); err != nil {
+		return api.AsError(err).WithFix(fix)
+	}
+	ctx, cancel := context.WithTimeout(ctx, resizeLimit)
+	defer cancel()
+	return await(ctx, "the display to become "+want.String(), fix, pinned)
+}
+
+const (
+	cliclickScript = `
+command -v cliclick >/dev/null && exit
+command -v brew >/dev/null || { echo "the guest has no Homebrew" >&2; exit 1; }
+HOMEBREW_NO_AUTO_UPDATE=1 HOMEBREW_NO_INSTALL_CLEANUP=1 brew install cliclick && cliclick -V`
+	installLimit = 10 * time.Minute
+)
+
+// installCliclick fails only if input cannot do without it.
+func (m mac) installCliclick(ctx context.Context) error {
+	err := said(m.Guest.Run(ctx, guest.Script{Text: cliclickScript, Timeout: installLimit}))
+	if err == nil || ctx.Err() != nil || errors.Is(err, guest.ErrLost) {
+		return err
+	}
+	if m.proveInput(ctx) == nil {
+		api.Warnf(ctx, "cannot install cliclick, so the helper has no fallback: %v", err)
+		return nil
+	}
+	return api.Errorf(api.Failed, "cannot install cliclick: %w", err).
+		WithFix("check the guest's network and Homebrew, or `tart-remote push` a cliclick binary and move it to /usr/local/bin; then provision again")
+}

@@ -1,0 +1,119 @@
+package provision
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"tart-remote/pkg/api"
+)
+
+const appleEvents = "AppleEvents"
+
+// service is something that macOS asks the user about.
+type service struct {
+	name string
+	tcc  string
+	db   database
+}
+
+func services() []service {
+	return []service{
+		{"accessibility", "Accessibility", systemDB},
+		{"automation", appleEvents, userDB},
+		{"bluetooth", "BluetoothAlways", userDB},
+		{"calendar", "Calendar", userDB},
+		{"camera", "Camera", userDB},
+		{"contacts", "AddressBook", userDB},
+		{"desktop-folder", "SystemPolicyDesktopFolder", userDB},
+		{"documents-folder", "SystemPolicyDocumentsFolder", userDB},
+		{"downloads-folder", "SystemPolicyDownloadsFolder", userDB},
+		{"full-disk", "SystemPolicyAllFiles", systemDB},
+		{"input-monitoring", "ListenEvent", systemDB},
+		{"microphone", "Microphone", userDB},
+		{"network-volumes", "SystemPolicyNetworkVolumes", userDB},
+		{"photos", "Photos", userDB},
+		{"post-event", "PostEvent", systemDB},
+		{"reminders", "Reminders", userDB},
+		{"removable-volumes", "SystemPolicyRemovableVolumes", userDB},
+		{"screen", "ScreenCapture", systemDB},
+		{"speech", "SpeechRecognition", userDB},
+	}
+}
+
+// Services lists the names that SetPermission takes.
+func Services() []string {
+	var names []string
+	for _, s := range services() {
+		if s.tcc == appleEvents {
+			s.name += ":BUNDLE_ID"
+		}
+		names = append(names, s.name)
+	}
+	return names
+}
+
+var bundleID = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,254}$`)
+
+// CheckPermission refuses a change that no guest could make.
+func CheckPermission(change api.PermissionChange) error {
+	_, _, err := permissionSQL(change)
+	return err
+}
+
+func permissionSQL(change api.PermissionChange) (service, string, error) {
+	name, target, _ := strings.Cut(strings.TrimSpace(change.Service), ":")
+	i := slices.IndexFunc(services(), func(s service) bool {
+		// The other two are tccutil's name and the database's.
+		return strings.EqualFold(name, s.name) || strings.EqualFold(name, s.tcc) || strings.EqualFold(name, "kTCCService"+s.tcc)
+	})
+	if i < 0 || target != "" && services()[i].tcc != appleEvents {
+		return service{}, "", api.Errorf(api.Usage, "%q is not a service", change.Service).WithFix("use one of %s", strings.Join(Services(), ", "))
+	}
+	s := services()[i]
+	if s.tcc == appleEvents && !bundleID.MatchString(target) {
+		return s, "", api.Errorf(api.Usage, "automation needs the app to be controlled, as in automation:com.apple.finder")
+	}
+	if !bundleID.MatchString(change.BundleID) {
+		return s, "", api.Errorf(api.Usage, "%q is not a bundle ID such as com.example.App", change.BundleID).
+			WithFix("`tart-remote exec -- defaults read /Applications/NAME.app/Contents/Info CFBundleIdentifier` prints an app's")
+	}
+	// The old row goes first, because it may be tied to an earlier build.
+	e := entry{service: s.tcc, client: change.BundleID, target: target}
+	switch change.Verdict {
+	case api.Grant:
+		return s, e.remove() + e.ensure(allowed), nil
+	case api.Deny:
+		return s, e.remove() + e.ensure(denied), nil
+	case api.Reset:
+		return s, e.remove(), nil
+	default:
+		return s, "", api.Errorf(api.Usage, "%q is not grant, deny or reset", change.Verdict)
+	}
+}
+
+// SetPermission changes one TCC entry of an app.
+func (p *Provisioner) SetPermission(ctx context.Context, change api.PermissionChange) error {
+	s, sql, err := permissionSQL(change)
+	if err != nil {
+		return err
+	}
+	system, err := p.Guest.System(ctx)
+	if err != nil {
+		return err
+	}
+	if system.OS != api.Darwin {
+		return api.Errorf(api.Failed, "only macOS has these permissions, and the guest runs %s", system.OS)
+	}
+	m := mac{p, system}
+	if _, err := m.writeTCC(ctx, s.db, sql); err != nil || s.name != "screen" || change.Verdict != api.Grant {
+		return err
+	}
+	// Screen capture has a second prompt.
+	approve := func(ctx context.Context) error { return m.approveCapture(ctx, change.BundleID) }
+	return p.runSteps(ctx, []step{
+		{name: "no screen capture alert", run: approve, comfort: true},
+		{name: "capture", run: m.awaitPicture, comfort: true},
+	}, func(step) {})
+}

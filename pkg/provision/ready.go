@@ -1,0 +1,110 @@
+package provision
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"image"
+	"image/png"
+	"time"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/guest"
+)
+
+const (
+	pollPause = 250 * time.Millisecond
+	// quietWait is how long a wait lasts before the caller hears of it.
+	quietWait = 3 * time.Second
+)
+
+// await repeats a check until it passes. On a timeout it gives the check's last
+// complaint, and fix unless that complaint has its own.
+func await(ctx context.Context, what, fix string, check func(context.Context) error) error {
+	if _, limited := ctx.Deadline(); !limited {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, waitLimit)
+		defer cancel()
+	}
+	notice := time.After(quietWait)
+	complaint := errors.New("the guest did not answer")
+	for ctx.Err() == nil {
+		err := check(ctx)
+		if err == nil || hopeless(err) {
+			return err
+		}
+		if ctx.Err() == nil {
+			complaint = err
+		}
+		select {
+		case <-notice:
+			api.Logf(ctx, "waiting for %s", what)
+		case <-time.After(pollPause):
+		case <-ctx.Done():
+		}
+	}
+	if !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return context.Cause(ctx)
+	}
+	timeout := api.Errorf(api.TimedOut, "gave up waiting for %s: %w", what, complaint)
+	if timeout.Fix != "" {
+		return timeout
+	}
+	return timeout.WithFix("%s", fix)
+}
+
+func hopeless(err error) bool {
+	return api.NotRunning.Is(err) || api.Usage.Is(err) || errors.Is(err, guest.ErrPassword) || errors.Is(err, guest.ErrWrongGuest)
+}
+
+// awaitPicture waits until a capture shows a desktop.
+func (p *Provisioner) awaitPicture(ctx context.Context) error {
+	const fix = "look at `tart-remote screenshot`, or restart the guest with `tart-remote vm-down` and `tart-remote vm-up`"
+	return await(ctx, "a picture of the desktop", fix, func(ctx context.Context) error {
+		picture, err := p.capture(ctx)
+		if err != nil {
+			p.Desktop.Reset() // or it would remember a proof that failed
+			return err
+		}
+		img, err := png.Decode(bytes.NewReader(picture.Data))
+		if err != nil {
+			return err
+		}
+		if !p.drawn.Load() && flat(img) {
+			return errors.New("the screen is all one colour")
+		}
+		p.drawn.Store(true)
+		return nil
+	})
+}
+
+// capture takes a small screenshot.
+func (p *Provisioner) capture(ctx context.Context) (picture *api.Picture, err error) {
+	look := api.Step{Screenshot: &api.Screenshot{Format: api.PNG, Fit: api.Size{Width: 320, Height: 320}}}
+	err = p.Desktop.Perform(ctx, api.Batch{Steps: []api.Step{look}}, func(outcome api.Outcome) error {
+		picture = outcome.Picture
+		return nil
+	})
+	return picture, err
+}
+
+func flat(img image.Image) bool {
+	bounds := img.Bounds()
+	for y := bounds.Min.Y; y < bounds.Max.Y; y++ {
+		for x := bounds.Min.X; x < bounds.Max.X; x++ {
+			if img.At(x, y) != img.At(bounds.Min.X, bounds.Min.Y) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// proveInput shows afresh that the pointer and the keys work.
+func (p *Provisioner) proveInput(ctx context.Context) error {
+	p.Desktop.Reset()
+	if err := p.Desktop.Prove(ctx, api.AbilityPointer); err != nil {
+		return err
+	}
+	return p.Desktop.Prove(ctx, api.AbilityKeys)
+}
