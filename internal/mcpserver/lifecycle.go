@@ -48,7 +48,7 @@ func (c *call) up(ctx context.Context, args upArgs) error {
 // check takes only a registry's images. Any other name could be a file of the
 // host, which the guest would see as its disk, or another owner's VM.
 func (a upArgs) check() error {
-	const reference = `^[a-z0-9-]+(\.[a-z0-9-]+)+(:\d+)?(/[a-z0-9][a-z0-9._-]*)+(:\w[\w.-]*|@sha256:[0-9a-f]+)$`
+	const reference = `^[a-z0-9][a-z0-9-]*(\.[a-z0-9-]+)+(:\d+)?(/[a-z0-9][a-z0-9._-]*)+(:\w[\w.-]*|@sha256:[0-9a-f]+)$`
 	switch {
 	case a.Image != "" && a.From != "":
 		return api.Errorf(api.Usage, "a VM comes from an image or from a snapshot, not from both")

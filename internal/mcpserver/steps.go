@@ -1,7 +1,6 @@
 package mcpserver
 
 import (
-	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -73,12 +72,12 @@ func (s step) convert(to scale) (api.Step, error) {
 	case click:
 		return s.click(at, timeout)
 	case typeText:
-		return api.Step{Type: &api.Typing{Text: strings.ReplaceAll(s.Text, "\r\n", "\n"), Secret: s.Secret}}, nil
+		return api.Step{Type: &api.Typing{Text: s.Text, Secret: s.Secret}}, nil
 	case key:
 		strokes, err := keys.Parse(s.Keys)
 		return api.Step{Keys: strokes}, err
 	case scroll:
-		return api.Step{Scroll: &api.Scroll{Direction: s.Direction, Notches: cmp.Or(s.Count, 3), At: at}}, nil
+		return api.Step{Scroll: &api.Scroll{Direction: s.Direction, Notches: s.Count, At: at}}, nil
 	case move:
 		return api.Step{Move: at}, nil
 	case drag:
@@ -96,7 +95,7 @@ func (s step) click(at *api.Point, timeout time.Duration) (api.Step, error) {
 	if len(targets) != 1 {
 		return api.Step{}, api.Errorf(api.Usage, "click takes exactly one of text, ref and at")
 	}
-	press := &api.Click{Label: s.Text, Role: s.Role, Button: cmp.Or(s.Button, api.Left), Count: cmp.Or(s.Count, 1), Timeout: timeout}
+	press := &api.Click{Label: s.Text, Role: s.Role, Button: s.Button, Count: s.Count, Timeout: timeout}
 	if at != nil {
 		press.At = *at
 	}
