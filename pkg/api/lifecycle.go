@@ -95,3 +95,12 @@ func SecondsOf(d time.Duration) Seconds { return Seconds(d / time.Second) }
 
 // Duration is s as package time writes it.
 func (s Seconds) Duration() time.Duration { return time.Duration(s) * time.Second }
+
+// ErrNotRunning is the error for a VM that is needed and is in another state.
+func ErrNotRunning(vm Name, state State) error {
+	if state == Absent {
+		return Errorf(NotRunning, "there is no VM named %s", vm).
+			WithFix("make it with `tart-remote vm-up --vm %s`, or see `tart-remote ls`", vm)
+	}
+	return Errorf(NotRunning, "%s is not running: it is %s", vm, state).WithFix("run `tart-remote vm-up --vm %s`", vm)
+}

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"context"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+)
+
+// command is one word of the command line, with its flags and its meaning.
+type command struct {
+	name    string
+	aliases []string
+	// args shows the arguments in help, as in "X Y" or "[OUT]".
+	args string
+	// minArgs and maxArgs are checked before parse is called.
+	minArgs, maxArgs int
+	summary          string
+	details          string
+	flags            []cli.Flag
+	words            wordRule
+	// passesExitCode marks a command that exits with another's code, and so
+	// exits 125 for a failure of its own.
+	passesExitCode bool
+	// hidden marks a command that only tart-remote itself runs.
+	hidden bool
+	// parse checks the line whole, and must change and read nothing: `do` parses
+	// every line of a script before it runs the first.
+	parse func(c *cli.Context) (job, error)
+}
+
+const anyNumber = 1 << 30
+
+// wordRule says which words of a command are flags.
+type wordRule int
+
+const (
+	// flagsAnywhere: flags stand before or after arguments.
+	flagsAnywhere wordRule = iota
+	// flagsFirst: flags end at the first argument, which starts a command line.
+	flagsFirst
+	// restIsText: a word that is not one of the flags is an argument.
+	restIsText
+)
+
+// job is a parsed command line, ready to run.
+type job interface {
+	run(ctx context.Context, s *session) error
+}
+
+// jobFunc is the job of most commands.
+type jobFunc func(ctx context.Context, s *session) error
+
+func (f jobFunc) run(ctx context.Context, s *session) error { return f(ctx, s) }
+
+// always is the parse function of a command with nothing to parse.
+func always(f jobFunc) func(*cli.Context) (job, error) {
+	return func(*cli.Context) (job, error) { return f, nil }
+}
+
+// family is commands that help lists together.
+type family struct {
+	title    string
+	commands []command
+}
+
+// families makes every command afresh, because the library keeps state in flags.
+func families() []family {
+	return []family{
+		{"VMs", slices.Concat(
+			lifecycleCommands(),
+			snapshotCommands(),
+			withCommands(),
+		)},
+		{"Eyes", slices.Concat[[]command](
+		// eyes: replace this line with your xxxCommands(),
+
+		// record: replace this line with your xxxCommands(),
+
+		// view: replace this line with your xxxCommands(),
+
+		)},
+		{"Hands", slices.Concat[[]command](
+		// input: replace this line with your xxxCommands(),
+
+		// do: replace this line with your xxxCommands(),
+
+		// trace: replace this line with your xxxCommands(),
+
+		)},
+		{"In the guest", slices.Concat(
+			shellCommands(),
+			// files: replace this line with your xxxCommands(),
+
+			// forward: replace this line with your xxxCommands(),
+
+			// provision: replace this line with your xxxCommands(),
+
+			// cache: replace this line with your xxxCommands(),
+
+		)},
+		{"Set-up", slices.Concat(
+			// install: replace this line with your xxxCommands(),
+
+			// doctor: replace this line with your xxxCommands(),
+
+			// selftest: replace this line with your xxxCommands(),
+
+			// skills: replace this line with your xxxCommands(),
+
+			// mcp: replace this line with your xxxCommands(),
+
+			manualCommands(),
+			// link: replace this line with your xxxCommands(),
+
+			// helper: replace this line with your xxxCommands(),
+
+			superviseCommands(),
+		)},
+	}
+}

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/rs/zerolog"
+	"github.com/schollz/progressbar/v3"
+
+	"tart-remote/pkg/api"
+)
+
+const (
+	// Work that ends sooner than this shows no progress.
+	quietAtFirst = time.Second
+	// Where stderr is no terminal, progress is a line this often.
+	progressLineEvery = 10 * time.Second
+)
+
+// logger writes events and errors to stderr.
+type logger struct {
+	stderr   io.Writer
+	lines    zerolog.Logger
+	json     bool
+	terminal bool
+
+	mu      sync.Mutex
+	work    string
+	nextDue time.Time
+	bar     *progressbar.ProgressBar
+}
+
+func newLogger(stderr io.Writer, asJSON bool) *logger {
+	_, terminal := terminalOf(stderr)
+	l := &logger{stderr: stderr, json: asJSON, terminal: terminal && !asJSON, lines: zerolog.New(stderr)}
+	if !asJSON {
+		l.lines = zerolog.New(zerolog.ConsoleWriter{Out: stderr, NoColor: true, PartsOrder: []string{zerolog.MessageFieldName}})
+	}
+	return l
+}
+
+func (l *logger) attach(ctx context.Context) context.Context { return api.WithReporter(ctx, l.report) }
+
+func (l *logger) report(event api.Event) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case event.IsProgress():
+		l.showProgress(event)
+	case event.Warning:
+		l.write(l.lines.Warn(), "warning: ", event.Message)
+	default:
+		l.write(l.lines.Info(), "", event.Message)
+	}
+}
+
+func (l *logger) write(line *zerolog.Event, prefix, message string) {
+	l.clearBar()
+	if !l.json {
+		message = prefix + printable(message)
+	}
+	line.Msg(message)
+}
+
+func (l *logger) fail(err *api.Error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.json {
+		l.write(l.lines.Error().Str("kind", string(err.Kind)).Str("fix", err.Fix), "", err.Message)
+		return
+	}
+	l.write(l.lines.Error(), "error: ", err.Message)
+	if err.Fix != "" {
+		l.write(l.lines.Error(), "fix: ", strings.TrimSpace(err.Fix))
+	}
+}
+
+func (l *logger) showProgress(event api.Event) {
+	if event.Message != l.work {
+		l.clearBar()
+		l.work, l.nextDue = event.Message, time.Now().Add(quietAtFirst)
+	}
+	switch {
+	case time.Now().Before(l.nextDue):
+	case l.terminal:
+		if l.bar == nil {
+			l.bar = progressbar.NewOptions64(event.Total, progressbar.OptionSetWriter(l.stderr),
+				progressbar.OptionSetDescription(printable(event.Message)), progressbar.OptionShowBytes(true),
+				progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+		}
+		_ = l.bar.Set64(event.Done) // a bar that cannot be drawn harms nothing
+	default:
+		l.nextDue = time.Now().Add(progressLineEvery)
+		amount := formatBytes(event.Done)
+		if event.Total > 0 {
+			amount += " of " + formatBytes(event.Total)
+		}
+		l.write(l.lines.Info(), "", event.Message+": "+amount)
+	}
+}
+
+func (l *logger) endProgress() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.clearBar()
+}
+
+func (l *logger) clearBar() {
+	if l.bar != nil {
+		_ = l.bar.Finish()
+		l.bar = nil
+	}
+}
+
+// printable keeps text from a guest from giving orders to the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+// formatBytes writes a size as du -h does.
+func formatBytes(n int64) string {
+	size, units := float64(n), "BKMGT"
+	for ; size >= 1024 && len(units) > 1; units = units[1:] {
+		size /= 1024
+	}
+	return fmt.Sprintf("%s%c", strings.TrimSuffix(fmt.Sprintf("%.1f", size), ".0"), units[0])
+}

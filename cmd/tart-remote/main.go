@@ -1,0 +1,30 @@
+// Command tart-remote gives an agent or a CI job eyes and hands on a desktop VM.
+// It turns arguments into calls of pkg/api, and their results into bytes.
+package main
+
+import (
+	"context"
+	"os"
+)
+
+// version is set by scripts/release.
+var version = "dev"
+
+func main() {
+	os.Exit(run(os.Args[1:], streams{in: os.Stdin, out: os.Stdout, err: os.Stderr}))
+}
+
+func run(words []string, std streams) int {
+	keepInheritedFilesFromChildren()
+	secrets := takeSecrets()
+	ctx, stop := untilCallerGoes(context.Background(), std)
+	defer stop()
+
+	parsed, err := parseCommandLine(words)
+	log := newLogger(std.err, parsed.globals.json)
+	if err == nil {
+		err = parsed.job.run(log.attach(ctx), newSession(std, parsed.globals, secrets))
+	}
+	log.endProgress()
+	return exitCode(ctx, err, parsed.command, log)
+}

@@ -1,0 +1,161 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/google/renameio/v2"
+
+	"tart-remote/pkg/api"
+)
+
+// errReaderGone means that whoever read stdout has stopped, as head does.
+var errReaderGone = errors.New("stdout was closed")
+
+// stdoutPipe tells a closed stdout from other broken pipes.
+type stdoutPipe struct{ io.Writer }
+
+func (w stdoutPipe) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	if errors.Is(err, syscall.EPIPE) {
+		err = errReaderGone
+	}
+	return n, err
+}
+
+// output is where a picture or a video goes. Nothing gets there until commit,
+// so a failed command leaves no half file and writes nothing to stdout.
+type output struct {
+	io.Writer
+	// path is empty for stdout.
+	path    string
+	commit  func() error
+	discard func()
+}
+
+// openOutput opens OUT before the work starts, so that a bad one costs nothing.
+// "-" and "" are stdout. Defer discard, and call commit after the last write.
+// A file's commit prints the saved path.
+func (s *session) openOutput(name string) (*output, error) {
+	if name == "" || name == "-" || name == "/dev/stdout" {
+		if _, terminal := terminalOf(s.out); terminal {
+			return nil, api.Errorf(api.Usage, "stdout is a terminal, which binary data would garble").
+				WithFix("name a file, or redirect stdout")
+		}
+		return heldBack(stdoutPipe{s.out}), nil
+	}
+	path, err := s.outputPath(name)
+	if err != nil {
+		return nil, err
+	}
+	out, err := openFile(path)
+	if err != nil {
+		return nil, api.Errorf(api.Failed, "cannot write %s: %w", path, err)
+	}
+	save := out.commit
+	out.path, out.commit = path, func() error {
+		if err := save(); err != nil {
+			return api.Errorf(api.Failed, "cannot write %s: %w", path, err)
+		}
+		saved := struct {
+			Path string `json:"path"`
+		}{path}
+		return report(s, saved, func(w io.Writer) error { return printLine(w, path) })
+	}
+	return out, nil
+}
+
+// outputPath puts a relative name in the state's artifacts folder when plain
+// ssh ran this command, since that caller has no working folder here.
+func (s *session) outputPath(name string) (string, error) {
+	if strings.HasSuffix(name, "/") {
+		return "", api.Errorf(api.Usage, "%s names a folder, and a file is needed", name)
+	}
+	if s.hostName == "" && os.Getenv("SSH_CONNECTION") != "" && !filepath.IsAbs(name) && !strings.HasPrefix(name, "~/") {
+		artifacts := filepath.Join(s.stateDir, "artifacts")
+		return filepath.Join(artifacts, name), os.MkdirAll(artifacts, 0o700)
+	}
+	return api.LocalPath(name)
+}
+
+func openFile(path string) (*output, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		// A device or a pipe must not be replaced. Opening a folder fails here.
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return nil, err
+		}
+		out := heldBack(file)
+		drop := out.discard
+		out.discard = func() { drop(); file.Close() }
+		return out, nil
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	if err != nil {
+		return nil, err
+	}
+	return &output{Writer: file, commit: file.CloseAtomicallyReplace, discard: func() { _ = file.Cleanup() }}, nil
+}
+
+// heldBack collects what is written, and hands it to w at commit.
+func heldBack(w io.Writer) *output {
+	held := &spool{}
+	return &output{Writer: held, commit: func() error { return held.copyTo(w) }, discard: held.close}
+}
+
+// spool holds a picture in memory, and moves to a nameless file when what it
+// holds grows as large as a video.
+type spool struct {
+	data []byte
+	file *os.File
+}
+
+const spoolMemory = 16 << 20
+
+func (s *spool) Write(p []byte) (n int, err error) {
+	if s.data = append(s.data, p...); len(s.data) < spoolMemory {
+		return len(p), nil
+	}
+	if s.file == nil {
+		if s.file, err = os.CreateTemp("", programName); err != nil {
+			return 0, err
+		}
+		_ = os.Remove(s.file.Name()) // so that a kill leaves nothing
+	}
+	_, err = s.file.Write(s.data)
+	s.data = s.data[:0]
+	return len(p), err
+}
+
+func (s *spool) copyTo(w io.Writer) error {
+	if s.file != nil {
+		if _, err := io.Copy(w, io.NewSectionReader(s.file, 0, 1<<62)); err != nil {
+			return err
+		}
+	}
+	_, err := w.Write(s.data)
+	return err
+}
+
+func (s *spool) close() {
+	if s.file != nil {
+		s.file.Close()
+	}
+}
+
+func printLine(w io.Writer, text string) error {
+	_, err := fmt.Fprintln(w, text)
+	return err
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"tart-remote/pkg/api"
+)
+
+// secrets are the passwords that come in variables.
+type secrets struct {
+	guest, keychain api.Secret
+}
+
+// takeSecrets removes the passwords from the environment, so that no child has them.
+func takeSecrets() secrets {
+	take := func(variable string) api.Secret {
+		defer os.Unsetenv(variable)
+		return api.Secret(strings.TrimRight(os.Getenv(variable), "\r\n"))
+	}
+	return secrets{guest: take("TART_PASS"), keychain: take("TART_KEYCHAIN_PW")}
+}
+
+// keepInheritedFilesFromChildren stops a detached VM from holding a lock or a
+// pipe of whoever started it.
+func keepInheritedFilesFromChildren() {
+	open, _ := os.ReadDir("/dev/fd")
+	for _, entry := range open {
+		if fd, _ := strconv.Atoi(entry.Name()); fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
+}
+
+// interrupted is why a command was cancelled.
+type interrupted struct{ signal syscall.Signal }
+
+func (i interrupted) Error() string { return fmt.Sprintf("stopped by a signal (%s)", i.signal) }
+
+// untilCallerGoes ends the context at the first signal, which leaves time to
+// clean up. A second signal ends the process.
+func untilCallerGoes(parent context.Context, std streams) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(parent)
+	signals := make(chan os.Signal, 1)
+	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(s) { // as under nohup
+			signal.Notify(signals, s)
+		}
+	}
+	// With this, writing to a closed pipe is an error and not the process's end.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	go func() {
+		defer signal.Stop(signals)
+		for {
+			select {
+			case s := <-signals:
+				cancel(interrupted{s.(syscall.Signal)})
+			case <-time.After(250 * time.Millisecond):
+				if !callerHungUp(std) {
+					continue
+				}
+				cancel(interrupted{syscall.SIGHUP})
+			case <-ctx.Done():
+			}
+			return
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}
+
+// callerHungUp notices that the ssh which ran this command has died. sshd sends
+// no signal to a command that has no terminal; it only closes its pipes.
+func callerHungUp(std streams) bool {
+	stderr, ok := std.err.(*os.File)
+	if !ok || os.Getenv("SSH_CONNECTION") == "" {
+		return false
+	}
+	poll := []unix.PollFd{{Fd: int32(stderr.Fd()), Events: unix.POLLOUT}}
+	_, err := unix.Poll(poll, 0)
+	return err == nil && poll[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0
+}

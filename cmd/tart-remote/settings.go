@@ -1,0 +1,153 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"tart-remote/pkg/api"
+)
+
+func withDefault(flag *cli.StringFlag, text string) cli.Flag {
+	flag.DefaultText = text
+	return flag
+}
+
+func cacheDirFlag() cli.Flag {
+	return withDefault(textFlag("cache-dir", "the host's `FOLDER` of cached IDEs", "TART_CACHE_DIR"), api.DefaultCacheDir)
+}
+
+func keychainFlag() cli.Flag {
+	return switchFlag("keychain-stdin", "read the Mac's keychain password from the first line of stdin, not from TART_KEYCHAIN_PW")
+}
+
+// settingsFlags are the flags of api.Settings.
+func settingsFlags() []cli.Flag {
+	return []cli.Flag{
+		withDefault(textFlag("image", "a Tart `IMAGE`, or a qcow2 or raw disk file for QEMU", "TART_IMAGE"), api.DefaultImage),
+		withDefault(textFlag("cpu", "the `NUMBER` of processors", "TART_CPU"), strconv.Itoa(api.DefaultCPU)),
+		withDefault(textFlag("memory", "memory in `MIB`", "TART_MEMORY"), strconv.Itoa(api.DefaultMemoryMiB)),
+		withDefault(textFlag("display", "the screen's `SIZE` in points", "TART_DISPLAY"), api.Size{Width: api.DefaultWidth, Height: api.DefaultHeight}.String()),
+		textFlag("disk", "the disk's size in `GIB`", "TART_DISK"),
+		&cli.StringSliceFlag{Name: "dir", KeepSpace: true, Usage: "share a host folder as `[NAME:]PATH[:rw]`, read-only without :rw; may be repeated"},
+		textFlag("tart-dir", "share a host folder in Tart's form, `[NAME:]PATH[:ro]`, writable without :ro", "TART_DIR"),
+		cacheDirFlag(),
+		textFlag("driver", "use only this desktop `DRIVER`: helper, stock or console; auto picks the best", "TART_DRIVER"),
+		textFlag("dial", "Tart: reach the guest only by this `ROUTE`: nc, ssh or direct", "TART_DIAL"),
+		switchFlag("suspendable", "Tart: boot so that a snapshot can hold the memory"),
+		textFlag("iso", "QEMU: boot this installer `FILE`", "TART_ISO"),
+		withDefault(textFlag("arch", "QEMU: the `PROCESSOR`, x86_64 or aarch64", "TART_ARCH"), "the host's"),
+		textFlag("boot", "QEMU: the `KIND` of firmware, uefi or bios", "TART_BOOT"),
+		textFlag("firmware", "QEMU: the firmware `FILE`, if it is not in a usual place", "TART_FIRMWARE"),
+		switchFlag("tpm", "QEMU: add a TPM 2.0"),
+		withDefault(textFlag("network", "QEMU: the `NETWORK`, isolated or nat", "TART_NETWORK"), string(api.Isolated)),
+		switchFlag("no-ssh", "QEMU: the guest has no SSH server, so use the console alone"),
+	}
+}
+
+func readSettings(c *cli.Context) (api.Settings, error) {
+	s := api.Settings{
+		Image: setting(c, "image"), User: setting(c, "user"), CacheDir: setting(c, "cache-dir"),
+		ISO: setting(c, "iso"), Firmware: setting(c, "firmware"),
+		Suspendable: c.Bool("suspendable"), TPM: c.Bool("tpm"), NoSSH: c.Bool("no-ssh"),
+	}
+	var tartShare api.Share
+	err := cmp.Or(
+		parseFlag(c, "cpu", &s.CPU, between(1, 256)),
+		parseFlag(c, "memory", &s.MemoryMiB, between(1, 16<<20)),
+		parseFlag(c, "display", &s.Display, parseDisplay),
+		parseFlag(c, "disk", &s.DiskGiB, between(1, 64<<10)),
+		parseFlag(c, "tart-dir", &tartShare, func(text string) (api.Share, error) { return parseShare(text, false) }),
+		parseFlag(c, "driver", &s.Driver, parseDriver),
+		parseFlag(c, "dial", &s.Dial, oneOf(api.DialNC, api.DialSSH, api.DialDirect)),
+		parseFlag(c, "arch", &s.Arch, parseArch),
+		parseFlag(c, "boot", &s.Boot, oneOf(api.UEFI, api.BIOS)),
+		parseFlag(c, "network", &s.Network, oneOf(api.Isolated, api.NAT)),
+	)
+	if tartShare.Path != "" {
+		s.Shares = append(s.Shares, tartShare)
+	}
+	for _, text := range c.StringSlice("dir") {
+		share, shareErr := parseShare(text, true)
+		s.Shares, err = append(s.Shares, share), cmp.Or(err, shareErr)
+	}
+	return s, err
+}
+
+func parseDriver(text string) (api.DriverName, error) {
+	return oneOf(api.DriverAuto, api.DriverHelper, api.DriverStock, api.DriverConsole)(text)
+}
+
+func parseArch(text string) (api.Arch, error) {
+	alias := map[string]api.Arch{"amd64": api.X8664, "arm64": api.AArch64}[strings.ToLower(text)]
+	return oneOf(api.X8664, api.AArch64)(cmp.Or(string(alias), text))
+}
+
+func parseDisplay(text string) (api.Size, error) {
+	const least, most = 320, 8192
+	size, err := api.ParseSize(strings.TrimSuffix(strings.ToLower(text), "pt"))
+	if err == nil && (min(size.Width, size.Height) < least || max(size.Width, size.Height) > most) {
+		err = api.Errorf(api.Usage, "each side of %s must be from %d to %d", size, least, most)
+	}
+	return size, err
+}
+
+// parseShare reads [NAME:]PATH[:OPTIONS], whose options are ro, rw and tag=TAG.
+// The host names a share that has no name.
+func parseShare(text string, readOnly bool) (api.Share, error) {
+	share := api.Share{Path: text, ReadOnly: readOnly}
+	if i := strings.LastIndex(text, ":"); i >= 0 {
+		options := strings.Split(text[i+1:], ",")
+		if !slices.ContainsFunc(options, func(option string) bool { return !applyShareOption(new(api.Share), option) }) {
+			share.Path = text[:i]
+			for _, option := range options {
+				applyShareOption(&share, option)
+			}
+		}
+	}
+	if name, path, named := strings.Cut(share.Path, ":"); named && !strings.Contains(name, "/") {
+		share.Name, share.Path = name, path
+	}
+	if share.Path == "" {
+		return share, api.Errorf(api.Usage, "the share %q names no folder", text)
+	}
+	return share, nil
+}
+
+func applyShareOption(share *api.Share, option string) (known bool) {
+	if tag, ok := strings.CutPrefix(option, "tag="); ok {
+		share.Tag = tag
+		return true
+	}
+	option = strings.ToLower(strings.TrimSpace(option))
+	share.ReadOnly = option == "ro"
+	return option == "ro" || option == "rw"
+}
+
+// keychain is the keychain's password, read from stdin if the flag says so.
+func (s *session) keychain(fromStdin bool) (api.Secret, error) {
+	if !fromStdin {
+		return s.keychainPassword, nil
+	}
+	const longest = 4096
+	// One byte at a time, so that the rest of stdin is left for `with`'s command.
+	line, err := bufio.NewReader(io.LimitReader(oneByteReader{s.in}, longest)).ReadString('\n')
+	if err != nil && !errors.Is(err, io.EOF) {
+		return "", err
+	}
+	password := strings.TrimPrefix(strings.TrimRight(line, "\r\n"), "\ufeff")
+	if password == "" {
+		return "", api.Errorf(api.Usage, "--keychain-stdin found no password on stdin")
+	}
+	return api.Secret(password), nil
+}
+
+type oneByteReader struct{ io.Reader }
+
+func (r oneByteReader) Read(p []byte) (int, error) { return r.Reader.Read(p[:min(1, len(p))]) }

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"tart-remote/pkg/api"
+)
+
+func shellCommands() []command {
+	tty := func() []cli.Flag {
+		return []cli.Flag{&cli.BoolFlag{Name: "tty", Aliases: []string{"t"}, Usage: "give the command a terminal", DisableDefaultText: true}}
+	}
+	return []command{{
+		name: "guest", args: "[WORDS...]", maxArgs: anyNumber, words: flagsFirst, passesExitCode: true, flags: tty(),
+		summary: "run a line in the guest's shell, as ssh does",
+		details: "Homebrew is on PATH. With no words it opens a terminal.",
+		parse: func(c *cli.Context) (job, error) {
+			line := strings.Join(c.Args().Slice(), " ")
+			if c.NArg() > 0 && strings.TrimSpace(line) == "" {
+				return nil, api.Errorf(api.Usage, "the command is empty")
+			}
+			return guestJob{api.Command{Line: line}, c.Bool("tty")}, nil
+		},
+	}, {
+		name: "exec", args: "-- ARGV...", minArgs: 1, maxArgs: anyNumber, words: flagsFirst, passesExitCode: true, flags: tty(),
+		summary: "run a program in the guest; its arguments arrive exactly",
+		parse: func(c *cli.Context) (job, error) {
+			return guestJob{api.Command{Argv: c.Args().Slice()}, c.Bool("tty")}, nil
+		},
+	}}
+}
+
+// guestJob runs a command in the guest.
+type guestJob struct {
+	command      api.Command
+	wantTerminal bool
+}
+
+func (j guestJob) run(ctx context.Context, s *session) error {
+	stdio := api.Stdio{In: s.in, Out: stdoutPipe{s.out}, Err: s.err}
+	fd, onTerminal := terminalOf(s.in)
+	isShell := j.command.Line == "" && len(j.command.Argv) == 0
+	if j.wantTerminal || isShell && onTerminal {
+		j.command.Terminal = &api.Terminal{Type: cmp.Or(os.Getenv("TERM"), "xterm"), Size: terminalSize(fd)}
+	}
+	if j.command.Terminal != nil && onTerminal {
+		// Any prompt of ssh's must come while the terminal still echoes.
+		if err := s.machine().Touch(ctx); err != nil {
+			return err
+		}
+		before, err := term.MakeRaw(fd)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = term.Restore(fd, before) }()
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		stdio.Resize = terminalResizes(ctx, fd)
+	}
+	return passOn(s.machine().Exec(ctx, j.command, stdio))
+}
+
+func terminalSize(fd int) api.Size {
+	width, height, _ := term.GetSize(fd)
+	return api.Size{Width: max(0, cmp.Or(width, 80)), Height: max(0, cmp.Or(height, 24))}
+}
+
+// terminalResizes gives the terminal's size whenever it changes.
+func terminalResizes(ctx context.Context, fd int) <-chan api.Size {
+	changed, sizes := make(chan os.Signal, 1), make(chan api.Size)
+	signal.Notify(changed, syscall.SIGWINCH)
+	context.AfterFunc(ctx, func() { signal.Stop(changed); close(changed) })
+	go func() {
+		for range changed {
+			select {
+			case sizes <- terminalSize(fd):
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return sizes
+}

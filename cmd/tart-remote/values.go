@@ -1,0 +1,88 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"tart-remote/pkg/api"
+)
+
+// textFlag is a flag with a value, which the functions below read. The word in
+// backquotes in usage names the value in help. Numbers are text flags too,
+// because the library would read 010 as 8.
+func textFlag(name, usage string, variables ...string) *cli.StringFlag {
+	return &cli.StringFlag{Name: name, Usage: usage, EnvVars: variables}
+}
+
+// switchFlag is a flag with no value.
+func switchFlag(name, usage string) *cli.BoolFlag {
+	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
+}
+
+// setting is a flag's or its variable's value, without the spaces and the
+// carriage return that a file of variables leaves.
+func setting(c *cli.Context, name string) string { return strings.TrimSpace(c.String(name)) }
+
+// parseFlag parses a flag's value into *value, which an absent flag leaves alone.
+// Join the errors of several with cmp.Or.
+func parseFlag[T any](c *cli.Context, name string, value *T, parse func(string) (T, error)) error {
+	text := setting(c, name)
+	if text == "" {
+		return nil
+	}
+	parsed, err := parse(text)
+	if err != nil {
+		return fmt.Errorf("%s: %w", flagLabel(c, name), err)
+	}
+	*value = parsed
+	return nil
+}
+
+// flagLabel names a flag and its variable, since either may be at fault.
+func flagLabel(c *cli.Context, name string) string {
+	if flag, _ := findFlag(c.Command.Flags, "--"+name); flag != nil {
+		if text, ok := flag.(*cli.StringFlag); ok && len(text.EnvVars) > 0 {
+			return fmt.Sprintf("--%s (%s)", name, text.EnvVars[0])
+		}
+	}
+	return "--" + name
+}
+
+// between parses a whole number from least to most.
+func between(least, most int) func(string) (int, error) {
+	return func(text string) (int, error) {
+		n, err := strconv.Atoi(strings.TrimSpace(text))
+		if err != nil || n < least || n > most {
+			return 0, api.Errorf(api.Usage, "%q is not a whole number from %d to %d", text, least, most)
+		}
+		return n, nil
+	}
+}
+
+// oneOf parses one of choices, in any letter case.
+func oneOf[T ~string](choices ...T) func(string) (T, error) {
+	return func(text string) (T, error) { return api.ParseChoice("the value", text, choices...) }
+}
+
+// parseDuration reads a time above zero, such as 90s or 20m. A bare number
+// counts seconds.
+func parseDuration(text string) (time.Duration, error) {
+	text = strings.ToLower(strings.TrimSpace(text))
+	d, err := time.ParseDuration(text)
+	if err != nil && strings.Trim(text, "0123456789.") == "" {
+		d, err = time.ParseDuration(text + "s")
+	}
+	if err != nil || d <= 0 {
+		return 0, api.Errorf(api.Usage, "%q is not a length of time such as 30s, 20m or 2h", text)
+	}
+	return d, nil
+}
+
+func parseName(text string) (api.Name, error) {
+	name := api.Name(strings.TrimSpace(text))
+	return name, name.Check()
+}

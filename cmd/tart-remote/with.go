@@ -1,0 +1,3 @@
+package main
+
+func withCommands() []command { return nil }
