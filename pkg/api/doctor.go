@@ -1,5 +1,7 @@
 package api
 
+import "strings"
+
 // DoctorRequest says what the caller means to use.
 type DoctorRequest struct {
 	Target
@@ -36,4 +38,13 @@ const (
 type Log struct {
 	Name string `json:"name"`
 	Text string `json:"text"`
+}
+
+// Hide stars the secret out of a text for a bug report. The default password is
+// no secret, and is also the user's name.
+func (s Secret) Hide(text string) string {
+	if s == "" || s == DefaultPassword {
+		return text
+	}
+	return strings.ReplaceAll(text, string(s), s.String())
 }

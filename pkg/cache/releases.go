@@ -41,11 +41,13 @@ type release struct {
 	} `json:"downloads"`
 }
 
-// normalize checks a request, whose code and version become part of a path. A
-// product that is named wins over a URL, which tends to live in a variable.
+// normalize checks a request, whose code and version become part of a path.
 func normalize(ide api.IDE) (api.IDE, error) {
 	ide.URL = strings.TrimSpace(ide.URL)
 	if ide.Code != "" || ide.Version != "" {
+		if ide.URL != "" {
+			return ide, api.Errorf(api.Usage, "both --ide (TART_IDE) and --ide-url (TART_IDE_URL) name an IDE").WithFix("give only one of them")
+		}
 		named, err := api.ParseIDE(strings.TrimSuffix(cmp.Or(ide.Code, api.DefaultIDECode)+":"+ide.Version, ":"))
 		named.Releases = ide.Releases
 		return named, err

@@ -1,0 +1,138 @@
+package selftest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/keys"
+)
+
+// driver is a desktop driver, and what it should be able to do in this guest.
+type driver struct {
+	name      api.DriverName
+	abilities []api.Ability
+}
+
+func (r *run) drivers() []driver {
+	var drivers []driver
+	if r.os == api.Darwin {
+		drivers = []driver{
+			{api.DriverHelper, []api.Ability{api.AbilityPointer, api.AbilityKeys, api.AbilityTree}},
+			{api.DriverStock, []api.Ability{api.AbilityScreen, api.AbilityPointer, api.AbilityKeys, api.AbilityClipboard}},
+		}
+	} else {
+		drivers = []driver{
+			{api.DriverHelper, []api.Ability{api.AbilityScreen, api.AbilityPointer, api.AbilityKeys, api.AbilityClipboard, api.AbilityTree}},
+		}
+	}
+	if r.backend == api.QEMU {
+		drivers = append(drivers, driver{api.DriverConsole, []api.Ability{api.AbilityScreen, api.AbilityPointer, api.AbilityKeys}})
+	}
+	return drivers
+}
+
+// desktopChecks are in the order in which they leave the desktop fit for the
+// next: bare for the pointer, then with a long document, which typing replaces.
+func (r *run) desktopChecks() []check {
+	return slices.Concat(
+		r.byEachDriver("screen", api.AbilityScreen, "", r.screen),
+		r.byEachDriver("pointer", api.AbilityPointer, "", r.pointer),
+		[]check{
+			{name: rowEditor, try: r.openEditor},
+			{name: "ocr", needs: rowEditor, try: r.ocr},
+			{name: "elements", needs: rowEditor, try: r.elements},
+			{name: "text", needs: rowEditor, try: r.text},
+			{name: "click --text", needs: rowEditor, try: r.clickByName},
+		},
+		r.byEachDriver("tree", api.AbilityTree, rowEditor, r.tree),
+		r.byEachDriver("scroll", api.AbilityPointer, rowEditor, r.scroll),
+		r.byEachDriver("keys", api.AbilityKeys, rowEditor, r.typeASCII),
+		r.byEachDriver("unicode", api.AbilityKeys, rowEditor, r.typeUnicode),
+		r.byEachDriver("clipboard", api.AbilityClipboard, rowEditor, r.clipboard),
+		[]check{
+			{name: "record", needs: rowEditor, try: r.record},
+			{name: "trace", try: r.trace},
+			{name: "view", try: r.view},
+		},
+	)
+}
+
+// byEachDriver makes a check for every driver that has an ability.
+func (r *run) byEachDriver(name string, ability api.Ability, needs string, try func(context.Context, api.DriverName) (string, error)) []check {
+	var checks []check
+	for _, driver := range r.drivers() {
+		if !slices.Contains(driver.abilities, ability) {
+			continue
+		}
+		checks = append(checks, check{name: fmt.Sprintf("%s: %s", name, driver.name), needs: needs, try: func(ctx context.Context) (string, error) {
+			if only := r.Up.Settings.Driver; only != "" && only != api.DriverAuto && only != driver.name {
+				return "", notApplicable("--driver " + only + " leaves it out")
+			}
+			return try(ctx, driver.name)
+		}})
+	}
+	return checks
+}
+
+// perform does one step, through the best driver if none is named.
+func (r *run) perform(ctx context.Context, driver api.DriverName, step api.Step) (api.Outcome, error) {
+	words := commandFor(step)
+	if driver != "" {
+		words = slices.Insert(words, 1, "--driver", string(driver))
+	}
+	r.command(words...)
+	var outcome api.Outcome
+	err := r.machine().Perform(ctx, api.Batch{Steps: []api.Step{step}, Driver: driver}, func(done api.Outcome) error {
+		outcome = done
+		return nil
+	})
+	return outcome, err
+}
+
+// performAll does steps one at a time, so that a transcript ends at the one that failed.
+func (r *run) performAll(ctx context.Context, driver api.DriverName, steps ...api.Step) error {
+	for _, step := range steps {
+		if _, err := r.perform(ctx, driver, step); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// commandFor is the command line of each kind of step that the checks make.
+func commandFor(step api.Step) []string {
+	xy := func(p api.Point) string { return fmt.Sprintf("%d %d", p.X, p.Y) }
+	words := func(format string, args ...any) []string { return strings.Fields(fmt.Sprintf(format, args...)) }
+	switch {
+	case step.Click != nil && step.Click.Label != "":
+		return []string{"click", "--text", step.Click.Label}
+	case step.Click != nil:
+		return words("click %s --button %s --count %d", xy(step.Click.At), cmp.Or(step.Click.Button, api.Left), cmp.Or(step.Click.Count, 1))
+	case step.Move != nil:
+		return words("move %s", xy(*step.Move))
+	case step.Drag != nil:
+		return words("drag %s %s", xy(step.Drag.From), xy(step.Drag.To))
+	case step.Scroll != nil:
+		return words("scroll %s %d --at %s", step.Scroll.Direction, step.Scroll.Notches, step.Scroll.At)
+	case step.Type != nil:
+		return []string{"type", step.Type.Text}
+	case step.SetClipboard != nil:
+		return []string{"clipboard", "set", step.SetClipboard.Text}
+	case step.Wait != nil && step.Wait.Stable:
+		return words("wait --stable")
+	case step.Wait != nil:
+		return []string{"wait", "--text", step.Wait.Text}
+	case step.Screenshot == nil:
+		return []string{"key", keys.Format(step.Keys)}
+	case step.Screenshot.Region != nil:
+		return words("screenshot --region %s", step.Screenshot.Region)
+	case step.Screenshot.Native:
+		return words("screenshot --native")
+	default:
+		return words("screenshot")
+	}
+}

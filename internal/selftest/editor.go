@@ -1,0 +1,240 @@
+package selftest
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"slices"
+	"strings"
+
+	"tart-remote/pkg/api"
+)
+
+const (
+	// heading is the document's first line, and a word that is nowhere else on the screen.
+	heading = "marmalade"
+
+	asciiText   = "Hello_World-42 (a>b) & {x|y} #~$ \"it's\"\n\tsecond line"
+	unicodeText = "Grüße 日本語 😀"
+)
+
+// findEditor prints the first plain-text editor that a Linux guest has.
+const findEditor = `for editor in mousepad gnome-text-editor gedit xed pluma kwrite; do
+	if command -v "$editor" >/dev/null; then printf %s "$editor"; break; fi
+done`
+
+// document is some pages long, and no two pages look alike.
+func document() string {
+	words := strings.Fields("quick brown foxes jump over seven lazy dogs while eleven zebras watch from behind tall hedges")
+	text := heading + "\n\n"
+	for line := range 150 {
+		for word := range 5 + line%4 {
+			text += words[(line*line+word*(line+3))%len(words)] + " "
+		}
+		text += fmt.Sprintln(line)
+	}
+	return text
+}
+
+// openEditor finds the editor's window by what changes on the screen, which
+// needs neither a tree nor OCR.
+func (r *run) openEditor(ctx context.Context) (string, error) {
+	path, err := r.shell(ctx, `printf %s "$1" >selftest.txt && printf %s "$PWD/selftest.txt"`, document())
+	if err != nil {
+		return "", err
+	}
+	r.document = path
+	before, err := r.screenshot(ctx, "", api.Screenshot{Settle: true})
+	if err != nil {
+		return "", err
+	}
+	editor, err := r.launchEditor(ctx)
+	if err != nil {
+		return "", err
+	}
+	if r.editor, err = r.awaitScreen(ctx, "", before, true, "no window has appeared"); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%s shows a window around %s", editor, r.editor), r.performAll(ctx, "", api.Step{Wait: &api.Wait{Stable: true}})
+}
+
+func (r *run) launchEditor(ctx context.Context) (string, error) {
+	editor := "TextEdit"
+	if r.os != api.Darwin {
+		var err error
+		if editor, err = r.shell(ctx, findEditor); err != nil {
+			return "", err
+		} else if editor == "" {
+			return "", notApplicable("the guest has no text editor that selftest knows, such as mousepad")
+		}
+	}
+	r.command("open", r.document)
+	return editor, r.machine().Open(ctx, r.document)
+}
+
+// shortcut is a letter with Command on macOS, and with Control elsewhere.
+func (r *run) shortcut(letter api.Key) api.Step {
+	modifier := api.Ctrl
+	if r.os == api.Darwin {
+		modifier = api.Cmd
+	}
+	return api.Step{Keys: []api.Stroke{{Kind: api.KeyDown, Key: modifier}, {Kind: api.KeyTap, Key: letter}, {Kind: api.KeyUp, Key: modifier}}}
+}
+
+func typing(text string) api.Step { return api.Step{Type: &api.Typing{Text: text}} }
+
+// The Linux editors save UTF-8, while TextEdit guesses a file's encoding. So on
+// macOS the text is copied instead, to a clipboard that was emptied first.
+func (r *run) expectInEditor(ctx context.Context, driver api.DriverName, want string) error {
+	steps, read := []api.Step{r.shortcut("s")}, `cat "$1"`
+	if r.os == api.Darwin {
+		if _, err := r.shell(ctx, "pbcopy </dev/null"); err != nil {
+			return err
+		}
+		steps, read = []api.Step{r.shortcut("a"), r.shortcut("c")}, "LC_ALL=en_US.UTF-8 pbpaste"
+	}
+	if err := r.performAll(ctx, driver, steps...); err != nil {
+		return err
+	}
+	return eventually(ctx, func() (string, error) {
+		got, err := r.shell(ctx, read, r.document)
+		// Some editors end every file with a newline.
+		return differs("the editor's text", strings.TrimSuffix(got, "\n"), want), err
+	})
+}
+
+// typeAndReadBack starts the text with the driver's name, so that no earlier
+// row's text can pass for it.
+func (r *run) typeAndReadBack(ctx context.Context, driver api.DriverName, text string) (string, error) {
+	text = fmt.Sprintf("%s: %s", driver, text)
+	if err := r.performAll(ctx, driver, r.shortcut("a"), typing(text)); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("read back %q", text), r.expectInEditor(ctx, driver, text)
+}
+
+func (r *run) typeASCII(ctx context.Context, driver api.DriverName) (string, error) {
+	return r.typeAndReadBack(ctx, driver, asciiText)
+}
+
+func (r *run) typeUnicode(ctx context.Context, driver api.DriverName) (string, error) {
+	if driver == api.DriverConsole {
+		return "", notApplicable("the console has only the keys of a US keyboard")
+	}
+	return r.typeAndReadBack(ctx, driver, unicodeText)
+}
+
+// clipboard has the editor paste what was set, and copy what is got.
+func (r *run) clipboard(ctx context.Context, driver api.DriverName) (string, error) {
+	const pasted, typed = "pasted: " + unicodeText, " typed"
+	if err := r.performAll(ctx, driver, api.Step{SetClipboard: &api.Clip{Text: pasted}}); err != nil {
+		return "", err
+	}
+	if err := r.performAll(ctx, "", r.shortcut("a"), r.shortcut("v"), api.Step{Wait: &api.Wait{Stable: true}}, typing(typed), r.shortcut("a"), r.shortcut("c")); err != nil {
+		return "", err
+	}
+	return "the editor pasted what was set, and what it copied was got", eventually(ctx, func() (string, error) {
+		r.command("clipboard", "get")
+		got, err := r.machine().Clipboard(ctx)
+		return differs("the clipboard", got, pasted+typed), err
+	})
+}
+
+// scroll starts at the document's top, where only the right direction changes anything.
+func (r *run) scroll(ctx context.Context, driver api.DriverName) (string, error) {
+	// The pictures come by the same driver if it can, which shows that they are live.
+	eyes := driver
+	if r.os == api.Darwin {
+		eyes = ""
+	}
+	top, err := r.screenshot(ctx, eyes, api.Screenshot{Settle: true})
+	if err != nil {
+		return "", err
+	}
+	if err := r.performAll(ctx, driver, api.Step{Scroll: &api.Scroll{Direction: api.ScrollDown, Notches: 5, At: &r.editor}}); err != nil {
+		return "", err
+	}
+	if _, err := r.awaitScreen(ctx, eyes, top, true, "scrolling down did not move the document"); err != nil {
+		return "", err
+	}
+	if err := r.performAll(ctx, driver, api.Step{Scroll: &api.Scroll{Direction: api.ScrollUp, Notches: 15, At: &r.editor}}); err != nil {
+		return "", err
+	}
+	_, err = r.awaitScreen(ctx, eyes, top, false, "scrolling up did not bring the document's top back")
+	return "down moved the document, and up brought it back", err
+}
+
+// ocr reads through a driver that has no tree.
+func (r *run) ocr(ctx context.Context) (string, error) {
+	drivers := r.drivers()
+	blind := drivers[len(drivers)-1]
+	if slices.Contains(blind.abilities, api.AbilityTree) || r.Up.Settings.Driver == api.DriverHelper {
+		return "", notApplicable("the helper is the only driver, and it reads the tree first")
+	}
+	return fmt.Sprintf("read %q from the pixels", heading), r.performAll(ctx, blind.name, api.Step{Wait: &api.Wait{Text: heading, Timeout: patience}})
+}
+
+func (r *run) listElements(ctx context.Context) (api.Listing, error) {
+	r.command("elements", heading)
+	listing, err := r.machine().Elements(ctx, api.ElementQuery{Match: heading})
+	if err == nil && len(listing.Elements) == 0 {
+		err = fmt.Errorf("no element of %q, by %s, holds %q", listing.App, listing.Source, heading)
+	}
+	return listing, err
+}
+
+func (r *run) elements(ctx context.Context) (string, error) {
+	listing, err := r.listElements(ctx)
+	if err != nil {
+		return "", err
+	}
+	found := listing.Elements[0]
+	if !found.Frame.Centre().In(listing.Screen) {
+		return "", fmt.Errorf("%s is off the screen of %s", found, listing.Screen)
+	}
+	return fmt.Sprintf("the document is a %s, by %s", found.Role, listing.Source), nil
+}
+
+// tree fails where the other rows are content with OCR.
+func (r *run) tree(ctx context.Context, _ api.DriverName) (string, error) {
+	r.command("elements", "--windows")
+	windows, err := r.machine().Elements(ctx, api.ElementQuery{Windows: true, Match: "selftest"})
+	if err != nil {
+		return "", err
+	}
+	controls, err := r.listElements(ctx)
+	if err != nil {
+		return "", err
+	}
+	if controls.Source != api.FromTree || len(windows.Elements) == 0 {
+		return "", api.Errorf(api.Failed, "the editor's controls were read by %s, and %d windows have its title", controls.Source, len(windows.Elements)).
+			WithFix("`tart-remote vm-status` says why a driver is not in use")
+	}
+	return fmt.Sprintf("the window and the text of %s", controls.App), nil
+}
+
+func (r *run) text(ctx context.Context) (string, error) {
+	r.command("text")
+	window, err := r.machine().Text(ctx)
+	if err == nil && !strings.Contains(window.Text, heading) {
+		err = fmt.Errorf("the window's text, by %s, lacks %q: %.300q", window.Source, heading, window.Text)
+	}
+	return fmt.Sprintf("%d characters, by %s", len([]rune(window.Text)), window.Source), err
+}
+
+// clickByName compares the click with where elements says that the text is.
+func (r *run) clickByName(ctx context.Context) (string, error) {
+	listing, err := r.listElements(ctx)
+	if err != nil {
+		return "", err
+	}
+	outcome, err := r.perform(ctx, "", api.Step{Click: &api.Click{Label: heading, Timeout: patience}})
+	if err != nil {
+		return "", err
+	}
+	frame := listing.Elements[0].Frame
+	if at := outcome.At; at == nil || !image.Pt(at.X, at.Y).In(frame.Image()) {
+		return "", fmt.Errorf("the click landed at %v, and %q is in %s", at, heading, frame)
+	}
+	return fmt.Sprintf("%q is at %s", heading, outcome.At), nil
+}

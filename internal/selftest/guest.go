@@ -1,0 +1,116 @@
+package selftest
+
+import (
+	"archive/tar"
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"tart-remote/pkg/api"
+)
+
+const (
+	// awkward is text that a careless shell or quoting changes.
+	awkward  = `it's "a" $HOME \n * é`
+	fileSize = 1 << 20
+)
+
+// execute runs a command in the guest, and notes it with its output.
+func (r *run) execute(ctx context.Context, stdin string, argv ...string) (stdout, stderr string, code int, err error) {
+	r.command(append([]string{"exec", "--"}, argv...)...)
+	var out, errOut bytes.Buffer
+	code, err = r.machine().Exec(ctx, api.Command{Argv: argv}, api.Stdio{In: strings.NewReader(stdin), Out: &out, Err: &errOut})
+	if err != nil {
+		return "", "", 0, err
+	}
+	if said := strings.TrimSpace(out.String() + errOut.String()); said != "" {
+		r.note("%.1000s", said)
+	}
+	return out.String(), errOut.String(), code, nil
+}
+
+// shell returns the stdout of a script that must succeed.
+func (r *run) shell(ctx context.Context, script string, args ...string) (string, error) {
+	stdout, stderr, code, err := r.execute(ctx, "", append([]string{"sh", "-c", script, "sh"}, args...)...)
+	if err == nil && code != 0 {
+		err = fmt.Errorf("a command in the guest exited with %d: %s", code, strings.TrimSpace(stderr))
+	}
+	return stdout, err
+}
+
+// exec also learns which system the guest runs.
+func (r *run) exec(ctx context.Context) (string, error) {
+	stdout, stderr, code, err := r.execute(ctx, "in\x00put", "sh", "-c", `cat; printf %s "$1" >&2; exit 42`, "sh", awkward)
+	if err != nil {
+		return "", err
+	}
+	if err := errors.Join(same("stdout", stdout, "in\x00put"), same("stderr", stderr, awkward), same("the exit code", fmt.Sprint(code), "42")); err != nil {
+		return "", err
+	}
+	system, err := r.shell(ctx, `uname -sm; if [ "$(uname -s)" = Darwin ]; then sw_vers -productVersion; else uname -r; fi`)
+	if err != nil {
+		return "", err
+	}
+	uname, version, _ := strings.Cut(strings.TrimSpace(system), "\n")
+	platform, err := api.ParsePlatform(uname)
+	r.os, r.report.Guest = platform.OS, fmt.Sprintf("%s %s", platform, version)
+	return "arguments, stdin, stdout, stderr and the exit code, on " + r.report.Guest, err
+}
+
+func (r *run) files(ctx context.Context) (string, error) {
+	const folder = "selftest files"
+	content := make([]byte, fileSize)
+	_, _ = rand.Read(content) // it never fails
+	var sent, received bytes.Buffer
+	if err := writeArchive(&sent, folder, content); err != nil {
+		return "", err
+	}
+	r.command("push", folder, "~/")
+	if err := r.machine().Push(ctx, "~/", &sent); err != nil {
+		return "", err
+	}
+	if _, err := r.shell(ctx, `cd "$1" && test -x data && test -L link && cp link copy`, folder); err != nil {
+		return "", fmt.Errorf("the pushed folder lacks its executable file or its link: %w", err)
+	}
+	r.command("pull", "~/"+folder+"/copy", ".")
+	if err := r.machine().Pull(ctx, "~/"+folder+"/copy", &received); err != nil {
+		return "", err
+	}
+	archive := tar.NewReader(&received)
+	if _, err := archive.Next(); err != nil {
+		return "", fmt.Errorf("reading what pull sent: %w", err)
+	}
+	if back, err := io.ReadAll(archive); err != nil || !bytes.Equal(back, content) {
+		return "", errors.Join(fmt.Errorf("%d bytes went in, and %d other bytes came back", len(content), len(back)), err)
+	}
+	return "1 MiB there and back, with its mode and a link", nil
+}
+
+func writeArchive(out io.Writer, folder string, content []byte) error {
+	archive := tar.NewWriter(out)
+	err := errors.Join(
+		archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: folder + "/", Mode: 0o755}),
+		archive.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: folder + "/link", Linkname: "data", Mode: 0o777}),
+		archive.WriteHeader(&tar.Header{Typeflag: tar.TypeReg, Name: folder + "/data", Mode: 0o755, Size: int64(len(content))}),
+	)
+	_, writeErr := archive.Write(content)
+	return errors.Join(err, writeErr, archive.Close())
+}
+
+// forward talks to the one server that every guest has.
+func (r *run) forward(ctx context.Context) (string, error) {
+	r.command("forward", "22")
+	var answer bytes.Buffer
+	if err := r.machine().Forward(ctx, 22, strings.NewReader("SSH-2.0-selftest\r\n"), &answer); err != nil {
+		return "", err
+	}
+	banner, _, _ := strings.Cut(answer.String(), "\r\n")
+	if !strings.HasPrefix(banner, "SSH-2.0-") {
+		return "", fmt.Errorf("the guest's port 22 said %.100q, which is no SSH banner", answer.String())
+	}
+	return fmt.Sprintf("port 22 said %.60q", banner), nil
+}

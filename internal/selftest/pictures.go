@@ -1,0 +1,181 @@
+package selftest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"image/png"
+	"slices"
+	"time"
+
+	"github.com/abema/go-mp4"
+
+	"tart-remote/pkg/api"
+)
+
+const (
+	// noticeable is the share of the screen that a window or a page of text
+	// changes, and that a caret, a pointer or a scroll bar does not.
+	noticeable  = 0.005
+	videoLength = 2 * time.Second
+)
+
+func (r *run) screenshot(ctx context.Context, driver api.DriverName, shot api.Screenshot) (image.Image, error) {
+	outcome, err := r.perform(ctx, driver, api.Step{Screenshot: &shot})
+	if err != nil {
+		return nil, err
+	}
+	if outcome.Picture == nil {
+		return nil, errors.New("the screenshot came without a picture")
+	}
+	picture, err := png.Decode(bytes.NewReader(outcome.Picture.Data))
+	if err != nil {
+		return nil, fmt.Errorf("decoding the screenshot: %w", err)
+	}
+	want := outcome.Picture.Screen
+	if shot.Region != nil {
+		want = api.Size{Width: shot.Region.Width, Height: shot.Region.Height}
+	}
+	if !shot.Native {
+		err = same("the screenshot's size", sizeOf(picture).String(), want.String())
+	}
+	return picture, err
+}
+
+func sizeOf(picture image.Image) api.Size {
+	return api.Size{Width: picture.Bounds().Dx(), Height: picture.Bounds().Dy()}
+}
+
+// screen shows only that pictures come, and their scale. That they are true
+// shows in the rows that watch the editor.
+func (r *run) screen(ctx context.Context, driver api.DriverName) (string, error) {
+	points, err := r.screenshot(ctx, driver, api.Screenshot{})
+	if err != nil {
+		return "", err
+	}
+	pixels, err := r.screenshot(ctx, driver, api.Screenshot{Native: true})
+	if err != nil {
+		return "", err
+	}
+	_, err = r.screenshot(ctx, driver, api.Screenshot{Region: &api.Rect{X: 10, Y: 20, Width: 300, Height: 200}})
+	return fmt.Sprintf("%s points, %s pixels, and a region", sizeOf(points), sizeOf(pixels)), err
+}
+
+// change finds the middle of what differs noticeably between two pictures. It
+// leaves out the menu bar and the Dock, which change before an app has a window.
+func change(before, after image.Image) (middle api.Point, changed bool) {
+	const stride = 2
+	size := sizeOf(after)
+	var xs, ys []int
+	for y := size.Height / 20; y < size.Height*17/20; y += stride {
+		for x := 0; x < size.Width; x += stride {
+			if apart(before, after, x, y) {
+				xs, ys = append(xs, x), append(ys, y)
+			}
+		}
+	}
+	if float64(len(xs)*stride*stride) < noticeable*float64(size.Width*size.Height) {
+		return api.Point{}, false
+	}
+	slices.Sort(xs)
+	return api.Point{X: xs[len(xs)/2], Y: ys[len(ys)/2]}, true
+}
+
+func apart(a, b image.Image, x, y int) bool {
+	const threshold = 0x2000
+	r1, g1, b1, _ := a.At(x, y).RGBA()
+	r2, g2, b2, _ := b.At(x, y).RGBA()
+	return max(max(r1, r2)-min(r1, r2), max(g1, g2)-min(g1, g2), max(b1, b2)-min(b1, b2)) > threshold
+}
+
+// awaitScreen waits until the screen has changed from a picture, or is back at it.
+func (r *run) awaitScreen(ctx context.Context, driver api.DriverName, from image.Image, wantChange bool, complaint string) (middle api.Point, err error) {
+	err = eventually(ctx, func() (string, error) {
+		now, err := r.screenshot(ctx, driver, api.Screenshot{Settle: true})
+		if err != nil {
+			return "", err
+		}
+		var changed bool
+		if middle, changed = change(from, now); changed != wantChange {
+			return complaint, nil
+		}
+		return "", nil
+	})
+	return middle, err
+}
+
+// record types as it records, since input must work during a recording.
+func (r *run) record(ctx context.Context) (string, error) {
+	r.command("record", "start")
+	if err := r.machine().StartRecording(ctx); err != nil {
+		return "", err
+	}
+	started := time.Now()
+	typeErr := r.performAll(ctx, "", typing("recorded"))
+	select {
+	case <-ctx.Done():
+	case <-time.After(videoLength - time.Since(started)):
+	}
+	least := time.Since(started)
+	var video bytes.Buffer
+	r.command("record", "stop", "-")
+	if err := errors.Join(typeErr, r.machine().StopRecording(ctx, api.MP4, &video)); err != nil {
+		return "", err
+	}
+	return inspectVideo(video.Bytes(), least)
+}
+
+func inspectVideo(video []byte, recorded time.Duration) (string, error) {
+	info, err := mp4.Probe(bytes.NewReader(video))
+	if err != nil {
+		return "", fmt.Errorf("the video of %d bytes is no MP4: %w", len(video), err)
+	}
+	if len(info.Tracks) != 1 || info.Tracks[0].Codec != mp4.CodecAVC1 || info.Timescale == 0 || !info.FastStart {
+		return "", errors.New("the video is not one H.264 track with its index first")
+	}
+	length := time.Duration(info.Duration) * time.Second / time.Duration(info.Timescale)
+	frames := len(info.Tracks[0].Samples)
+	if length < recorded*3/4 || frames < 2 {
+		return "", fmt.Errorf("recording for %s gave %d frames that last %s", recorded.Round(time.Millisecond), frames, length)
+	}
+	return fmt.Sprintf("H.264, %d frames in %s", frames, length.Round(100*time.Millisecond)), nil
+}
+
+func (r *run) trace(ctx context.Context) (string, error) {
+	r.command("trace", "start")
+	if err := r.machine().StartTrace(ctx); err != nil {
+		return "", err
+	}
+	to := api.Point{X: 123, Y: 234}
+	moveErr := r.performAll(ctx, "", api.Step{Move: &to})
+	traced := false
+	r.command("trace", "stop", "trace")
+	err := errors.Join(moveErr, r.machine().StopTrace(ctx, func(entry api.TraceEntry) error {
+		traced = traced || entry.Step != nil && entry.Step.Move != nil && *entry.Step.Move == to && entry.Outcome.Picture != nil
+		return nil
+	}))
+	if err == nil && !traced {
+		err = errors.New("the trace lacks the move, or its picture")
+	}
+	return "a step came back with its picture", err
+}
+
+func (r *run) view(ctx context.Context) (string, error) {
+	r.command("view")
+	fit := api.Size{Width: 400, Height: 400}
+	view, err := r.machine().NextView(ctx, api.ViewRequest{Fit: fit, Format: api.PNG})
+	if err != nil {
+		return "", err
+	}
+	frame, err := png.Decode(bytes.NewReader(view.Picture.Data))
+	if err != nil {
+		return "", fmt.Errorf("decoding the viewer's frame: %w", err)
+	}
+	size := sizeOf(frame)
+	if max(size.Width, size.Height) != fit.Width {
+		return "", fmt.Errorf("a frame to fit %s is %s", fit, size)
+	}
+	return "a frame of " + size.String(), nil
+}

@@ -1,0 +1,164 @@
+package selftest
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"tart-remote/pkg/api"
+)
+
+// tally is what the guest's own window system has seen of the pointer.
+type tally struct {
+	api.Point
+	// Left, Middle and Right count presses, and Drags moves with the left button down.
+	Left, Middle, Right, Drags int
+}
+
+// witness takes a tally.
+type witness func() (tally, error)
+
+// pointer acts within xev's window on Linux, and on the wallpaper on macOS.
+func (r *run) pointer(ctx context.Context, driver api.DriverName) (string, error) {
+	look, stop, err := r.watchPointer(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer stop()
+	before, err := look()
+	if err != nil {
+		return "", err
+	}
+	want := before
+	for _, move := range []struct {
+		step    api.Step
+		to      api.Point
+		counter *int
+		presses int
+	}{
+		{api.Step{Move: &api.Point{X: 411, Y: 311}}, api.Point{X: 411, Y: 311}, &want.Left, 0},
+		{api.Step{Click: &api.Click{At: api.Point{X: 433, Y: 322}, Count: 2}}, api.Point{X: 433, Y: 322}, &want.Left, 2},
+		{api.Step{Drag: &api.Drag{From: api.Point{X: 380, Y: 290}, To: api.Point{X: 500, Y: 377}}}, api.Point{X: 500, Y: 377}, &want.Left, 1},
+		{api.Step{Click: &api.Click{At: api.Point{X: 444, Y: 333}, Button: api.Middle}}, api.Point{X: 444, Y: 333}, &want.Middle, 1},
+		{api.Step{Click: &api.Click{At: api.Point{X: 455, Y: 344}, Button: api.Right}}, api.Point{X: 455, Y: 344}, &want.Right, 1},
+	} {
+		if err := r.performAll(ctx, driver, move.step); err != nil {
+			return "", err
+		}
+		want.Point = move.to
+		*move.counter += move.presses
+		err := eventually(ctx, func() (string, error) {
+			got, err := look()
+			want.Drags = got.Drags
+			if move.step.Drag != nil {
+				want.Drags = max(got.Drags, before.Drags+1)
+			}
+			return differs("the pointer, as the guest saw it,", got.since(before), want.since(before)), err
+		})
+		if err != nil {
+			return "", err
+		}
+	}
+	// The right click may have opened a menu.
+	return "a move, a double click, a drag and each button arrived at their points",
+		r.performAll(ctx, "", api.Step{Keys: []api.Stroke{{Kind: api.KeyTap, Key: "esc"}}})
+}
+
+func (t tally) since(before tally) string {
+	return fmt.Sprintf("at %s after %d left, %d middle and %d right presses and %d drag events",
+		t.Point, t.Left-before.Left, t.Middle-before.Middle, t.Right-before.Right, t.Drags-before.Drags)
+}
+
+// tallyScript asks WindowServer, by CGEventType, for its counts in this login session.
+const tallyScript = `ObjC.import("CoreGraphics");
+/** @param {number} type */
+const count = type => Number($.CGEventSourceCounterForEventType(0, type));
+const at = $.CGEventGetLocation($.CGEventCreate(null));
+JSON.stringify({x: Math.round(at.x), y: Math.round(at.y), Left: count(1), Right: count(3), Drags: count(6), Middle: count(25)});`
+
+func (r *run) watchPointer(ctx context.Context) (look witness, stop func(), err error) {
+	if r.os != api.Darwin {
+		return r.watchWithXev(ctx)
+	}
+	return func() (seen tally, err error) {
+		answer, err := r.shell(ctx, `osascript -l JavaScript -e "$1"`, tallyScript)
+		if err == nil {
+			err = json.Unmarshal([]byte(answer), &seen)
+		}
+		return seen, err
+	}, func() {}, nil
+}
+
+func (r *run) watchWithXev(ctx context.Context) (look witness, stop func(), err error) {
+	if found, err := r.shell(ctx, "command -v xev || true"); err != nil {
+		return nil, nil, err
+	} else if found == "" {
+		return nil, nil, notApplicable("the guest has no xev, of x11-utils, to see the pointer with")
+	}
+	argv := []string{"xev", "-geometry", "400x300+250+150", "-event", "mouse", "-event", "expose"}
+	r.command(append([]string{"exec", "--"}, argv...)...)
+	ctx, cancel := context.WithCancel(ctx)
+	events, ended := &xevLog{}, make(chan struct{})
+	go func() {
+		defer close(ended)
+		// It ends by being cancelled. Anything else shows as silence, or in its output.
+		_, _ = r.machine().Exec(ctx, api.Command{Argv: argv}, api.Stdio{Out: events, Err: events})
+	}()
+	stop = func() { cancel(); <-ended }
+	err = eventually(ctx, func() (string, error) {
+		if said := events.String(); !strings.Contains(said, "Expose event") {
+			return fmt.Sprintf("xev has shown no window: %.300q", said), nil
+		}
+		return "", nil
+	})
+	if err != nil {
+		stop()
+		return nil, nil, err
+	}
+	return func() (tally, error) { return tallyXev(events.String()), nil }, stop, nil
+}
+
+// xevLog is xev's output, which is read while it is written.
+type xevLog struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (l *xevLog) Write(data []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(data)
+}
+
+func (l *xevLog) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.String()
+}
+
+var xevEvent = regexp.MustCompile(`(\w+) event,.*\n.*root:\((\d+),(\d+)\),\n\s*(?:state (0x\w+), (?:button (\d+),)?)?`)
+
+func tallyXev(log string) tally {
+	const leftDown = 0x100
+	var seen tally
+	for _, event := range xevEvent.FindAllStringSubmatch(log, -1) {
+		seen.X, _ = strconv.Atoi(event[2])
+		seen.Y, _ = strconv.Atoi(event[3])
+		state, _ := strconv.ParseUint(event[4], 0, 32)
+		switch kind := event[1] + event[5]; {
+		case kind == "ButtonPress1":
+			seen.Left++
+		case kind == "ButtonPress2":
+			seen.Middle++
+		case kind == "ButtonPress3":
+			seen.Right++
+		case kind == "MotionNotify" && state&leftDown != 0:
+			seen.Drags++
+		}
+	}
+	return seen
+}

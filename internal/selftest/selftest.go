@@ -1,0 +1,189 @@
+// Package selftest tries every capability, end to end, on a throwaway VM.
+//
+// No row takes a call's success for proof: each reads the effect back, where it
+// can by a way that does not pass through the driver under test. It uses
+// api.Host alone, so it runs the same on the host and over a link.
+package selftest
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/vm"
+)
+
+const (
+	// timeToLive frees the slot if the selftest is killed.
+	timeToLive = 10 * time.Minute
+	// patience is how long an effect may take to show.
+	patience = 30 * time.Second
+	// rowLimit bounds a row that neither boots nor installs.
+	rowLimit = 5 * time.Minute
+)
+
+// Options say what to test.
+type Options struct {
+	// Up describes the VM. Its name and time to live are the selftest's own, and
+	// a driver in its settings is the only one tried.
+	Up api.UpRequest
+	// Version is the caller's own, for the report.
+	Version string
+	// LogInAgain, if not nil, ends the login through which the host has been
+	// reached so far, and reaches it through a new one.
+	LogInAgain func(context.Context) (api.Host, error)
+	// Each, if not nil, gets every row as it ends.
+	Each func(Row)
+}
+
+// check is a row to be.
+type check struct {
+	name string
+	// needs names an earlier check that must have passed.
+	needs string
+	// slow checks keep to the limits of the calls that they make.
+	slow bool
+	// try returns what it saw, or a notApplicable.
+	try func(context.Context) (string, error)
+}
+
+// notApplicable says why a check was skipped.
+type notApplicable string
+
+func (why notApplicable) Error() string { return string(why) }
+
+// run is one selftest.
+type run struct {
+	Options
+	host   api.Host
+	report Report
+	passed map[string]bool
+
+	backend api.Backend
+	os      api.OS
+	// editor is a point in the editor's window, and document the file that it shows.
+	editor   api.Point
+	document string
+	// snapshotTried says that a snapshot, named after the VM, may exist.
+	snapshotTried bool
+
+	mu         sync.Mutex
+	transcript []string
+}
+
+// Run tries everything that it can, and deletes the VM even if ctx ends.
+func Run(ctx context.Context, host api.Host, options Options) Report {
+	options.Up.VM = api.Name("selftest-" + strings.ToLower(rand.Text()[:8]))
+	options.Up.TTL, options.Up.Force = timeToLive, false
+	r := &run{Options: options, host: host, passed: map[string]bool{}}
+	r.report = Report{VM: options.Up.VM, Version: options.Version}
+
+	r.tryAll(ctx, r.hostChecks())
+	// Which desktop checks there are depends on the guest.
+	if r.passed[rowExec] {
+		r.tryAll(ctx, r.desktopChecks())
+		r.tryAll(ctx, r.laterChecks())
+	}
+	ctx = context.WithoutCancel(ctx)
+	if r.report.Count(Failed) > 0 {
+		r.collectLogs(ctx)
+	}
+	r.tryAll(ctx, []check{{name: "vm-gc", try: r.cleanUp}})
+	return r.report
+}
+
+func (r *run) machine() api.Machine { return r.host.Machine(r.Up.Target) }
+
+func (r *run) tryAll(ctx context.Context, checks []check) {
+	for _, c := range checks {
+		if ctx.Err() != nil {
+			return
+		}
+		row := r.try(ctx, c)
+		r.passed[c.name] = row.Result == Passed
+		r.report.Rows = append(r.report.Rows, row)
+		if r.Each != nil {
+			r.Each(row)
+		}
+	}
+}
+
+func (r *run) try(outer context.Context, c check) Row {
+	if c.needs != "" && !r.passed[c.needs] {
+		return Row{Check: c.name, Result: Skipped, Detail: fmt.Sprintf("needs %q to pass", c.needs)}
+	}
+	ctx := api.WithReporter(outer, func(event api.Event) {
+		if !event.IsProgress() {
+			r.note("%s", event.Message)
+		}
+		api.Report(outer, event)
+	})
+	if !c.slow {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, rowLimit, api.Errorf(api.TimedOut, "the check did not end in %s", rowLimit))
+		defer cancel()
+	}
+	started := time.Now()
+	detail, err := c.try(ctx)
+	row := Row{Check: c.name, Result: Passed, Detail: detail, Milliseconds: time.Since(started).Milliseconds()}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if why, skipped := errors.AsType[notApplicable](err); skipped {
+		row.Result, row.Detail = Skipped, string(why)
+	} else if err != nil {
+		row.Result, row.Detail, row.Fix, row.Transcript = Failed, err.Error(), api.AsError(err).Fix, r.transcript
+	}
+	r.transcript = nil
+	return row
+}
+
+// note adds a line to the transcript of the current row. A line that is there
+// already, as when a row polls, moves to the end.
+func (r *run) note(format string, args ...any) {
+	line := fmt.Sprintf(format, args...)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.transcript = append(slices.DeleteFunc(r.transcript, func(old string) bool { return old == line }), line)
+}
+
+// command notes the command line that does what the row is about to do.
+func (r *run) command(words ...string) {
+	r.note("$ tart-remote %s", shellescape.QuoteCommand(words))
+}
+
+// eventually repeats look until it has no complaint, and else returns the last.
+func eventually(ctx context.Context, look func() (complaint string, err error)) error {
+	deadline := time.Now().Add(patience)
+	return vm.Poll(ctx, 200*time.Millisecond, func() (bool, error) {
+		complaint, err := look()
+		if err == nil && complaint != "" && time.Now().After(deadline) {
+			err = errors.New(complaint)
+		}
+		return complaint == "", err
+	})
+}
+
+// differs is the complaint, if any, that a text came back changed.
+func differs(what, got, want string) string {
+	if got == want {
+		return ""
+	}
+	return fmt.Sprintf("%s is %.300q, not %.300q", what, got, want)
+}
+
+// same is differs as an error.
+func same(what, got, want string) error {
+	if complaint := differs(what, got, want); complaint != "" {
+		return errors.New(complaint)
+	}
+	return nil
+}
