@@ -69,6 +69,8 @@ type Typing struct {
 	Paste bool
 	// Secret keeps the text out of traces and errors.
 	Secret bool
+	// Variable names the environment variable that a secret came from, if one did.
+	Variable string
 }
 
 // Clip is text for the clipboard.

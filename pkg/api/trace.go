@@ -13,13 +13,16 @@ type Tracing interface {
 	StopTrace(ctx context.Context, each func(TraceEntry) error) error
 }
 
-// TraceEntry is one thing that was done. One of Step, Command and Opened is set.
+// TraceEntry is one thing that was done. One of Step, Command, Opened and
+// Omitted is set.
 type TraceEntry struct {
 	Time    time.Time
 	Took    time.Duration
 	Step    *Step
 	Command *Command
 	Opened  string
+	// Omitted describes something that was done, and that a script cannot repeat.
+	Omitted string
 	// Outcome has the screen as the step met it.
 	Outcome Outcome
 	Failure string

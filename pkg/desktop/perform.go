@@ -35,7 +35,7 @@ func (d *Desktop) Perform(ctx context.Context, batch api.Batch, done func(api.Ou
 		return err
 	}
 	if err != nil && len(steps) > 0 {
-		return api.Errorf(api.AsError(err).Kind, "step %d: %w; no step was run", len(steps)+1, err)
+		return errRefusedWhole(len(steps), err)
 	} else if err != nil {
 		return err
 	}
@@ -221,4 +221,23 @@ func deliver(ctx context.Context, driver Driver, step api.Step) error {
 		return nil
 	}
 	return driver.(Keyboard).Type(ctx, *step.Type)
+}
+
+// Blame finds the step that a batch failed for, and that step's own error, after
+// Perform has called done so many times. With no call, a later step than the
+// first may have been refused before any ran.
+func Blame(ctx context.Context, d api.Desktop, batch api.Batch, done int, failure error) (int, error) {
+	if done > 0 || len(batch.Steps) < 2 || ctx.Err() != nil {
+		return min(done, len(batch.Steps)-1), failure
+	}
+	batch.CheckOnly = true
+	refusal := d.Perform(ctx, batch, func(api.Outcome) error { done++; return nil })
+	if refusal == nil || done >= len(batch.Steps) || errRefusedWhole(done, refusal).Error() != failure.Error() {
+		return 0, failure
+	}
+	return done, refusal
+}
+
+func errRefusedWhole(index int, refusal error) error {
+	return api.Errorf(api.AsError(refusal).Kind, "step %d: %w; no step was run", index+1, refusal)
 }

@@ -1,0 +1,166 @@
+// Package trace notes what is done to a VM. The notes are on disk beside the VM,
+// so they outlive its supervisor.
+package trace
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop"
+)
+
+// pictureLimit bounds the picture of a failure, whose caller may have left.
+const pictureLimit = 5 * time.Second
+
+// Recorder passes calls on, and notes them while a trace runs.
+type Recorder struct {
+	desktop api.Desktop
+	journal *journal
+	// personNoted keeps a person's run of input to one entry.
+	personNoted atomic.Bool
+}
+
+var _ api.Tracing = (*Recorder)(nil)
+
+// NewRecorder keeps its trace in dir, and goes on with one that is there.
+func NewRecorder(dir string, desktop api.Desktop) *Recorder {
+	return &Recorder{desktop: desktop, journal: openJournal(dir)}
+}
+
+// StartTrace begins a trace, unless one runs.
+func (r *Recorder) StartTrace(context.Context) error {
+	r.personNoted.Store(false)
+	return r.journal.start()
+}
+
+// StopTrace hands over the entries, and ends the trace once all are taken.
+func (r *Recorder) StopTrace(ctx context.Context, each func(api.TraceEntry) error) error {
+	return r.journal.drain(ctx, each)
+}
+
+// Perform is the desktop's, with an entry for each step.
+func (r *Recorder) Perform(ctx context.Context, batch api.Batch, done func(api.Outcome) error) error {
+	if !r.journal.running() || batch.CheckOnly || len(batch.Steps) == 0 {
+		return r.desktop.Perform(ctx, batch, done)
+	}
+	if batch.Viewer != "" { // a person's keys may spell a password
+		if !r.personNoted.Swap(true) {
+			r.Omit(ctx, "a person's input through `view`")
+		}
+		return r.desktop.Perform(ctx, batch, done)
+	}
+	r.personNoted.Store(false)
+
+	illustrated := batch
+	illustrated.Illustrate = true
+	finished, began := 0, time.Now()
+	var callerFailure error
+	err := r.desktop.Perform(ctx, illustrated, func(outcome api.Outcome) error {
+		step := batch.Steps[finished]
+		r.note(ctx, began, api.TraceEntry{Step: withoutSecret(step), Outcome: outcome})
+		if step.Screenshot == nil && !batch.Illustrate {
+			outcome.Picture = nil
+		}
+		if done != nil {
+			callerFailure = done(outcome)
+		}
+		finished, began = finished+1, time.Now()
+		return callerFailure
+	})
+	if err != nil && callerFailure == nil {
+		index, failure := desktop.Blame(ctx, r.desktop, batch, finished, err)
+		r.note(ctx, began, api.TraceEntry{Step: withoutSecret(batch.Steps[index]), Failure: failure.Error(), Outcome: r.look(ctx)})
+	}
+	return err
+}
+
+func withoutSecret(step api.Step) *api.Step {
+	if step.Type != nil && step.Type.Secret {
+		typing := *step.Type
+		typing.Text, step.Type = "", &typing
+	}
+	return &step
+}
+
+// Exec is the shell's, with an entry for the command but none of its input or output.
+func (r *Recorder) Exec(ctx context.Context, shell api.Shell, cmd api.Command, stdio api.Stdio) (int, error) {
+	if !r.journal.running() {
+		return shell.Exec(ctx, cmd, stdio)
+	}
+	input := &watchedReader{Reader: stdio.In}
+	if stdio.In != nil {
+		stdio.In = input
+	}
+	began := time.Now()
+	code, err := shell.Exec(ctx, cmd, stdio)
+	entry := api.TraceEntry{Command: &cmd, Failure: failureOf(err)}
+	if err == nil && code != 0 {
+		entry.Failure = fmt.Sprintf("exit %d", code)
+	}
+	switch {
+	case cmd.Line == "" && len(cmd.Argv) == 0:
+		entry.Command, entry.Omitted = nil, "a shell in the guest"
+	case input.used.Load() && cmd.Line != "":
+		entry.Command, entry.Omitted = nil, "a command that was given input: "+cmd.Line
+	case input.used.Load():
+		entry.Command, entry.Omitted = nil, fmt.Sprintf("a command that was given input: %q", cmd.Argv)
+	}
+	r.note(ctx, began, entry)
+	return code, err
+}
+
+type watchedReader struct {
+	io.Reader
+	used atomic.Bool
+}
+
+func (w *watchedReader) Read(p []byte) (int, error) {
+	n, err := w.Reader.Read(p)
+	if n > 0 {
+		w.used.Store(true)
+	}
+	return n, err
+}
+
+// Open calls open, with an entry for the target.
+func (r *Recorder) Open(ctx context.Context, target string, open func(context.Context, string) error) error {
+	began := time.Now()
+	err := open(ctx, target)
+	if r.journal.running() {
+		r.note(ctx, began, api.TraceEntry{Opened: target, Failure: failureOf(err), Outcome: r.look(ctx)})
+	}
+	return err
+}
+
+// Omit notes that something was done which the trace's script will lack.
+func (r *Recorder) Omit(ctx context.Context, what string) {
+	r.note(ctx, time.Now(), api.TraceEntry{Omitted: what})
+}
+
+func failureOf(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}
+
+// look has a picture of the screen now, if one can be taken.
+func (r *Recorder) look(ctx context.Context) (outcome api.Outcome) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), pictureLimit)
+	defer cancel()
+	shot := api.Batch{Steps: []api.Step{{Screenshot: &api.Screenshot{Format: api.JPEG}}}}
+	_ = r.desktop.Perform(ctx, shot, func(taken api.Outcome) error { outcome = taken; return nil })
+	return outcome
+}
+
+// note does not fail the action, which has happened and must not be repeated.
+func (r *Recorder) note(ctx context.Context, began time.Time, entry api.TraceEntry) {
+	entry.Time, entry.Took = began, time.Since(began)
+	if err := r.journal.append(entry); err != nil {
+		api.Warnf(ctx, "this is missing from the trace: %v", err)
+	}
+}
