@@ -1,0 +1,135 @@
+// Package console is the desktop driver that needs nothing in the guest: it
+// reads QEMU's display and works its keyboard and tablet, through QMP. It serves
+// firmware and installers as well as a running system.
+package console
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop"
+	"tart-remote/pkg/vm/qemu/qmp"
+)
+
+// answerLimit is how long QEMU may take over a command. It answers nothing
+// while it saves a guest's memory.
+const answerLimit = time.Minute
+
+// Driver is a VM's console. It keeps its files beside the socket, under names
+// that start with the socket's.
+type Driver struct {
+	socket string
+
+	connecting sync.Mutex
+	conn       *qmp.Conn
+	capturing  sync.Mutex
+}
+
+var (
+	_ desktop.Driver   = (*Driver)(nil)
+	_ desktop.Screen   = (*Driver)(nil)
+	_ desktop.Pointer  = (*Driver)(nil)
+	_ desktop.Keyboard = (*Driver)(nil)
+	_ desktop.Limited  = (*Driver)(nil)
+)
+
+// New drives the QEMU behind a QMP socket, which nothing else may use. It
+// connects when first needed.
+func New(socketPath string) *Driver { return &Driver{socket: socketPath} }
+
+// Name is api.DriverConsole.
+func (*Driver) Name() api.DriverName { return api.DriverConsole }
+
+// Prove shows that QEMU has a display or the input device. Whether the guest
+// reads that device changes as it boots, so each action checks for itself.
+func (d *Driver) Prove(ctx context.Context, ability api.Ability) error {
+	switch ability {
+	case api.AbilityScreen:
+		_, err := d.Size(ctx)
+		return err
+	case api.AbilityKeys:
+		_, err := d.connect(ctx)
+		return err
+	case api.AbilityPointer:
+		type mouse struct{ Absolute bool }
+		mice, err := query[[]mouse](ctx, d, "query-mice", nil)
+		if err == nil && !slices.Contains(mice, mouse{Absolute: true}) {
+			return api.Errorf(api.Failed, "this VM has no tablet")
+		}
+		return err
+	default:
+		return api.Errorf(api.Failed, "the console has no %s", ability)
+	}
+}
+
+// Refuse says why the console cannot do all of a step.
+func (*Driver) Refuse(step api.Step) (err error) {
+	switch {
+	case step.Type != nil:
+		_, err = planTyping(*step.Type)
+	case step.Click != nil:
+		_, err = modifierKeys(step.Click.Modifiers)
+	case step.Scroll != nil:
+		_, err = wheel(step.Scroll.Direction)
+	default:
+		_, err = planStrokes(step.Keys)
+	}
+	return err
+}
+
+// Close frees the socket for another client.
+func (d *Driver) Close() error {
+	d.connecting.Lock()
+	defer d.connecting.Unlock()
+	if d.conn == nil {
+		return nil
+	}
+	conn := d.conn
+	d.conn = nil
+	return conn.Close()
+}
+
+func (d *Driver) connect(ctx context.Context) (*qmp.Conn, error) {
+	d.connecting.Lock()
+	defer d.connecting.Unlock()
+	if d.conn != nil {
+		if d.conn.Alive() {
+			return d.conn, nil
+		}
+		d.conn.Close()
+		d.conn = nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	defer cancel()
+	conn, err := qmp.Dial(ctx, d.socket)
+	if err != nil {
+		return nil, fmt.Errorf("cannot reach the VM's console: %w", err)
+	}
+	d.conn = conn
+	// A paused VM takes no input; the next action tries again.
+	_ = d.releaseLeftovers(ctx, conn)
+	return conn, nil
+}
+
+func query[Result any](ctx context.Context, d *Driver, command string, args qmp.Args) (result Result, err error) {
+	conn, err := d.connect(ctx)
+	if err != nil {
+		return result, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	defer cancel()
+	return qmp.Query[Result](ctx, conn, command, args)
+}
+
+func sleep(ctx context.Context, length time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(length):
+		return nil
+	}
+}

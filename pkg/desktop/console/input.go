@@ -1,0 +1,129 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"slices"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/vm/qemu/qmp"
+)
+
+// event is QMP's InputEvent.
+type event struct {
+	Type string    `json:"type"`
+	Data eventData `json:"data"`
+}
+
+type eventData struct {
+	Key    keyValue `json:"key,omitzero"`
+	Button button   `json:"button,omitzero"`
+	Down   *bool    `json:"down,omitzero"`
+	Axis   string   `json:"axis,omitzero"`
+	Value  *int     `json:"value,omitzero"`
+}
+
+type keyValue struct {
+	Type string `json:"type"`
+	Data key    `json:"data"`
+}
+
+// button is QEMU's name for a button or a turn of the wheel.
+type button string
+
+func keyEvent(k key, down bool) event {
+	return event{"key", eventData{Key: keyValue{"qcode", k}, Down: &down}}
+}
+
+func buttonEvent(b button, down bool) event { return event{"btn", eventData{Button: b, Down: &down}} }
+
+func axisEvent(axis string, value int) event {
+	return event{"abs", eventData{Axis: axis, Value: &value}}
+}
+
+// input is the devices during one action.
+type input struct {
+	conn             *qmp.Conn
+	keyboard, tablet queue
+}
+
+// heldFile exists while a key or button may be down. QEMU cannot be asked, so
+// this tells the next driver that its predecessor was killed in an action.
+func (d *Driver) heldFile() string { return d.socket + ".held" }
+
+// act runs an action, and lets go of everything if that fails.
+func (d *Driver) act(ctx context.Context, action func(*input) error) error {
+	conn, err := d.connect(ctx)
+	if err != nil {
+		return err
+	}
+	if err := awaitRunning(ctx, conn); err != nil {
+		return err
+	}
+	in := &input{conn: conn}
+	if in.keyboard, in.tablet, err = findQueues(ctx, conn); err != nil {
+		return err
+	}
+	if err := errors.Join(d.releaseLeftovers(ctx, conn), os.WriteFile(d.heldFile(), nil, 0o600)); err != nil {
+		return err
+	}
+	if err := action(in); err != nil {
+		// If this fails too the file stays, and the next action tries again.
+		_ = d.releaseLeftovers(context.WithoutCancel(ctx), conn)
+		return err
+	}
+	return os.Remove(d.heldFile())
+}
+
+// awaitRunning waits out the pause in which a snapshot is saved.
+func awaitRunning(ctx context.Context, conn *qmp.Conn) error {
+	paused := api.Errorf(api.TimedOut, "the VM is paused, and takes no input").WithFix("run `tart-remote vm-up` to let it go on")
+	return await(ctx, paused, func(ctx context.Context) (bool, error) {
+		status, err := qmp.Query[struct{ Running bool }](ctx, conn, "query-status", nil)
+		return status.Running, err
+	})
+}
+
+func (d *Driver) releaseLeftovers(ctx context.Context, conn *qmp.Conn) error {
+	if _, err := os.Stat(d.heldFile()); errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	var events []event
+	for _, k := range slices.Sorted(maps.Values(modifiers)) {
+		events = append(events, keyEvent(k, false))
+	}
+	for _, b := range []api.Button{api.Left, api.Right, api.Middle} {
+		events = append(events, buttonEvent(button(b), false))
+	}
+	if err := send(ctx, conn, events); err != nil {
+		return err
+	}
+	return os.Remove(d.heldFile())
+}
+
+func send(ctx context.Context, conn *qmp.Conn, events []event) error {
+	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	defer cancel()
+	return conn.Run(ctx, "input-send-event", qmp.Args{"events": events})
+}
+
+// keys returns once the guest has read the events.
+func (in *input) keys(ctx context.Context, events ...event) error {
+	if len(events) == 0 {
+		return nil
+	}
+	reports := len(events)
+	for _, e := range events {
+		if e.Data.Key.Data.extended() {
+			reports++
+		}
+	}
+	return in.keyboard.deliver(ctx, events, reports)
+}
+
+// point returns once the guest has read the events, which make one report.
+func (in *input) point(ctx context.Context, events ...event) error {
+	return in.tablet.deliver(ctx, events, 1)
+}

@@ -1,0 +1,119 @@
+package console
+
+import (
+	"context"
+	"time"
+
+	"tart-remote/pkg/api"
+)
+
+const (
+	// tabletRange is how many places the tablet has on each axis.
+	tabletRange = 1 << 15
+	// A toolkit starts a drag only after several moves with time between them.
+	dragSteps = 10
+	dragGap   = 15 * time.Millisecond
+)
+
+// Move puts the pointer on a pixel.
+func (d *Driver) Move(ctx context.Context, to api.Point) error {
+	return d.actAt(ctx, to, func(*input, api.Size) error { return nil })
+}
+
+// Click moves there, and clicks with the modifiers held.
+func (d *Driver) Click(ctx context.Context, click api.Click) error {
+	held, err := modifierKeys(click.Modifiers)
+	if err != nil {
+		return err
+	}
+	pressAndRelease := tap(held).events
+	return d.actAt(ctx, click.At, func(in *input, _ api.Size) error {
+		if err := in.play(ctx, []burst{{events: pressAndRelease[:len(held)], pause: keyGap * time.Duration(len(held))}}); err != nil {
+			return err
+		}
+		for i := range 2 * click.Count {
+			if err := in.point(ctx, buttonEvent(button(click.Button), i%2 == 0)); err != nil {
+				return err
+			}
+		}
+		// The two devices have queues of their own, and the click must be first.
+		return in.play(ctx, []burst{{pause: dragGap * time.Duration(len(held))}, {events: pressAndRelease[len(held):]}})
+	})
+}
+
+// Drag moves in steps with the left button down.
+func (d *Driver) Drag(ctx context.Context, drag api.Drag) error {
+	return d.actAt(ctx, drag.From, func(in *input, screen api.Size) error {
+		path := [][]event{{buttonEvent(button(api.Left), true)}}
+		for step := 1; step <= dragSteps; step++ {
+			path = append(path, moveEvents(screen, api.Point{
+				X: drag.From.X + (drag.To.X-drag.From.X)*step/dragSteps,
+				Y: drag.From.Y + (drag.To.Y-drag.From.Y)*step/dragSteps,
+			}))
+		}
+		for _, events := range append(path, []event{buttonEvent(button(api.Left), false)}) {
+			if err := sleep(ctx, dragGap); err != nil {
+				return err
+			}
+			if err := in.point(ctx, events...); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Scroll turns the wheel up or down.
+func (d *Driver) Scroll(ctx context.Context, scroll api.Scroll) error {
+	notch, err := wheel(scroll.Direction)
+	if err != nil {
+		return err
+	}
+	if scroll.At != nil {
+		if err := d.Move(ctx, *scroll.At); err != nil {
+			return err
+		}
+	}
+	return d.act(ctx, func(in *input) error {
+		for range scroll.Notches {
+			if err := in.point(ctx, buttonEvent(notch, true), buttonEvent(notch, false)); err != nil {
+				return err
+			}
+			if err := sleep(ctx, keyGap); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func wheel(direction api.Direction) (button, error) {
+	if direction != api.ScrollUp && direction != api.ScrollDown {
+		return "", api.Errorf(api.Failed, "QEMU's tablet has no wheel that scrolls %s", direction).WithFix("drag the scroll bar instead")
+	}
+	return button("wheel-" + direction), nil
+}
+
+// actAt moves the pointer, and then acts.
+func (d *Driver) actAt(ctx context.Context, at api.Point, action func(*input, api.Size) error) error {
+	screen, err := d.Size(ctx)
+	if err != nil {
+		return err
+	}
+	if !at.In(screen) {
+		return api.Errorf(api.Usage, "the point %s is off the screen, which is %s", at, screen)
+	}
+	return d.act(ctx, func(in *input) error {
+		if err := in.point(ctx, moveEvents(screen, at)...); err != nil {
+			return err
+		}
+		return action(in, screen)
+	})
+}
+
+func moveEvents(screen api.Size, to api.Point) []event {
+	return []event{axisEvent("x", onTablet(to.X, screen.Width)), axisEvent("y", onTablet(to.Y, screen.Height))}
+}
+
+// onTablet aims at the pixel's middle, so that the guest's rounding cannot miss.
+func onTablet(pixel, pixels int) int { return (2*pixel + 1) * tabletRange / (2 * pixels) }
