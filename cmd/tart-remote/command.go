@@ -73,9 +73,9 @@ func families() []family {
 			withCommands(),
 		)},
 		{"Eyes", slices.Concat[[]command](
-		// eyes: replace this line with your xxxCommands(),
+			// eyes: replace this line with your xxxCommands(),
 
-		// record: replace this line with your xxxCommands(),
+			recordCommands(),
 
 		// view: replace this line with your xxxCommands(),
 
@@ -94,7 +94,7 @@ func families() []family {
 
 			// forward: replace this line with your xxxCommands(),
 
-			// provision: replace this line with your xxxCommands(),
+			provisionCommands(),
 
 			// cache: replace this line with your xxxCommands(),
 

@@ -18,7 +18,7 @@ import (
 // Desktop is what provisioning needs of a guest's desktop.
 type Desktop interface {
 	Perform(ctx context.Context, batch api.Batch, done func(api.Outcome) error) error
-	// Prove shows that some driver has the ability.
+	// Prove shows afresh that some driver has the ability.
 	Prove(ctx context.Context, ability api.Ability) error
 	// Reset forgets what has been proved.
 	Reset()

@@ -102,7 +102,6 @@ func flat(img image.Image) bool {
 
 // proveInput shows afresh that the pointer and the keys work.
 func (p *Provisioner) proveInput(ctx context.Context) error {
-	p.Desktop.Reset()
 	if err := p.Desktop.Prove(ctx, api.AbilityPointer); err != nil {
 		return err
 	}

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/provision"
+)
+
+func provisionCommands() []command {
+	return []command{{
+		name:    "provision",
+		summary: "make the guest ready for GUI tests",
+		details: "On macOS this grants SSH its permissions, installs cliclick, and turns off sleep,\n" +
+			"autocorrect and the like. It is safe to repeat, and succeeds only once a capture\n" +
+			"and an input have been shown to work.",
+		flags: []cli.Flag{textFlag("provision", "then run this local bash `SCRIPT` in the guest", "TART_PROVISION")},
+		parse: func(c *cli.Context) (job, error) {
+			path := setting(c, "provision")
+			return jobFunc(func(ctx context.Context, s *session) error {
+				script, err := readProvisionScript(path)
+				if err != nil {
+					return err
+				}
+				return s.machine().Provision(ctx, api.ProvisionRequest{Script: script})
+			}), nil
+		},
+	}, {
+		name: "permission", args: "grant|deny|reset SERVICE BUNDLE_ID", minArgs: 3, maxArgs: 3,
+		summary: "answer a macOS app's privacy prompt in advance, or bring it back",
+		details: "SERVICE is one of these:\n  " + strings.Join(provision.Services(), "\n  "),
+		parse:   parsePermission,
+	}, {
+		name: "open", args: "APP|FILE|URL", minArgs: 1, maxArgs: 1,
+		summary: "launch an app, or open a file or URL, on the guest's desktop",
+		details: "FILE is a path in the guest. A bare name is an app's before it is a file's; write\n" +
+			"./NAME for the file. It returns before the window is up: follow it with `wait`.",
+		parse: func(c *cli.Context) (job, error) {
+			target := c.Args().First()
+			return jobFunc(func(ctx context.Context, s *session) error { return s.machine().Open(ctx, target) }), nil
+		},
+	}}
+}
+
+// readProvisionScript reads just enough of a huge file for it to be refused.
+func readProvisionScript(name string) ([]byte, error) {
+	if name == "" {
+		return nil, nil
+	}
+	path, err := api.LocalPath(name)
+	if err != nil {
+		return nil, err
+	}
+	var script []byte
+	file, err := os.Open(path)
+	if err == nil {
+		defer file.Close()
+		script, err = io.ReadAll(io.LimitReader(file, provision.MaxScript+1))
+	}
+	if err != nil {
+		return nil, api.Errorf(api.Usage, "--provision (TART_PROVISION): %w", err).WithFix("name a script on the machine where this command runs")
+	}
+	return script, nil
+}
+
+func parsePermission(c *cli.Context) (job, error) {
+	verdict, err := api.ParseChoice("the first argument", c.Args().First(), api.Grant, api.Deny, api.Reset)
+	if err != nil {
+		return nil, err
+	}
+	change := api.PermissionChange{Verdict: verdict, Service: c.Args().Get(1), BundleID: strings.TrimSpace(c.Args().Get(2))}
+	return jobFunc(func(ctx context.Context, s *session) error { return s.machine().SetPermission(ctx, change) }), provision.CheckPermission(change)
+}
