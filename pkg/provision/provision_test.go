@@ -1,0 +1,59 @@
+package provision
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/guest"
+)
+
+func TestOnlyARecentApprovalInTheReleasesOwnFormCounts(t *testing.T) {
+	now := time.Date(2030, 6, 20, 12, 0, 0, 0, time.UTC)
+	dictionary := func(used string) string {
+		return "{\n kScreenCaptureApprovalLastAlerted = \"3024-01-01 00:00:00 +0000\";\n kScreenCaptureApprovalLastUsed = \"" + used + " 00:00:00 +0000\";\n}"
+	}
+	const bare = "3024-01-01 00:00:00 +0000"
+	assert.True(t, freshApproval(dictionary("2030-06-19"), "26.6.2", now))
+	assert.False(t, freshApproval(dictionary("2030-05-25"), "26.6.2", now), "it would lapse while the guest runs")
+	assert.False(t, freshApproval(bare, "15.1", now))
+	assert.True(t, freshApproval(bare, "15.0", now))
+	assert.False(t, freshApproval(dictionary("2030-06-19"), "15.0.1", now))
+}
+
+func TestATimeoutNamesTheStuckCheckAndItsComplaint(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	err := api.AsError(await(ctx, "the session", "log in", func(context.Context) error { return errors.New("Dock is not running") }))
+	assert.Equal(t, api.TimedOut, err.Kind)
+	assert.Equal(t, "gave up waiting for the session: Dock is not running", err.Message)
+	assert.Equal(t, "log in", err.Fix)
+}
+
+func TestAWaitEndsAtOnceWhenItCannotSucceed(t *testing.T) {
+	assert.Equal(t, guest.ErrPassword, await(t.Context(), "", "", func(context.Context) error { return guest.ErrPassword }))
+}
+
+func TestABadPermissionIsRefusedWithoutAGuest(t *testing.T) {
+	for complaint, change := range map[string]api.PermissionChange{
+		"not a service":        {Verdict: api.Grant, Service: "location", BundleID: "a.b"},
+		"is not a service":     {Verdict: api.Grant, Service: "camera:a.b", BundleID: "a.b"},
+		"to be controlled":     {Verdict: api.Grant, Service: "automation", BundleID: "a.b"},
+		"not a bundle ID":      {Verdict: api.Grant, Service: "camera", BundleID: "Joe's App"},
+		"grant, deny or reset": {Verdict: "maybe", Service: "camera", BundleID: "a.b"},
+	} {
+		err := New(Config{}).SetPermission(t.Context(), change)
+		assert.ErrorContains(t, err, complaint)
+		assert.True(t, api.Usage.Is(err), complaint)
+	}
+}
+
+func TestAnUnusableScriptIsRefusedBeforeAnyStep(t *testing.T) {
+	for complaint, script := range map[string][]byte{"limit": make([]byte, MaxScript+1), "NUL": []byte("\xff\xfel\x00s\x00")} {
+		assert.ErrorContains(t, New(Config{}).Provision(t.Context(), api.ProvisionRequest{Script: script}), complaint)
+	}
+}
