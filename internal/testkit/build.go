@@ -5,6 +5,7 @@ package testkit
 import (
 	"bytes"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path"
@@ -57,6 +58,9 @@ func build(pkg string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if err := noteSources(root); err != nil {
+		return "", err
+	}
 	program := filepath.Join(root, ".test-bin", path.Base(pkg))
 	if err := os.MkdirAll(filepath.Dir(program), 0o755); err != nil {
 		return "", err
@@ -74,4 +78,15 @@ func build(pkg string) (string, error) {
 		return "", fmt.Errorf("go build %s: %w\n%s", pkg, err, bytes.TrimSpace(out))
 	}
 	return program, nil
+}
+
+// noteSources lists every folder of the checkout. `go test` watches what a test has listed, and
+// would otherwise repeat a cached result after the program's source has changed.
+func noteSources(root string) error {
+	return filepath.WalkDir(root, func(dir string, entry fs.DirEntry, err error) error {
+		if err == nil && dir != root && entry.IsDir() && strings.HasPrefix(entry.Name(), ".") {
+			return fs.SkipDir
+		}
+		return err
+	})
 }

@@ -74,7 +74,7 @@ func (l remoteLogin) session(conn *net.TCPConn) error {
 	if err == nil {
 		session, err = openSession(l.control, strconv.Itoa(sshd.Process.Pid))
 	}
-	_ = sshd.Wait() // it exits 255 whenever a client just leaves
+	_ = sshd.Wait()                     // it exits 255 whenever a client just leaves
 	if errors.Is(err, fs.ErrNotExist) { // it ended before it was a session
 		return nil
 	} else if err != nil {

@@ -36,15 +36,23 @@ type Window struct {
 	Command    []string // how its app was started
 }
 
+// Item is one thing on the clipboard: its data by type.
+type Item map[string][]byte
+
+// PlainText is the type of an item's text.
+const PlainText = "public.utf8-plain-text"
+
 // State is everything on the desktop.
 type State struct {
-	Mode      Mode
-	Windows   []Window // from back to front
-	Pointer   image.Point
-	Keys      []string // the keys that are down, or stuck
-	Buttons   []string // the buttons that are down
-	Flags     Flags
-	Clipboard string
+	Mode    Mode
+	Windows []Window // from back to front
+	Pointer image.Point
+	Keys    []string // the keys that are down, or stuck
+	Buttons []string // the buttons that are down
+	Flags   Flags
+	// Pasteboard is all that the clipboard holds, and Clipboard its text.
+	Pasteboard []Item
+	Clipboard  string
 	// Copies counts the changes of the clipboard, Events the events that have arrived.
 	Copies, Events int
 	Asleep         bool
@@ -104,7 +112,10 @@ func (c Client) Paint() (Frame, error) { return ask[Frame](c, "Paint", spec.None
 func (c Client) Post(event CGEvent) error { return tell(c, "Post", event) }
 
 // Copy puts text on the clipboard.
-func (c Client) Copy(text string) error { return tell(c, "Copy", text) }
+func (c Client) Copy(text string) error { return c.CopyItems([]Item{{PlainText: []byte(text)}}) }
+
+// CopyItems replaces what the clipboard holds.
+func (c Client) CopyItems(items []Item) error { return tell(c, "Copy", items) }
 
 // Open opens a window, which closes with the client unless it is an alert.
 func (c Client) Open(window Window) error { return tell(c, "Open", window) }

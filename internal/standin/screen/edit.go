@@ -31,8 +31,8 @@ func (s *server) edit(id int, key spec.Event) {
 	case shortcut == "cmd+a":
 		window.Selected = true
 	case (shortcut == "cmd+c" || shortcut == "cmd+x") && window.Selected:
-		s.state.Clipboard = window.Text
-		if s.state.Copies++; shortcut == "cmd+x" {
+		s.state.setPasteboard([]Item{{PlainText: []byte(window.Text)}})
+		if shortcut == "cmd+x" {
 			window.insert("")
 		}
 	case shortcut == "cmd+q" && s.owners[id] != nil:

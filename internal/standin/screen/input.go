@@ -151,7 +151,7 @@ func pressed(held []string, name string, down bool) []string {
 }
 
 func (s *server) key(event CGEvent) error {
-	name := keyName(event.Code)
+	name := KeyName(event.Code)
 	down := event.Type == KeyDown || event.Type == FlagsChanged && event.Flags&modifiers[name] != 0
 	s.state.Keys = pressed(s.state.Keys, name, down)
 	s.stuck &^= modifiers[name]

@@ -57,7 +57,8 @@ func KeyFor(character rune) (code int, shift, ok bool) {
 	return code, true, code >= 0 && character != '·'
 }
 
-func keyName(code int) string {
+// KeyName returns the name of a key, or its unshifted character.
+func KeyName(code int) string {
 	for name, known := range KeyCodes {
 		if known == code {
 			return name
@@ -71,7 +72,7 @@ func keyName(code int) string {
 
 // typed returns what a key puts in a text field.
 func typed(code int, flags Flags) string {
-	switch name := keyName(code); {
+	switch name := KeyName(code); {
 	case name == "return" || name == "enter":
 		return "\n"
 	case name == "tab":

@@ -141,12 +141,19 @@ func (c *session) Paint(_ spec.None, frame *Frame) error {
 	return c.x.show(picture, changed)
 }
 
-func (c *session) Copy(text string, _ *spec.None) error {
+func (c *session) Copy(items []Item, _ *spec.None) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.state.Clipboard = text
-	c.state.Copies++
+	c.state.setPasteboard(items)
 	return nil
+}
+
+func (s *State) setPasteboard(items []Item) {
+	s.Pasteboard, s.Clipboard = items, ""
+	if len(items) > 0 {
+		s.Clipboard = string(items[0][PlainText])
+	}
+	s.Copies++
 }
 
 func (c *session) Sleep(asleep bool, _ *spec.None) error {

@@ -49,6 +49,7 @@ type Options struct {
 	Cliclick      bool   // the image has cliclick
 	Offline       bool   // `brew install` cannot download
 	Photo         bool   // the wallpaper compresses as badly as a photograph
+	FastOCROnly   bool   // Vision's accurate model does not load, as on 26.4.1
 	GuestPassword string // "admin" by default
 
 	// A boot takes AddressDelay until the lease, SSHDelay more until sshd and LoginDelay more
