@@ -22,6 +22,8 @@ type System struct {
 	User    string
 	UID     int
 	Home    string
+	// Address is where the guest was found.
+	Address string
 }
 
 const identifyScript = `uname -sm; id -un; id -u; printf '%s\n' "$HOME"

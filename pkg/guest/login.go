@@ -59,8 +59,12 @@ func logIn(ctx context.Context, config Config) (*login, error) {
 	var reasons []string
 	for _, route := range routes(config, endpoint.Address) {
 		l, err := logInBy(ctx, route, config, endpoint.MAC)
-		if err == nil || errors.Is(err, ErrPassword) || errors.Is(err, ErrWrongGuest) {
-			return l, err
+		if err == nil {
+			l.system.Address = endpoint.Address
+			return l, nil
+		}
+		if errors.Is(err, ErrPassword) || errors.Is(err, ErrWrongGuest) {
+			return nil, err
 		}
 		reasons = append(reasons, fmt.Sprintf("%s: %v", route.name, err))
 		if ctx.Err() != nil {
@@ -82,6 +86,13 @@ func logInBy(ctx context.Context, route route, config Config, mac string) (*logi
 	defer context.AfterFunc(ctx, l.close)()
 
 	conn := &countingConn{Conn: raw}
+	if patience, ok := ctx.Value(greetingKey{}).(time.Duration); ok && route.name == api.DialDirect {
+		defer time.AfterFunc(patience, func() {
+			if conn.reads.Load() == 0 {
+				l.close()
+			}
+		}).Stop()
+	}
 	if l.client, err = handshake(conn, config); err == nil {
 		l.system, err = identify(l.client, mac)
 	}

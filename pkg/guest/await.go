@@ -1,0 +1,63 @@
+package guest
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"tart-remote/pkg/api"
+)
+
+// greetingKey carries how long a direct connection may stay silent. QEMU's
+// forwarded port accepts before the guest has a network, and then retries so
+// slowly that dialling again is much quicker.
+type greetingKey struct{}
+
+const (
+	retryEvery  = 500 * time.Millisecond
+	remindEvery = 30 * time.Second
+	// A booting guest can refuse a right password, and a stale lease lasts until
+	// the guest has asked for its own.
+	passwordGrace = 4 * time.Second
+	leaseGrace    = time.Minute
+)
+
+// Await logs in to a guest that may still be booting.
+func (c *Conn) Await(ctx context.Context) error {
+	start := time.Now()
+	reminded := start
+	firstSeen := map[error]time.Time{}
+	var last error
+	for {
+		_, err := c.System(context.WithValue(ctx, greetingKey{}, time.Second+time.Since(start)/20))
+		if err == nil {
+			return nil
+		}
+		if ctx.Err() == nil || last == nil {
+			last = err
+		}
+		for lasting, grace := range map[error]time.Duration{ErrPassword: passwordGrace, ErrWrongGuest: leaseGrace} {
+			if !errors.Is(err, lasting) {
+				continue
+			}
+			if first, seen := firstSeen[lasting]; !seen {
+				firstSeen[lasting] = time.Now()
+			} else if time.Since(first) > grace {
+				return err
+			}
+		}
+		if time.Since(reminded) > remindEvery {
+			reminded = time.Now()
+			api.Logf(ctx, "still waiting for SSH: %v", last)
+		}
+		select {
+		case <-ctx.Done():
+			cause := context.Cause(ctx)
+			if !api.TimedOut.Is(cause) {
+				return cause
+			}
+			return api.Errorf(api.TimedOut, "%v while waiting for SSH: %w", cause, last)
+		case <-time.After(retryEvery):
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package store
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/vm"
+)
+
+// Format is the version of Record that this build writes. Keep a record of
+// every version in testdata.
+const Format = 1
+
+// ErrNewer means that a later release wrote the record, which must be left alone.
+var ErrNewer = errors.New("a newer tart-remote wrote it")
+
+// Record is what the hypervisor cannot know about a VM or a snapshot.
+type Record struct {
+	Format  int         `json:"format"`
+	Name    api.Name    `json:"name"`
+	Backend api.Backend `json:"backend"`
+	// ID is empty for a VM that tart-remote did not create.
+	ID       vm.ID        `json:"id"`
+	Owner    api.Owner    `json:"owner,omitzero"`
+	Created  time.Time    `json:"created"`
+	TTL      api.Seconds  `json:"ttl_seconds,omitzero"`
+	Settings api.Settings `json:"settings"`
+	// From is the snapshot that a VM was made from, or the VM that a snapshot was.
+	From api.Name `json:"from,omitzero"`
+
+	// For snapshots alone.
+	Memory bool `json:"memory,omitzero"`
+	MacOS  bool `json:"macos,omitzero"`
+	// Unfinished is set until a snapshot is whole.
+	Unfinished bool `json:"unfinished,omitzero"`
+
+	// Password is the guest's. It has a file of its own, so that a record can go
+	// into a bug report.
+	Password api.Secret `json:"-"`
+}
+
+// Read returns the record, or an error that is fs.ErrNotExist if there is none.
+func (f Folder) Read() (Record, error) {
+	data, err := os.ReadFile(f.record())
+	if err != nil {
+		return Record{}, err
+	}
+	// A field of another type still leaves the format readable.
+	var record Record
+	err = json.Unmarshal(data, &record)
+	switch {
+	case record.Format > Format:
+		return Record{}, api.Errorf(api.Failed, "%s has format %d: %w", f.record(), record.Format, ErrNewer).
+			WithFix("use that newer tart-remote")
+	case err != nil || record.Format < 1:
+		return Record{}, api.Errorf(api.Failed, "%s is damaged: %w", f.record(), cmp.Or(err, errors.New("it names no format"))).
+			WithFix("mend or remove that file; --force stops or deletes without it")
+	}
+	password, err := os.ReadFile(f.password())
+	if errors.Is(err, fs.ErrNotExist) {
+		password, err = []byte(api.DefaultPassword), nil
+	}
+	record.Password = api.Secret(password)
+	return record, err
+}
+
+// Write replaces the record, whole or not at all.
+func (f Folder) Write(record Record) error {
+	record.Format = Format
+	data, err := json.MarshalIndent(record, "", "  ")
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(f.Path, 0o700); err != nil {
+		return err
+	}
+	if err := f.replace(f.password(), []byte(record.Password)); err != nil {
+		return err
+	}
+	return f.replace(f.record(), append(data, '\n'))
+}
+
+func (f Folder) replace(path string, data []byte) error {
+	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(f.Path))
+}
+
+// Provisioned reports whether `provision` has succeeded. It is a file apart from
+// the record because the supervisor sets it, without the VM's lock.
+func (f Folder) Provisioned() bool {
+	_, err := os.Stat(f.provisioned())
+	return err == nil
+}
+
+// SetProvisioned changes what Provisioned reports.
+func (f Folder) SetProvisioned(provisioned bool) error {
+	if provisioned {
+		return f.replace(f.provisioned(), nil)
+	}
+	return os.RemoveAll(f.provisioned())
+}

@@ -1,0 +1,143 @@
+package tart
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"tart-remote/pkg/api"
+)
+
+// ErrHostFull means that macOS refused to run another macOS guest.
+var ErrHostFull = errors.New("the host is full")
+
+const (
+	commandLimit  = 2 * time.Minute
+	pullLimit     = 12 * time.Hour
+	progressEvery = 10 * time.Second
+)
+
+// Executable finds tart, also where a login over SSH has no PATH to it.
+func Executable() (string, error) {
+	const inBundle = "tart.app/Contents/MacOS/tart"
+	home, _ := os.UserHomeDir()
+	for _, candidate := range []string{
+		"tart", "/opt/homebrew/bin/tart", "/usr/local/bin/tart", filepath.Join(home, "bin", "tart"),
+		filepath.Join(home, "Applications", inBundle), filepath.Join("/Applications", inBundle), filepath.Join(home, inBundle),
+	} {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path, nil
+		}
+	}
+	return "", api.Errorf(api.Failed, "tart is not installed on this host").
+		WithFix("for a Mac, run `tart-remote install --host MAC`; for QEMU, give --image a disk file, or --iso")
+}
+
+func command(ctx context.Context, args ...string) (*exec.Cmd, error) {
+	tart, err := Executable()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, tart, args...)
+	// With CI set, Tart prints progress as plain lines.
+	cmd.Env = append(os.Environ(), "CI=true")
+	// Tart removes its temporary files at SIGINT.
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = 10 * time.Second
+	return cmd, nil
+}
+
+func (h *Hypervisor) tart(ctx context.Context, args ...string) error {
+	_, err := h.output(ctx, args...)
+	return err
+}
+
+func (*Hypervisor) output(ctx context.Context, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, commandLimit)
+	defer cancel()
+	cmd, err := command(ctx, args...)
+	if err != nil {
+		return "", err
+	}
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	return strings.TrimSpace(string(stdout)), failure(ctx, args[0], err, stderr.String())
+}
+
+var percentage = regexp.MustCompile(`^\d+%$`)
+
+// clone copies a VM or an image, and logs the progress of a first pull, which
+// Tart prints on stdout.
+func (*Hypervisor) clone(ctx context.Context, source string, name api.Name) error {
+	ctx, cancel := context.WithTimeout(ctx, pullLimit)
+	defer cancel()
+	cmd, err := command(ctx, "clone", source, string(name))
+	if err != nil {
+		return err
+	}
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	stdout, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return err
+	}
+	var lastPercentage time.Time
+	for lines := bufio.NewScanner(stdout); lines.Scan(); {
+		if line := strings.TrimSpace(lines.Text()); !percentage.MatchString(line) {
+			api.Logf(ctx, "%s", line)
+		} else if time.Since(lastPercentage) > progressEvery {
+			lastPercentage = time.Now()
+			api.Logf(ctx, "pulling %s: %s", source, line)
+		}
+	}
+	err = cmd.Wait()
+	return failure(ctx, "clone", err, stderr.String())
+}
+
+func failure(ctx context.Context, verb string, err error, stderr string) error {
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("tart %s: %w", verb, context.Cause(ctx))
+	case strings.TrimSpace(stderr) == "":
+		return fmt.Errorf("tart %s: %w", verb, err)
+	default:
+		return explain(verb, strings.TrimSpace(stderr))
+	}
+}
+
+const unlockFix = "give the Mac user's password in TART_KEYCHAIN_PW, or on stdin with --keychain-stdin, or log in to the Mac's desktop once (docs/mac.md)"
+
+// explain turns what Tart said into an error with its fix.
+func explain(verb, said string) error {
+	says := func(marks ...string) bool {
+		return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(said, mark) })
+	}
+	switch {
+	case says("The number of VMs exceeds the system limit"):
+		return api.Errorf(api.Refused, "%w: %s", ErrHostFull, said).
+			WithFix("stop a VM or queue with --wait 20m; if fewer than two run, macOS has leaked a slot until it restarts")
+	case says("VZErrorDomain Code=-9", "Failed to get current host key", "Failed to create new HostKey", "unsuccessful status -25308"):
+		return api.Errorf(api.Failed, "the Mac's login keychain is locked; tart %s said: %s", verb, said).WithFix(unlockFix)
+	case says("The virtual machine failed to start"):
+		return api.Errorf(api.Failed, "tart %s: %s", verb, said).WithFix("on macOS 15 a locked keychain can look like this: " + unlockFix)
+	case verb == "clone":
+		return api.Errorf(api.Failed, "tart clone: %s", said).WithFix("check the image's name (--image, TART_IMAGE), and run `tart-remote doctor`")
+	default:
+		return api.Errorf(api.Failed, "tart %s: %s", verb, said).WithFix("run `tart-remote doctor`")
+	}
+}

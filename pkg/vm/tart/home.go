@@ -1,0 +1,179 @@
+package tart
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/vm"
+)
+
+// The files of a VM's folder, $TART_HOME/vms/NAME.
+const (
+	// `tart run` holds an fcntl lock on it.
+	configFile = "config.json"
+	// A suspended VM has one.
+	memoryFile = "state.vzvmsave"
+	// This one is ours. `tart rename` moves it and `tart clone` leaves it out.
+	idFile = "tart-remote.id"
+)
+
+// ReservedPrefix starts the names of the Tart VMs that are not VMs to our users.
+const ReservedPrefix = "tart-remote."
+
+// "=" is in no name of a user's, so one VM's prefix never matches another's.
+func draftPrefix(name api.Name) string { return ReservedPrefix + "draft." + name.Key() + "=" }
+
+// draftName is new each time, because a killed command's `tart clone` runs on.
+func draftName(name api.Name) api.Name {
+	return api.Name(draftPrefix(name) + strings.ToLower(rand.Text()[:8]))
+}
+
+const replacedPrefix = ReservedPrefix + "replaced."
+
+// replacedName holds a VM for the moment in which a restore swaps it.
+func replacedName(name api.Name) api.Name { return replacedPrefix + name }
+
+func snapshotName(snapshot api.Name) api.Name {
+	return api.Name(ReservedPrefix + "snapshot." + snapshot.Key())
+}
+
+// New finds Tart's folder as Tart does.
+func New() *Hypervisor {
+	home, _ := api.LocalPath(cmp.Or(os.Getenv("TART_HOME"), "~/.tart")) // with no home there are no VMs
+	return &Hypervisor{home: home}
+}
+
+func (h *Hypervisor) path(name api.Name, file ...string) string {
+	return filepath.Join(append([]string{h.home, "vms", string(name)}, file...)...)
+}
+
+func (h *Hypervisor) exists(name api.Name) bool { return isThere(h.path(name, configFile)) }
+
+func (h *Hypervisor) hasSavedMemory(name api.Name) bool { return isThere(h.path(name, memoryFile)) }
+
+func isThere(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+type config struct {
+	OS      api.OS   `json:"os"`
+	MAC     string   `json:"macAddress"`
+	CPU     int      `json:"cpuCount"`
+	Memory  int64    `json:"memorySize"`
+	Display api.Size `json:"display"`
+}
+
+func readConfig(dir string) (c config, err error) {
+	data, err := os.ReadFile(filepath.Join(dir, configFile))
+	if err != nil {
+		return c, err
+	}
+	if err := json.Unmarshal(data, &c); err != nil {
+		return c, fmt.Errorf("reading Tart's %s in %s: %w", configFile, dir, err)
+	}
+	return c, nil
+}
+
+// folders lists Tart's VMs, ours with reserved names among them.
+func (h *Hypervisor) folders() ([]api.Name, error) {
+	entries, err := os.ReadDir(filepath.Join(h.home, "vms"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	names := make([]api.Name, len(entries))
+	for i, entry := range entries {
+		names[i] = api.Name(entry.Name())
+	}
+	return names, nil
+}
+
+// Inspect implements vm.Hypervisor.
+func (h *Hypervisor) Inspect(name api.Name) (vm.Info, error) {
+	if h.exists(name) {
+		return h.inspect(name, name)
+	}
+	folders, err := h.folders()
+	if err != nil {
+		return vm.Info{}, err
+	}
+	// A restore that was killed in mid-swap leaves the VM under its second name.
+	for _, wanted := range []api.Name{name, replacedName(name)} {
+		if i := slices.IndexFunc(folders, func(f api.Name) bool { return f.Key() == wanted.Key() }); i >= 0 {
+			return h.inspect(folders[i], api.Name(strings.TrimPrefix(string(folders[i]), replacedPrefix)))
+		}
+	}
+	return vm.Info{Name: name, State: api.Absent}, nil
+}
+
+func (h *Hypervisor) inspect(folder, name api.Name) (vm.Info, error) {
+	info := vm.Info{Name: name, State: api.Stopped}
+	config, err := readConfig(h.path(folder))
+	if errors.Is(err, fs.ErrNotExist) {
+		return vm.Info{Name: name, State: api.Absent}, nil
+	} else if err != nil {
+		info.Problem = err.Error()
+	}
+	info.MacOS = config.OS != api.Linux
+	info.CPU, info.MemoryMiB, info.Display = config.CPU, int(config.Memory>>20), config.Display
+	id, _ := os.ReadFile(h.path(folder, idFile)) // a VM without one is not ours
+	info.ID = vm.ID(id)
+
+	pid, running, err := vm.LockHolder(h.path(folder, configFile))
+	switch {
+	case err != nil:
+		info.Problem = err.Error()
+	case running:
+		info.State, info.PID = api.Running, pid
+	case h.hasSavedMemory(folder):
+		info.State = api.Suspended
+	}
+	return info, nil
+}
+
+// List implements vm.Hypervisor.
+func (h *Hypervisor) List() ([]vm.Info, error) {
+	folders, err := h.folders()
+	if err != nil {
+		return nil, err
+	}
+	var list []vm.Info
+	for _, folder := range folders {
+		name, replaced := strings.CutPrefix(string(folder), replacedPrefix)
+		if strings.HasPrefix(name, ReservedPrefix) || strings.HasPrefix(name, ".") || replaced && h.exists(api.Name(name)) {
+			continue
+		}
+		info, err := h.inspect(folder, api.Name(name))
+		if err != nil {
+			return nil, err
+		}
+		if info.State != api.Absent {
+			list = append(list, info)
+		}
+	}
+	return list, nil
+}
+
+// IsLinux reports whether an image that is on this host holds Linux, which needs
+// no macOS slot. An image that has yet to be pulled counts as macOS.
+func (h *Hypervisor) IsLinux(image string) bool {
+	dir := h.path(api.Name(image))
+	if slash := strings.LastIndex(image, "/"); slash >= 0 {
+		repository, reference := image, "latest"
+		if at := strings.IndexAny(image[slash:], "@:"); at >= 0 {
+			repository, reference = image[:slash+at], image[slash+at+1:]
+		}
+		dir = filepath.Join(h.home, "cache", "OCIs", repository, reference)
+	}
+	config, err := readConfig(dir)
+	return err == nil && config.OS == api.Linux
+}

@@ -1,0 +1,181 @@
+package tart
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/vm"
+)
+
+const pollEvery = 20 * time.Millisecond
+
+// Start implements vm.Hypervisor. Tart takes its lock before the boot has
+// succeeded, so a failure can still follow; WhyStopped then tells it.
+func (h *Hypervisor) Start(ctx context.Context, spec vm.Spec) error {
+	if err := h.settle(ctx, spec.Name); err != nil {
+		return err
+	}
+	if err := h.checkResumable(spec.Name); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(spec.CacheDir, 0o755); err != nil {
+		return api.Errorf(api.Failed, "cannot make the IDE cache's folder: %w", err).WithFix("set TART_CACHE_DIR")
+	}
+	tart, err := Executable()
+	if err != nil {
+		return err
+	}
+	log, err := os.OpenFile(spec.Log, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	run := exec.Command(tart, runArgs(spec)...)
+	run.Stdout, run.Stderr = log, log
+	exited, err := startDetached(run)
+	if err != nil {
+		return err
+	}
+	// A Mac that sleeps drops its guests' connections. It runs without this too.
+	_, _ = startDetached(exec.Command("/usr/bin/caffeinate", "-i", "-w", strconv.Itoa(run.Process.Pid)))
+
+	// Giving up before Tart has the lock would leave a VM that runs unseen.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commandLimit)
+	defer cancel()
+	return vm.Poll(ctx, pollEvery, func() (bool, error) {
+		select {
+		case <-exited:
+			return false, h.WhyStopped(spec)
+		default:
+			info, err := h.Inspect(spec.Name)
+			return info.State == api.Running, err
+		}
+	})
+}
+
+func startDetached(cmd *exec.Cmd) (<-chan error, error) {
+	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+	return exited, nil
+}
+
+func runArgs(spec vm.Spec) []string {
+	// By default Tart gives the guest the host's clipboard and microphone.
+	args := []string{"run", string(spec.Name), "--no-graphics", "--no-clipboard", "--no-audio"}
+	if spec.Suspendable {
+		args = append(args, "--suspendable")
+	}
+	cache := api.Share{Name: api.CacheShare, Path: spec.CacheDir, ReadOnly: true}
+	for _, share := range append(slices.Clone(spec.Shares), cache) {
+		args = append(args, "--dir="+shareArg(share))
+	}
+	return args
+}
+
+// shareArg writes NAME:PATH[:OPTIONS]. Tart has no word for writable.
+func shareArg(share api.Share) string {
+	var options []string
+	if share.ReadOnly {
+		options = append(options, "ro")
+	}
+	if share.Tag != "" {
+		options = append(options, "tag="+share.Tag)
+	}
+	arg := share.Name + ":" + share.Path
+	switch {
+	case len(options) > 0:
+		return arg + ":" + strings.Join(options, ",")
+	case strings.ContainsAny(share.Path, ":,"):
+		return arg + "/" // so that the path's end is not read as an option
+	default:
+		return arg
+	}
+}
+
+// checkResumable refuses a resume in which Tart would drop the saved memory: it
+// does so when a running VM has the same MAC address.
+func (h *Hypervisor) checkResumable(name api.Name) error {
+	if !h.hasSavedMemory(name) {
+		return nil
+	}
+	return h.checkNoTwin(name, name)
+}
+
+func (h *Hypervisor) checkNoTwin(saved, name api.Name) error {
+	ours, err := readConfig(h.path(saved))
+	if err != nil {
+		return err
+	}
+	list, err := h.List()
+	for _, other := range list {
+		if other.State != api.Running || other.Name.Key() == name.Key() {
+			continue
+		}
+		if theirs, _ := readConfig(h.path(other.Name)); strings.EqualFold(theirs.MAC, ours.MAC) {
+			return api.Errorf(api.Refused, "%s would lose its saved memory, because %s runs with the same MAC address", name, other.Name).
+				WithFix("stop %s first, or use a snapshot saved without --memory", other.Name)
+		}
+	}
+	return err
+}
+
+// WhyStopped implements vm.Hypervisor. Tart exits 0 after some errors, so only
+// its words tell.
+func (*Hypervisor) WhyStopped(spec vm.Spec) error {
+	if said := vm.LogTail(spec.Log, 2<<10); said != "" {
+		return explain("run", said)
+	}
+	return api.Errorf(api.Failed, "tart run ended without a word: it was killed, or the guest shut down").
+		WithFix("run `tart-remote vm-up`")
+}
+
+// PowerOff implements vm.Hypervisor.
+func (h *Hypervisor) PowerOff(ctx context.Context, name api.Name) error {
+	// On a suspended VM, `tart stop` deletes the saved memory.
+	if info, err := h.Inspect(name); err != nil || info.State != api.Running {
+		return err
+	}
+	if err := h.tart(ctx, "stop", string(name), "-t", "30"); err != nil && h.isRunning(name) {
+		return err
+	}
+	return h.awaitExit(ctx, name, commandLimit)
+}
+
+// suspend only asks: `tart run` then saves the memory and exits, or fails and
+// takes the VM down with it.
+func (h *Hypervisor) suspend(ctx context.Context, spec vm.Spec) error {
+	const limit = 10 * time.Minute
+	if err := h.tart(ctx, "suspend", string(spec.Name)); err != nil {
+		return err
+	}
+	if err := h.awaitExit(context.WithoutCancel(ctx), spec.Name, limit); err != nil {
+		return err
+	}
+	if !h.hasSavedMemory(spec.Name) {
+		return fmt.Errorf("the guest's memory was not saved: %w", h.WhyStopped(spec))
+	}
+	return nil
+}
+
+func (h *Hypervisor) isRunning(name api.Name) bool {
+	info, err := h.Inspect(name)
+	return err != nil || info.State == api.Running
+}
+
+func (h *Hypervisor) awaitExit(ctx context.Context, name api.Name, limit time.Duration) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, api.Errorf(api.TimedOut, "%s still runs after %s", name, limit))
+	defer cancel()
+	return vm.Poll(ctx, pollEvery, func() (bool, error) { return !h.isRunning(name), nil })
+}

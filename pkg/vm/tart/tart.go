@@ -1,0 +1,143 @@
+// Package tart is the Tart back end. It changes VMs only through the tart
+// command, and reads their state from Tart's own folder: before Tart 2.39,
+// `tart list` can break another VM's boot, and fails while an ASIF VM runs.
+package tart
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/vm"
+)
+
+// MacOSSlots is how many macOS guests Apple lets a host run.
+const MacOSSlots = 2
+
+// Hypervisor is the Tart of this machine.
+type Hypervisor struct{ home string }
+
+var _ vm.Hypervisor = (*Hypervisor)(nil)
+
+// Backend implements vm.Hypervisor.
+func (*Hypervisor) Backend() api.Backend { return api.Tart }
+
+var imageForm = regexp.MustCompile(`^[^-\s]`)
+
+// Complete implements vm.Hypervisor.
+func (*Hypervisor) Complete(s api.Settings) (api.Settings, error) {
+	for flag, given := range map[string]bool{
+		"--arch": s.Arch != "", "--boot": s.Boot != "", "--firmware": s.Firmware != "", "--tpm": s.TPM,
+		"--network isolated": s.Network == api.Isolated, "--no-ssh": s.NoSSH, "--driver console": s.Driver == api.DriverConsole,
+	} {
+		if given {
+			return s, api.Errorf(api.Usage, "%s is for QEMU guests, and this is a Tart VM", flag).
+				WithFix("leave it out, or give --image a disk file")
+		}
+	}
+	if s.Image != "" && !imageForm.MatchString(s.Image) {
+		return s, api.Errorf(api.Usage, "%q is not the name of an image", s.Image)
+	}
+	for _, share := range s.Shares {
+		if name := strings.ToLower(share.Name); name == "http" || name == "https" || name == api.CacheShare {
+			return s, api.Errorf(api.Usage, "a share cannot be named %q", share.Name).WithFix("name it yourself, as NAME:%s", share.Path)
+		}
+	}
+	return s, nil
+}
+
+// Create implements vm.Hypervisor.
+func (h *Hypervisor) Create(ctx context.Context, spec vm.Spec) error {
+	if source, err := h.Inspect(api.Name(spec.Image)); err == nil && source.State == api.Running {
+		return api.Errorf(api.Failed, "the image %s is a running VM, so a copy of its disk would be torn", spec.Image).
+			WithFix("stop it, or use `tart-remote snapshot save` and `vm-up --from`")
+	}
+	return h.build(ctx, spec, spec.Image, func(draft api.Name) error {
+		// `tart clone` replaces a VM of the same name; `tart rename` refuses to.
+		return h.tart(ctx, "rename", string(draft), string(spec.Name))
+	})
+}
+
+// build makes a copy of source under a name of its own, and lets place move it.
+func (h *Hypervisor) build(ctx context.Context, spec vm.Spec, source string, place func(draft api.Name) error) error {
+	if err := h.settle(ctx, spec.Name); err != nil {
+		return err
+	}
+	draft := draftName(spec.Name)
+	defer h.discard(ctx, draft)
+	if err := h.clone(ctx, source, draft); err != nil {
+		return err
+	}
+	// Saved memory belongs to the hardware, MAC address included, that it ran on.
+	if !h.hasSavedMemory(draft) {
+		// A first clone keeps the image's MAC address, and with it a stale lease.
+		if err := h.set(ctx, draft, spec.Settings, "--random-mac"); err != nil {
+			return err
+		}
+	}
+	if err := renameio.WriteFile(h.path(draft, idFile), []byte(spec.ID), 0o600); err != nil {
+		return err
+	}
+	return place(draft)
+}
+
+// Resize implements vm.Hypervisor.
+func (h *Hypervisor) Resize(ctx context.Context, spec vm.Spec) error {
+	if err := h.settle(ctx, spec.Name); err != nil {
+		return err
+	}
+	return h.set(ctx, spec.Name, spec.Settings)
+}
+
+func (h *Hypervisor) set(ctx context.Context, name api.Name, s api.Settings, more ...string) error {
+	args := append([]string{"set", string(name), "--cpu", strconv.Itoa(s.CPU), "--memory", strconv.Itoa(s.MemoryMiB),
+		"--display", s.Display.String()}, more...)
+	if s.DiskGiB > 0 {
+		// Tart counts in gigabytes of 10^9 bytes.
+		const gib, gb = 1 << 30, 1_000_000_000
+		args = append(args, "--disk-size", fmt.Sprint((int64(s.DiskGiB)*gib+gb-1)/gb))
+	}
+	return h.tart(ctx, args...)
+}
+
+// Locate implements vm.Hypervisor. Tart prints any lease of the VM's MAC
+// address, also of a stopped VM, so the address proves nothing by itself.
+func (h *Hypervisor) Locate(ctx context.Context, name api.Name) (vm.Endpoint, error) {
+	config, err := readConfig(h.path(name))
+	if err != nil {
+		return vm.Endpoint{}, err
+	}
+	address, err := h.output(ctx, "ip", string(name))
+	return vm.Endpoint{Address: address, MAC: config.MAC}, err
+}
+
+// Delete implements vm.Hypervisor.
+func (h *Hypervisor) Delete(ctx context.Context, name api.Name) error {
+	if err := h.settle(ctx, name); err != nil {
+		return err
+	}
+	return h.remove(ctx, name)
+}
+
+// remove deletes a VM if it is there.
+func (h *Hypervisor) remove(ctx context.Context, name api.Name) error {
+	if !h.exists(name) {
+		return nil
+	}
+	err := h.tart(ctx, "delete", string(name))
+	// Before 2.40 Tart says of a running VM that it does not exist.
+	if h.exists(name) {
+		return api.Errorf(api.Failed, "%s is still there after `tart delete` (%v)", name, err).WithFix("see `tart list`")
+	}
+	return nil
+}
+
+// discard removes a draft, even after ctx has ended. The next settle retries.
+func (h *Hypervisor) discard(ctx context.Context, name api.Name) {
+	_ = h.remove(context.WithoutCancel(ctx), name)
+}
