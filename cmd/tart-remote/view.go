@@ -1,0 +1,34 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"tart-remote/internal/viewer"
+)
+
+func viewCommands() []command {
+	return []command{{
+		name:    "view",
+		summary: "watch the guest live in this terminal, and take over its keyboard and pointer",
+		details: "Your first click or key takes control, and agents' input is refused until you hand\n" +
+			"it back with Ctrl+\\, leave with Ctrl+], or are idle for two minutes. Ctrl+^ holds\n" +
+			"Cmd for the next key or click. The VM keeps running when you leave.",
+		flags: []cli.Flag{
+			switchFlag("read-only", "only watch, and send no input"),
+			withDefault(textFlag("graphics", "draw in this `WAY`: kitty, iterm2, sixel or blocks", "TART_GRAPHICS"), string(viewer.Auto)),
+		},
+		parse: func(c *cli.Context) (job, error) {
+			options := viewer.Options{ReadOnly: c.Bool("read-only"), Getenv: os.Getenv}
+			err := parseFlag(c, "graphics", &options.Graphics, oneOf(viewer.Auto, viewer.Kitty, viewer.ITerm2, viewer.Sixel, viewer.Blocks))
+			return jobFunc(func(ctx context.Context, s *session) error {
+				options.VM = s.target.VM
+				options.In, _ = s.in.(*os.File) // the viewer refuses what is no terminal
+				options.Out, _ = s.out.(*os.File)
+				return viewer.Run(ctx, s.machine(), options)
+			}), err
+		},
+	}}
+}
