@@ -77,8 +77,7 @@ func families() []family {
 
 			recordCommands(),
 
-		// view: replace this line with your xxxCommands(),
-
+			viewCommands(),
 		)},
 		{"Hands", slices.Concat[[]command](
 		// input: replace this line with your xxxCommands(),
@@ -106,9 +105,9 @@ func families() []family {
 
 			// selftest: replace this line with your xxxCommands(),
 
-			// skills: replace this line with your xxxCommands(),
+			skillsCommands(),
 
-			// mcp: replace this line with your xxxCommands(),
+			mcpCommands(),
 
 			manualCommands(),
 			// link: replace this line with your xxxCommands(),

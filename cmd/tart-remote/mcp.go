@@ -26,6 +26,7 @@ func mcpCommands() []command {
 			switchFlag("accept-eula", "accept JetBrains' user agreement when the agent starts the IDE"),
 			withDefault(textFlag("ttl", "delete a new VM once it is unused for this `TIME`", "TART_TTL"), "30m"),
 			waitFlag(""),
+			textFlag("provision", "run this local bash `SCRIPT` in each new guest", "TART_PROVISION"),
 			withDefault(textFlag("fit", "shrink screenshots to fit this `SIZE`", "TART_FIT"), fit.String()),
 		}),
 		parse: parseMCP,
@@ -35,10 +36,13 @@ func mcpCommands() []command {
 func parseMCP(c *cli.Context) (job, error) {
 	ide, ideErr := readIDE(c)
 	options := mcpserver.Options{Version: version, IDE: api.IDELaunch{IDE: ide, AcceptEULA: c.Bool("accept-eula")}}
-	named := setting(c, "vm") != ""
+	named, script := setting(c, "vm") != "", setting(c, "provision")
 	serve, err := parseUp(func(ctx context.Context, s *session, req api.UpRequest) (err error) {
 		if options.Up = req; !named {
 			options.Up.VM = ""
+		}
+		if options.Provision.Script, err = readProvisionScript(script); err != nil {
+			return err
 		}
 		if options.Folder, err = os.Getwd(); err != nil {
 			return err
