@@ -179,7 +179,8 @@ func (m *Mac) Boot(name string, runOptions ...string) *Guest {
 	run := testkit.Start(m.t, m.Command(fmt.Sprintf("exec %s/tart run --no-graphics %s", spec.HomebrewBin, shellescape.QuoteCommand(append(runOptions, name)))))
 	testkit.Eventually(m.t, name+" has a desktop", func() bool {
 		require.True(m.t, run.Running(), "tart run has ended: %s%s", run.Stdout(), run.Stderr())
-		return m.bootOf(name) != previous && m.Guest(name).LoggedIn()
+		boot := m.bootOf(name)
+		return boot != "" && boot != previous && m.Guest(name).LoggedIn()
 	})
 	return m.Guest(name)
 }

@@ -73,8 +73,11 @@ func post(_ int, event *screen.CGEvent) {
 }
 
 func countEvents(_ int, kind uint64) int {
-	if uint32(kind) != anyEvent {
-		check(tool.Unmodelled("counting events of one type"))
+	total := 0
+	for counted, count := range desktop().Events {
+		if uint32(kind) == anyEvent || kind == uint64(counted) {
+			total += count
+		}
 	}
-	return desktop().Events
+	return total
 }

@@ -53,9 +53,9 @@ type State struct {
 	// Pasteboard is all that the clipboard holds, and Clipboard its text.
 	Pasteboard []Item
 	Clipboard  string
-	// Copies counts the changes of the clipboard, Events the events that have arrived.
-	Copies, Events int
-	Asleep         bool
+	Copies     int                   // how often the clipboard has changed
+	Events     [OtherDragged + 1]int // how many events of each type have arrived
+	Asleep     bool
 }
 
 // Focused returns the window that takes the keys, or nil.

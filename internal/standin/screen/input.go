@@ -89,7 +89,10 @@ func (s *server) flags() Flags {
 }
 
 func (s *server) deliver(event CGEvent) error {
-	s.state.Events++
+	if event.Type < 0 || event.Type > OtherDragged {
+		return fmt.Errorf("there is no event of type %d", event.Type)
+	}
+	s.state.Events[event.Type]++
 	s.state.Asleep = false
 	if event.Type == KeyDown || event.Type == KeyUp || event.Type == FlagsChanged {
 		return s.key(event)

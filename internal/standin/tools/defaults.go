@@ -33,8 +33,9 @@ func readPlist(file string) (dictionary, error) {
 	return values, err
 }
 
+// writePlist writes XML: the library's binary form cannot hold the year 3024.
 func writePlist(file string, values dictionary) error {
-	data, err := plist.Marshal(values, plist.BinaryFormat)
+	data, err := plist.Marshal(values, plist.XMLFormat)
 	return errors.Join(err, os.MkdirAll(path.Dir(file), 0o755), renameio.WriteFile(file, data, 0o644))
 }
 
