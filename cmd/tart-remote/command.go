@@ -73,19 +73,18 @@ func families() []family {
 			withCommands(),
 		)},
 		{"Eyes", slices.Concat[[]command](
-			// eyes: replace this line with your xxxCommands(),
+			eyesCommands(),
 
 			recordCommands(),
 
 			viewCommands(),
 		)},
 		{"Hands", slices.Concat[[]command](
-		// input: replace this line with your xxxCommands(),
+			inputCommands(),
 
-		// do: replace this line with your xxxCommands(),
+			doCommands(),
 
-		// trace: replace this line with your xxxCommands(),
-
+			traceCommands(),
 		)},
 		{"In the guest", slices.Concat(
 			shellCommands(),

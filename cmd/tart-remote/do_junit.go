@@ -1,0 +1,96 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/xml"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"tart-remote/pkg/api"
+)
+
+type junitSuite struct {
+	XMLName   xml.Name    `xml:"testsuite"`
+	Name      string      `xml:"name,attr"`
+	Tests     int         `xml:"tests,attr"`
+	Failures  int         `xml:"failures,attr"`
+	Errors    int         `xml:"errors,attr"`
+	Skipped   int         `xml:"skipped,attr"`
+	Time      string      `xml:"time,attr"`
+	Timestamp string      `xml:"timestamp,attr"`
+	Cases     []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Name    string        `xml:"name,attr"`
+	Class   string        `xml:"classname,attr"`
+	Time    string        `xml:"time,attr"`
+	Failure *junitFailure `xml:"failure"`
+	Skipped *api.None     `xml:"skipped"`
+	Output  string        `xml:"system-out,omitempty"`
+}
+
+type junitFailure struct {
+	Message string   `xml:"message,attr"`
+	Kind    api.Kind `xml:"type,attr"`
+	Details string   `xml:",chardata"`
+}
+
+func junitTime(d time.Duration) string { return fmt.Sprintf("%.3f", d.Seconds()) }
+
+func junitFailureOf(err error) *junitFailure {
+	flat := api.AsError(err)
+	return &junitFailure{Message: flat.Message, Kind: flat.Kind, Details: strings.TrimSpace(flat.Message + "\n" + flat.Fix)}
+}
+
+// writeJUnit reports a run as a test case for each command.
+func writeJUnit(ctx context.Context, s *session, out *output, file string, run scriptRun, failure error) error {
+	name := filepath.Base(cmp.Or(file, "stdin"))
+	suite := junitSuite{Name: name, Time: junitTime(time.Since(run.began)), Timestamp: run.began.UTC().Format("2006-01-02T15:04:05")}
+	for i, command := range run.commands {
+		test := junitCase{Name: fmt.Sprintf("line %d: %s", command.Number, command), Class: name, Time: junitTime(0)}
+		switch {
+		case i == run.failed:
+			test.Time, test.Failure = junitTime(time.Since(run.lastEnded)), junitFailureOf(failure)
+			test.Output = attachScreenshot(ctx, s, out.path)
+		case i < len(run.took):
+			test.Time = junitTime(run.took[i])
+		default:
+			test.Skipped = &api.None{}
+			suite.Skipped++
+		}
+		suite.Cases = append(suite.Cases, test)
+	}
+	if failure != nil {
+		suite.Failures = 1
+	}
+	if len(run.commands) == 0 {
+		suite.Cases = []junitCase{{Name: "check the script", Class: name, Time: junitTime(0), Failure: junitFailureOf(failure)}}
+	}
+	suite.Tests = len(suite.Cases)
+	document, err := xml.MarshalIndent(suite, "", "  ")
+	if err != nil {
+		return err
+	}
+	if _, err := io.WriteString(out, xml.Header+string(document)+"\n"); err != nil {
+		return err
+	}
+	return out.commit()
+}
+
+// attachScreenshot saves the screen beside the report, and names the file as
+// Jenkins and GitLab look for it.
+func attachScreenshot(ctx context.Context, s *session, report string) string {
+	if report == "" || ctx.Err() != nil {
+		return ""
+	}
+	path := strings.TrimSuffix(report, filepath.Ext(report)) + "-failure.png"
+	if err := (stepJob{step: api.Step{Screenshot: &api.Screenshot{}}, out: path}).run(ctx, s); err != nil {
+		return "There is no screenshot: " + err.Error()
+	}
+	return "[[ATTACHMENT|" + path + "]]"
+}

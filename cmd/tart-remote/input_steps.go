@@ -1,0 +1,212 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"tart-remote/internal/script"
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop"
+)
+
+// stepJob is a command that is one step on the desktop. `do` sends the steps of
+// consecutive ones together.
+type stepJob struct {
+	step   api.Step
+	driver api.DriverName
+	// out is where the picture goes: a screenshot's own, or else one taken after the step.
+	out string
+	// readsStdin says that the step's text is still to be read.
+	readsStdin bool
+}
+
+func driverFlag() cli.Flag {
+	return textFlag("driver", "use only this desktop `DRIVER`: helper, stock or console", "TART_DRIVER")
+}
+
+// stepFlags adds the flags that every input command and `wait` take.
+func stepFlags(own ...cli.Flag) []cli.Flag {
+	return append(own, textFlag("screenshot", "then let the screen settle, and save a picture as `OUT` (- for stdout)"), driverFlag())
+}
+
+// newStepJob checks a step, and reads the flags of stepFlags.
+func newStepJob(c *cli.Context, step api.Step) (stepJob, error) {
+	j := stepJob{step: step, out: c.String("screenshot")}
+	if c.IsSet("screenshot") && j.out == "" {
+		return j, errors.New("--screenshot is empty")
+	}
+	_, err := desktop.Check(step)
+	return j, cmp.Or(err, parseFlag(c, "driver", &j.driver, parseDriver))
+}
+
+// formatOf is the format that a file's name asks for.
+func formatOf(name string) api.Format {
+	if extension := strings.ToLower(filepath.Ext(name)); extension == ".jpg" || extension == ".jpeg" {
+		return api.JPEG
+	}
+	return api.PNG
+}
+
+func (j stepJob) steps() []api.Step {
+	if j.out == "" || j.step.Screenshot != nil {
+		return []api.Step{j.step}
+	}
+	return []api.Step{j.step, {Screenshot: &api.Screenshot{Settle: true, Format: formatOf(j.out)}}}
+}
+
+func (j stepJob) run(ctx context.Context, s *session) error {
+	if err := j.readText(ctx, s, secretVariables{}); err != nil {
+		return err
+	}
+	_, err := performJobs(ctx, s, []stepJob{j}, func() {})
+	return err
+}
+
+// performJobs runs jobs that share a driver in one round trip, and calls done
+// after each. An error comes with the index of the job that it belongs to.
+func performJobs(ctx context.Context, s *session, jobs []stepJob, done func()) (int, error) {
+	batch := api.Batch{Driver: jobs[0].driver}
+	outputs := make([]*output, len(jobs))
+	var jobOfStep []int
+	for i, j := range jobs {
+		if j.out != "" {
+			out, err := s.openOutput(j.out)
+			if err != nil {
+				return i, err
+			}
+			defer out.discard()
+			outputs[i] = out
+		}
+		for _, step := range j.steps() {
+			batch.Steps, jobOfStep = append(batch.Steps, step), append(jobOfStep, i)
+		}
+	}
+	finished := 0
+	err := s.machine().Perform(ctx, batch, func(outcome api.Outcome) error {
+		i := jobOfStep[finished]
+		if outcome.Picture != nil {
+			if err := savePicture(outputs[i], *outcome.Picture); err != nil {
+				return err
+			}
+		}
+		if finished++; finished == len(jobOfStep) || jobOfStep[finished] != i {
+			done()
+		}
+		return nil
+	})
+	if err == nil {
+		return 0, nil
+	}
+	step, err := desktop.Blame(ctx, s.machine(), batch, finished, err)
+	if finished > 0 && finished == step && jobOfStep[step-1] == jobOfStep[step] {
+		err = api.Errorf(api.AsError(err).Kind, "the step was done, but its screenshot failed: %w", err)
+	}
+	return jobOfStep[step], err
+}
+
+func savePicture(out *output, picture api.Picture) error {
+	if _, err := out.Write(picture.Data); err != nil {
+		return api.Errorf(api.Failed, "cannot write %s: %w", cmp.Or(out.path, "the picture"), err)
+	}
+	return out.commit()
+}
+
+// secretVariables holds the variables that were taken out of the environment,
+// so that no child has them.
+type secretVariables map[string]string
+
+func (taken secretVariables) take(name string) (string, error) {
+	if value, set := os.LookupEnv(name); set {
+		taken[name] = value
+		os.Unsetenv(name)
+	}
+	if taken[name] == "" {
+		// The name is not shown: it may be the secret, given by mistake.
+		return "", api.Errorf(api.Usage, "the variable that --secret-env names is empty or not set").
+			WithFix("export it, and give its name without $")
+	}
+	return taken[name], nil
+}
+
+// readText fills in the text that is not on the command line, and checks it.
+func (j stepJob) readText(ctx context.Context, s *session, variables secretVariables) (err error) {
+	typing := j.step.Type
+	var text string
+	switch {
+	case typing != nil && typing.Variable != "":
+		text, err = variables.take(typing.Variable)
+	case !j.readsStdin:
+		return nil
+	case typing != nil && typing.Secret:
+		text, err = s.readSecret(ctx)
+	default:
+		text, err = s.readStdin(ctx, desktop.MaxClipboard)
+	}
+	switch {
+	case err != nil:
+		return err
+	case typing == nil:
+		j.step.SetClipboard.Text = text
+	case typing.Secret:
+		if typing.Text = strings.TrimRight(text, "\r\n"); typing.Text == "" {
+			return api.Errorf(api.Usage, "the secret is empty")
+		}
+	default:
+		typing.Text = text
+	}
+	_, err = desktop.Check(j.step)
+	return err
+}
+
+func (s *session) readStdin(ctx context.Context, limit int) (string, error) {
+	if _, terminal := terminalOf(s.in); terminal {
+		api.Logf(ctx, "reading stdin; end it with Ctrl+D")
+	}
+	text, err := interruptibly(ctx, func() (string, error) { return script.ReadText(s.in, limit) })
+	if err != nil {
+		return "", api.Errorf(api.AsError(err).Kind, "cannot read stdin: %w", err)
+	}
+	return text, nil
+}
+
+// readSecret reads stdin, with no echo if that is a terminal.
+func (s *session) readSecret(ctx context.Context) (string, error) {
+	fd, terminal := terminalOf(s.in)
+	if !terminal {
+		return s.readStdin(ctx, desktop.MaxClipboard)
+	}
+	before, err := term.GetState(fd)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = term.Restore(fd, before) }()
+	api.Logf(ctx, "type the secret, and press Return")
+	return interruptibly(ctx, func() (string, error) {
+		secret, err := term.ReadPassword(fd)
+		return string(secret), err
+	})
+}
+
+// interruptibly gives up on a read, which nothing can cancel, when ctx ends.
+func interruptibly(ctx context.Context, read func() (string, error)) (string, error) {
+	var text string
+	var err error
+	finished := make(chan struct{})
+	go func() {
+		defer close(finished)
+		text, err = read()
+	}()
+	select {
+	case <-finished:
+		return text, err
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	}
+}

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/urfave/cli/v2"
+
+	"tart-remote/internal/trace"
+	"tart-remote/pkg/api"
+)
+
+// The files that `trace stop` writes.
+const (
+	traceScript = "replay.txt"
+	tracePage   = "trace.html"
+)
+
+func traceCommands() []command {
+	return []command{{
+		name: "trace", args: "start, or stop DIR", minArgs: 1, maxArgs: 2, parse: parseTrace,
+		summary: "note what is done to the VM, to replay it and to show it",
+		details: "stop writes DIR/" + traceScript + ", a script for `do`, and DIR/" + tracePage + ", a page with each\n" +
+			"step and its picture. It replaces those files only with --force.",
+	}}
+}
+
+func parseTrace(c *cli.Context) (job, error) {
+	verb, err := api.ParseChoice("the first argument", c.Args().First(), "start", "stop")
+	dir := c.Args().Get(1)
+	switch {
+	case err != nil:
+		return nil, err
+	case verb == "start" && c.NArg() > 1:
+		return nil, errors.New("trace start takes no folder; trace stop does")
+	case verb == "start":
+		return jobFunc(func(ctx context.Context, s *session) error { return s.machine().StartTrace(ctx) }), nil
+	case dir == "" || dir == "-":
+		return nil, errors.New("trace stop needs a folder for the script and the page")
+	}
+	return jobFunc(func(ctx context.Context, s *session) error { return stopTrace(ctx, s, dir) }), nil
+}
+
+func stopTrace(ctx context.Context, s *session, dir string) error {
+	scriptFile, err := openTraceFile(s, dir, traceScript)
+	if err != nil {
+		return err
+	}
+	defer scriptFile.discard()
+	pageFile, err := openTraceFile(s, dir, tracePage)
+	if err != nil {
+		return err
+	}
+	defer pageFile.discard()
+
+	writer, err := trace.NewWriter(s.target.VM, scriptFile, pageFile)
+	if err != nil {
+		return err
+	}
+	if err := s.machine().StopTrace(ctx, writer.Add); err != nil {
+		return err
+	}
+	if writer.Omitted > 0 {
+		api.Warnf(ctx, "the script cannot repeat all that was done; its comments say what is left out")
+	}
+	return errors.Join(scriptFile.commit(), writer.Close(), pageFile.commit())
+}
+
+// openTraceFile spares a script that may have been edited since it was written.
+func openTraceFile(s *session, dir, name string) (*output, error) {
+	name = filepath.Join(dir, name)
+	path, err := s.outputPath(name)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Lstat(path); err == nil && !s.target.Force {
+		return nil, api.Errorf(api.Failed, "%s exists, so the trace is still running", path).
+			WithFix("name another folder, or add --force to replace it")
+	}
+	return s.openOutput(name)
+}
