@@ -80,10 +80,7 @@ func (d *Driver) act(ctx context.Context, action func(*input) error) error {
 // awaitRunning waits out the pause in which a snapshot is saved.
 func awaitRunning(ctx context.Context, conn *qmp.Conn) error {
 	paused := api.Errorf(api.TimedOut, "the VM is paused, and takes no input").WithFix("run `tart-remote vm-up` to let it go on")
-	return await(ctx, paused, func(ctx context.Context) (bool, error) {
-		status, err := qmp.Query[struct{ Running bool }](ctx, conn, "query-status", nil)
-		return status.Running, err
-	})
+	return await(ctx, paused, conn.Running)
 }
 
 func (d *Driver) releaseLeftovers(ctx context.Context, conn *qmp.Conn) error {

@@ -19,8 +19,8 @@ const (
 	quitLimit = 15 * time.Second
 )
 
-// connect opens the control socket, and lets a paused VM run. Only the socket's
-// one client pauses a VM, so that client was killed while it saved or restored.
+// connect opens the control socket, and lets a paused VM run. The socket's
+// previous client was killed while it saved or restored, or the host's disk was full.
 func (m machine) connect(ctx context.Context) (*qmp.Conn, error) {
 	if !m.running() {
 		return nil, api.Errorf(api.NotRunning, "%s is not running", m.name).WithFix("tart-remote vm-up --vm %s", m.name)
@@ -31,8 +31,8 @@ func (m machine) connect(ctx context.Context) (*qmp.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	status, err := qmp.Query[struct{ Running bool }](ctx, conn, "query-status", nil)
-	if err == nil && !status.Running {
+	running, err := conn.Running(ctx)
+	if err == nil && !running {
 		err = conn.Run(ctx, "cont", nil)
 	}
 	if err != nil {

@@ -3,6 +3,7 @@ package qemu
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,17 +49,33 @@ func (m machine) arguments(s api.Settings, rec record, board string) []string {
 	return slices.Concat(
 		[]string{
 			"-name", "guest=" + string(m.name), "-nodefaults", "-no-user-config", "-display", "none", "-S",
-			// QEMU takes the first that works. /dev/kvm can exist and be useless.
-			"-accel", "hvf", "-accel", "kvm", "-accel", "tcg",
 			"-smp", strconv.Itoa(s.CPU), "-m", strconv.Itoa(s.MemoryMiB),
 			"-pidfile", m.pidFile(),
 			"-boot", "menu=on,splash-time=0", // or UEFI counts down
 			"-netdev", network(s),
 			"-drive", "if=none,id=disk,format=qcow2,discard=unmap,file=" + escape(m.state(rec, diskName)),
 		},
-		monitor("control", m.controlSocket()), monitor("console", m.consoleSocket()),
+		accelerators(), monitor("control", m.controlSocket()), monitor("console", m.consoleSocket()),
 		m.firmwareArguments(s, rec), cdDrive(s, rec), devices, shares(s.Shares),
 	)
+}
+
+// accelerators lets QEMU take the first that works. It cannot see through the
+// KVM of some clouds (PVM), which has no help from the processor: that opens
+// like any other, and then halts in the guest's firmware.
+func accelerators() []string {
+	processor, _ := os.ReadFile("/proc/cpuinfo")
+	if lacksVirtualisation(string(processor)) {
+		return []string{"-accel", "hvf", "-accel", "tcg"}
+	}
+	return []string{"-accel", "hvf", "-accel", "kvm", "-accel", "tcg"}
+}
+
+// lacksVirtualisation reports whether cpuinfo, as Linux on x86 writes it, has
+// neither Intel's extensions nor AMD's.
+func lacksVirtualisation(cpuinfo string) bool {
+	words := strings.Fields(cpuinfo)
+	return slices.Contains(words, "flags") && !slices.Contains(words, "vmx") && !slices.Contains(words, "svm")
 }
 
 // pcDevices all have drivers in a stock Windows installer. The keyboard is the

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"tart-remote/pkg/api"
 	"tart-remote/pkg/vm"
 )
 
@@ -130,4 +131,15 @@ func Query[Result any](ctx context.Context, c *Conn, command string, args Args) 
 func (c *Conn) Human(ctx context.Context, line string) (string, error) {
 	text, err := Query[string](ctx, c, "human-monitor-command", Args{"command-line": line})
 	return strings.TrimSpace(text), err
+}
+
+// Running tells a guest that runs from one that is paused. One that QEMU has
+// halted for good is an error.
+func (c *Conn) Running(ctx context.Context) (bool, error) {
+	state, err := Query[struct{ Status string }](ctx, c, "query-status", nil)
+	if state.Status == "internal-error" || state.Status == "guest-panicked" {
+		return false, api.Errorf(api.Failed, "QEMU has halted the guest: %s", state.Status).
+			WithFix("see its log with `tart-remote doctor`, and stop it with `tart-remote vm-down --force`")
+	}
+	return state.Status == "running", err
 }
