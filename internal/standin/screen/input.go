@@ -2,6 +2,7 @@ package screen
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"image"
 	"log"
@@ -50,32 +51,41 @@ const maxEventText = 20
 
 // poster holds a client's events while its grant is checked.
 type poster struct {
-	checked, gone bool
-	waiting       []CGEvent
+	checked time.Time
+	waiting []CGEvent
 }
 
 func (c *session) Post(event CGEvent, _ *spec.None) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.checked || c.machine.Options.GrantCheck == 0 {
-		return c.deliver(event)
+	if c.checked.IsZero() {
+		c.checked = time.Now().Add(c.machine.Options.GrantCheck)
+		time.AfterFunc(c.machine.Options.GrantCheck, func() {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			c.catchUp()
+		})
 	}
-	if c.waiting = append(c.waiting, event); len(c.waiting) == 1 {
-		time.AfterFunc(c.machine.Options.GrantCheck, c.grantChecked)
-	}
-	return nil
+	c.waiting = append(c.waiting, event)
+	return c.deliverWaiting()
 }
 
-func (c *session) grantChecked() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.checked = true; c.gone {
-		return
+func (c *session) deliverWaiting() error {
+	if time.Now().Before(c.checked) {
+		return nil
 	}
+	var err error
 	for _, event := range c.waiting {
-		if err := c.deliver(event); err != nil {
-			log.Print(err)
-		}
+		err = errors.Join(err, c.deliver(event))
+	}
+	c.waiting = nil
+	return err
+}
+
+// catchUp keeps a timer that is late on a busy machine from making the check longer.
+func (c *session) catchUp() {
+	if err := c.deliverWaiting(); err != nil {
+		log.Print(err)
 	}
 }
 

@@ -30,6 +30,8 @@ var (
 	shifted = []rune("ASDFHGZXCV±BQWERYT!@#$^%+(&_*)}OU{IP·LJ\"K:|<?NM>· ~")
 )
 
+const backtick = 50
+
 // KeyCodes maps cliclick's names to virtual key codes.
 var KeyCodes = map[string]int{
 	"return": 36, "tab": 48, "space": 49, "delete": 51, "esc": 53, "enter": 76, "fwd-delete": 117,
@@ -48,13 +50,18 @@ var KeyCodes = map[string]int{
 // IsModifier reports whether the key of this name is one.
 func IsModifier(name string) bool { return modifiers[name] != 0 }
 
-// KeyFor returns the key that types a character, and whether it takes shift.
-func KeyFor(character rune) (code int, shift, ok bool) {
-	if code := slices.Index(plain, character); code >= 0 && character != '·' {
-		return code, false, true
+// KeyFor returns how cliclick types a character. Of several ways it takes the one with the most
+// modifiers, which shows in a space and a backtick.
+func KeyFor(character rune) (code int, modifiers []string, ok bool) {
+	if character == '`' {
+		return backtick, []string{"shift", "alt"}, true
 	}
-	code = slices.Index(shifted, character)
-	return code, true, code >= 0 && character != '·'
+	if code = slices.Index(shifted, character); code >= 0 {
+		modifiers = []string{"shift"}
+	} else {
+		code = slices.Index(plain, character)
+	}
+	return code, modifiers, code >= 0 && character != '·'
 }
 
 // KeyName returns the name of a key, or its unshifted character.
@@ -81,6 +88,8 @@ func typed(code int, flags Flags) string {
 		return name[len("num-"):]
 	case code < 0 || code >= len(plain):
 		return ""
+	case code == backtick && flags&(Shift|Alt) == Shift|Alt:
+		return "`"
 	case flags&Alt != 0: // some other character than the key's own
 		return string(unicode.ReplacementChar)
 	case flags&Shift != 0:

@@ -105,7 +105,8 @@ func (s *server) accept() (*session, func()) {
 func (c *session) hangUp() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.gone = true
+	c.catchUp()
+	c.waiting = nil
 	c.askToQuit()
 	c.state.Mode = cmp.Or(c.restore, c.state.Mode)
 	c.state.Windows = slices.DeleteFunc(c.state.Windows, func(w Window) bool { return c.owners[w.ID] == c })
@@ -126,6 +127,7 @@ func (c *session) State(settled bool, state *State) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.catchUp()
 	*state = c.state
 	state.Windows, state.Buttons = slices.Clone(state.Windows), slices.Clone(state.Buttons)
 	state.Keys = append(slices.Clone(state.Keys), c.stuck.names()...)

@@ -57,6 +57,8 @@ type Options struct {
 	AddressDelay, SSHDelay, LoginDelay time.Duration
 	// PasteDelay is how long after cmd+v an app reads the clipboard.
 	PasteDelay time.Duration
+	// CharacterTime is what cliclick takes over each character: 50 ms, as the real one does.
+	CharacterTime time.Duration
 	// GrantCheck is how long WindowServer takes over a new poster's grant. It drops the events of
 	// one that has exited by then, which happens now and then on a real guest.
 	GrantCheck time.Duration
@@ -72,6 +74,7 @@ func (o Options) WithDefaults() Options {
 	o.SSHDelay = cmp.Or(o.SSHDelay, 300*time.Millisecond)
 	o.LoginDelay = cmp.Or(o.LoginDelay, 400*time.Millisecond)
 	o.PasteDelay = cmp.Or(o.PasteDelay, 150*time.Millisecond)
+	o.CharacterTime = cmp.Or(o.CharacterTime, 50*time.Millisecond)
 	return o
 }
 

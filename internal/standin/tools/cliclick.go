@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -202,23 +203,24 @@ func (c *clicker) typeText(text string) error {
 	if text == "" {
 		return tool.Exit(1, "Missing argument to command “t”: Expected a string. Examples: “t:Hello” or “t:'Hello world'”")
 	}
+	step := tool.Machine().Options.CharacterTime / 5
 	for _, character := range text {
-		code, shift, ok := screen.KeyFor(character)
+		code, modifiers, ok := screen.KeyFor(character)
 		if !ok {
 			fmt.Fprintf(os.Stderr, "Unable to get key code for %c\n", character)
 			continue
 		}
-		if shift {
-			c.post(screen.CGEvent{Type: screen.KeyDown, Code: screen.KeyCodes["shift"]})
+		for _, name := range modifiers {
+			c.post(screen.CGEvent{Type: screen.KeyDown, Code: screen.KeyCodes[name]})
 		}
-		pause(20)
+		time.Sleep(2 * step)
 		c.post(screen.CGEvent{Type: screen.KeyDown, Code: code})
 		c.post(screen.CGEvent{Type: screen.KeyUp, Code: code})
-		pause(20)
-		if shift {
-			c.post(screen.CGEvent{Type: screen.KeyUp, Code: screen.KeyCodes["shift"]})
+		time.Sleep(2 * step)
+		for _, name := range slices.Backward(modifiers) {
+			c.post(screen.CGEvent{Type: screen.KeyUp, Code: screen.KeyCodes[name]})
 		}
-		pause(10)
+		time.Sleep(step)
 	}
 	return nil
 }
