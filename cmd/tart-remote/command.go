@@ -88,9 +88,9 @@ func families() []family {
 		)},
 		{"In the guest", slices.Concat(
 			shellCommands(),
-			// files: replace this line with your xxxCommands(),
+			filesCommands(),
 
-			// forward: replace this line with your xxxCommands(),
+			forwardCommands(),
 
 			provisionCommands(),
 
@@ -98,7 +98,7 @@ func families() []family {
 
 		)},
 		{"Set-up", slices.Concat(
-			// install: replace this line with your xxxCommands(),
+			installCommands(),
 
 			// doctor: replace this line with your xxxCommands(),
 
@@ -109,7 +109,7 @@ func families() []family {
 			mcpCommands(),
 
 			manualCommands(),
-			// link: replace this line with your xxxCommands(),
+			linkCommands(),
 
 			// helper: replace this line with your xxxCommands(),
 

@@ -14,6 +14,7 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/host"
+	"tart-remote/pkg/remote"
 )
 
 // streams are the process's stdin, stdout and stderr.
@@ -62,19 +63,25 @@ func globalFlags() []cli.Flag {
 
 func readGlobals(c *cli.Context) (g globals, err error) {
 	g = globals{
-		target:    api.Target{VM: api.DefaultVM, User: setting(c, "user"), Force: c.Bool("force")},
-		hostName:  setting(c, "host"),
-		sshConfig: setting(c, "ssh-config"),
-		json:      c.Bool("json"),
+		target:   api.Target{VM: api.DefaultVM, User: setting(c, "user"), Force: c.Bool("force")},
+		hostName: setting(c, "host"),
+		json:     c.Bool("json"),
 	}
 	if g.stateDir, err = api.LocalPath(cmp.Or(setting(c, "state-dir"), api.DefaultStateDir)); err != nil {
 		return g, err
+	}
+	if g.hostName != "" {
+		g.target.Owner = remote.DefaultOwner()
 	}
 	// An unset shell variable in --vm "$VM" must not lead to the default VM.
 	if setting(c, "vm") == "" && c.IsSet("vm") && !isEmptyVariable("TART_VM") {
 		return g, api.Errorf(api.Usage, "--vm is empty")
 	}
-	return g, cmp.Or(parseFlag(c, "vm", &g.target.VM, parseName), parseFlag(c, "owner", &g.target.Owner, parseOwner))
+	return g, cmp.Or(
+		parseFlag(c, "vm", &g.target.VM, parseName),
+		parseFlag(c, "owner", &g.target.Owner, parseOwner),
+		parseFlag(c, "ssh-config", &g.sshConfig, api.LocalPath),
+	)
 }
 
 func isEmptyVariable(name string) bool {
@@ -107,6 +114,9 @@ func newSession(std streams, g globals, secrets secrets) *session {
 }
 
 func (s *session) pickHost() api.Host {
+	if s.hostName != "" {
+		return remote.Connect(s.remoteConfig())
+	}
 	return host.New(s.stateDir)
 }
 

@@ -122,19 +122,16 @@ func topName(source string) string {
 	return name
 }
 
-// resolve expands ~, which a quoted word keeps, and follows symbolic links.
+// resolve makes a path absolute, and follows its symbolic links.
 func resolve(local string) (string, error) {
 	if local == "" {
 		return "", api.Errorf(api.Usage, "the path is empty")
 	}
-	if local == "~" || strings.HasPrefix(local, "~/") {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", err
-		}
-		local = home + local[1:]
+	absolute, err := api.LocalPath(local)
+	if err != nil {
+		return "", err
 	}
-	return filepath.EvalSymlinks(local)
+	return filepath.EvalSymlinks(absolute)
 }
 
 // cannot names the path as the caller knows it, not as a system call saw it.

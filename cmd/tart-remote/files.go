@@ -1,0 +1,37 @@
+package main
+
+import (
+	"context"
+
+	"github.com/urfave/cli/v2"
+
+	"tart-remote/pkg/files"
+)
+
+const copyRules = "As with scp -r, the copy goes inside a destination that is a folder or ends in a\n" +
+	"slash, and otherwise takes its name. Modes and symbolic links are kept, missing\n" +
+	"parents are made, and nothing appears until all of it has arrived. GUEST may be\n" +
+	"absolute, or relative to the home folder."
+
+func filesCommands() []command {
+	return []command{{
+		name: "push", args: "LOCAL GUEST", minArgs: 2, maxArgs: 2,
+		summary: "copy a file or folder into the guest", details: copyRules,
+		parse: func(c *cli.Context) (job, error) {
+			local, guest := c.Args().Get(0), c.Args().Get(1)
+			return jobFunc(func(ctx context.Context, s *session) error {
+				return files.Push(ctx, s.machine(), local, guest)
+			}), nil
+		},
+	}, {
+		name: "pull", args: "GUEST LOCAL", minArgs: 2, maxArgs: 2,
+		summary: "copy a file or folder out of the guest", details: copyRules,
+		parse: func(c *cli.Context) (job, error) {
+			guest, local := c.Args().Get(0), c.Args().Get(1)
+			return jobFunc(func(ctx context.Context, s *session) error {
+				_, err := files.Pull(ctx, s.machine(), guest, local)
+				return err
+			}), nil
+		},
+	}}
+}

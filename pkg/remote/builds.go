@@ -1,0 +1,138 @@
+package remote
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/builds"
+	"tart-remote/pkg/wire"
+)
+
+// A Linux guest's helper is another build than the host's. Those builds are sent
+// only when a VM may need them, since each may have to be compiled first.
+const (
+	callMissingBuilds wire.Call[api.None, missingBuilds] = "host/builds/missing"
+	// callStoreBuild's input is the build, gzipped.
+	callStoreBuild wire.Call[storedBuild, api.None] = "host/builds/store"
+)
+
+type missingBuilds struct {
+	Host    api.Platform
+	Missing []api.Platform
+}
+
+type storedBuild struct {
+	Platform api.Platform
+	SHA256   string
+}
+
+// Up first sends the build that the guest's helper needs.
+func (h *Host) Up(ctx context.Context, req api.UpRequest) (api.Status, error) {
+	settings := req.Settings
+	if settings.Image == "" && settings.ISO == "" {
+		status, err := h.Status(ctx, req.VM)
+		if err != nil {
+			return api.Status{}, err
+		}
+		settings = status.Settings
+	}
+	// Sending a build that turns out not to be needed costs only time.
+	mayBeLinux := req.From != "" || settings.ISO != "" || settings.Image != "" && !strings.Contains(strings.ToLower(settings.Image), "macos")
+	if mayBeLinux && !settings.NoSSH {
+		arch := map[api.Arch]string{api.X8664: "amd64", api.AArch64: "arm64"}[settings.Arch]
+		err := h.supply(ctx, func(host, guest api.Platform) bool {
+			return guest.Arch == arch || arch == "" && guest.Arch == host.Arch
+		})
+		if err != nil {
+			return api.Status{}, err
+		}
+	}
+	return h.Host.Up(ctx, req)
+}
+
+// supply sends the wanted builds that the host lacks.
+func (h *Host) supply(ctx context.Context, wanted func(host, guest api.Platform) bool) error {
+	state, err := callMissingBuilds.Do(ctx, h.client, api.None{})
+	if err != nil {
+		return err
+	}
+	for _, platform := range state.Missing {
+		if !wanted(state.Host, platform) {
+			continue
+		}
+		build, err := builds.Read(ctx, platform)
+		if err != nil {
+			api.Warnf(ctx, "guests that run %s will lack the helper: %v", platform, err)
+			continue
+		}
+		packed := build.Compressed()
+		upload := &upload{ctx: ctx, work: "copying the build for " + platform.String(), rest: packed, size: len(packed), moved: func() {}}
+		if _, err := callStoreBuild.Pipe(ctx, h.client, storedBuild{platform, build.SHA256}, api.Stdio{In: upload}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// handleBuilds keeps guests' builds beside the one that is serving, where
+// builds.Find looks for them.
+func handleBuilds(mux *http.ServeMux, folder string) {
+	callMissingBuilds.Handle(mux, func(context.Context, api.None) (missingBuilds, error) {
+		state := missingBuilds{Host: builds.Own()}
+		for _, platform := range builds.Guests() {
+			if _, err := os.Stat(filepath.Join(folder, builds.Name(platform))); err != nil && platform != state.Host {
+				state.Missing = append(state.Missing, platform)
+			}
+		}
+		return state, nil
+	})
+	callStoreBuild.HandleStream(mux, func(_ context.Context, req storedBuild, stdio api.Stdio, _ func(api.None) error) error {
+		unpacked, err := gzip.NewReader(stdio.In)
+		if err != nil {
+			return err
+		}
+		data, err := io.ReadAll(unpacked)
+		if err != nil {
+			return err
+		}
+		build := builds.Of(data)
+		if build.SHA256 != req.SHA256 {
+			return api.Errorf(api.Failed, "the build for %s arrived with the wrong checksum", req.Platform)
+		}
+		_, err = build.Save(filepath.Join(folder, builds.Name(req.Platform)))
+		return err
+	})
+}
+
+// keepBuilds is how long a host keeps a build that no caller has used.
+const keepBuilds = 30 * 24 * time.Hour
+
+// tidyBuilds marks the serving build, which is in own, as used, and removes those
+// that are neither in use nor used lately. It is housekeeping, so it fails quietly.
+func tidyBuilds(ctx context.Context, own string) {
+	all := filepath.Dir(own)
+	if !strings.HasSuffix(all, buildsFolder) {
+		return
+	}
+	_ = os.Chtimes(own, time.Time{}, time.Now())
+	entries, _ := os.ReadDir(all)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < keepBuilds {
+			continue
+		}
+		// A VM's supervisor may run for longer than that.
+		running, err := exec.CommandContext(ctx, "ps", "-A", "-ww", "-o", "args=").Output()
+		if err == nil && !bytes.Contains(running, []byte(buildsFolder+"/"+entry.Name())) {
+			_ = os.RemoveAll(filepath.Join(all, entry.Name()))
+		}
+	}
+}

@@ -1,0 +1,84 @@
+// Package reach logs in to a host and starts a shell there. It goes through the
+// ssh on PATH, so that whatever `ssh HOST` does works, and where there is none
+// through a built-in client.
+package reach
+
+import (
+	"context"
+	"io"
+	"strings"
+	"sync"
+
+	"tart-remote/pkg/api"
+)
+
+// Request says where to log in, and as whom.
+type Request struct {
+	// Host is what ssh takes: [USER@]NAME or ssh://[USER@]NAME[:PORT].
+	Host string
+	// SSHConfig replaces the usual configuration files, if it is not empty.
+	SSHConfig string
+	// SSH is the ssh program. Empty means the built-in client.
+	SSH string
+	// Env is the caller's environment, which names its agent.
+	Env []string
+	// Ask is nil when nobody is there to answer.
+	Ask Asker
+	// Askpass is a program that hands ssh's questions to Ask.
+	Askpass string
+}
+
+// Asker gets a password, a passphrase or a code from the user.
+type Asker func(ctx context.Context, question string) (api.Secret, error)
+
+func (r Request) getenv(name string) string {
+	for _, entry := range r.Env {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// Pipe is the stdin and stdout of a command.
+type Pipe struct {
+	io.Reader
+	io.Writer
+	// Close ends the command and its connection. It is safe to repeat.
+	Close func()
+	// Why says why the pipe broke, and closes it.
+	Why func() error
+}
+
+// remoteShell is a command that every login shell reads alike, fish and csh too.
+const remoteShell = "exec /bin/sh"
+
+// Shell starts sh on the host. It outlives ctx. A failed login may show only as
+// the end of its output.
+func Shell(ctx context.Context, req Request) (*Pipe, error) {
+	if req.SSH != "" {
+		return systemShell(req)
+	}
+	return builtinShell(ctx, req)
+}
+
+// tail keeps the end of what a command wrote to stderr.
+type tail struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	const most = 4 << 10
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text = append(t.text, p...)
+	t.text = t.text[max(0, len(t.text)-most):]
+	return len(p), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return strings.TrimSpace(strings.ReplaceAll(string(t.text), "\r", ""))
+}
