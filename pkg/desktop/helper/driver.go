@@ -17,12 +17,8 @@ import (
 	"tart-remote/pkg/guest"
 )
 
-const (
-	// restLimit is how long a cancelled call may take to let go of its keys.
-	restLimit = 10 * time.Second
-	// maxCrashes is how often a helper may crash or hang before it stays off.
-	maxCrashes = 3
-)
+// restLimit is how long a cancelled call may take to let go of its keys.
+const restLimit = 10 * time.Second
 
 // Driver reaches a desktop through the helper.
 type Driver struct {
@@ -35,9 +31,8 @@ type Driver struct {
 	running *process
 	lacks   protocol.Lacks
 	// broken is why no helper runs. Prove tries again, unless it is final.
-	broken  error
-	final   bool
-	crashes int
+	broken error
+	final  bool
 }
 
 var _ interface {
@@ -87,7 +82,7 @@ func (d *Driver) Close() error {
 	defer func() { <-d.turn }()
 	d.mu.Lock()
 	p := d.running
-	d.running, d.broken, d.final, d.crashes = nil, nil, false, 0
+	d.running, d.broken, d.final = nil, nil, false
 	d.mu.Unlock()
 	if p != nil {
 		p.stop()
@@ -225,9 +220,8 @@ func (d *Driver) retire(p *process) (wasRunning bool) {
 		return false
 	}
 	p.death = broken{api.Errorf(api.Failed, "the helper stopped working: %w", p.death).
-		WithFix("look at the screen before you repeat the action; `tart-remote vm-up` starts the helper again")}
-	d.crashes++
-	d.broken, d.final = p.death, d.crashes >= maxCrashes
+		WithFix("look at the screen before you repeat the action, which may be half done")}
+	d.broken = p.death
 	return true
 }
 

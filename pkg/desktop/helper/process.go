@@ -128,6 +128,9 @@ func (p *process) diagnose(symptom error) error {
 	if err != nil {
 		return unreachable{err}
 	}
+	if code == 0 {
+		return errors.New("it ended, as it does when the guest's desktop closes")
+	}
 	// A panic's first line is its reason.
 	said, _, _ := strings.Cut(strings.TrimSpace(p.stderr.String()), "\n")
 	return fmt.Errorf("it ended: %w", &guest.ExitError{Code: code, Stderr: said})

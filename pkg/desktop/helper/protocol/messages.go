@@ -101,6 +101,9 @@ type Tree struct {
 	Cut   bool
 }
 
+// TreeOf makes a walk ready to send.
+func TreeOf(walk desktop.Walk) Tree { return Tree{App: walk.App, Nodes: walk.Nodes, Cut: walk.Cut} }
+
 // Nodes is at most MaxNodes long. A limit on bytes is not enough, because "{},"
 // grows fifty times as it is decoded.
 type Nodes []desktop.Node

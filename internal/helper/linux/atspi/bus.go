@@ -1,0 +1,125 @@
+// Package atspi reads the accessibility tree of a Linux app, over D-Bus.
+package atspi
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/godbus/dbus/v5"
+
+	"tart-remote/pkg/api"
+)
+
+// Addresses are the ways to the accessibility bus.
+type Addresses struct {
+	// Accessibility is the bus itself, if it runs.
+	Accessibility string
+	// Sessions are session buses, which start it on demand.
+	Sessions []string
+}
+
+// Bus connects on first use, and again if the bus has restarted.
+type Bus struct {
+	locate func() Addresses
+
+	mu   sync.Mutex
+	conn *dbus.Conn
+}
+
+// New makes a Bus.
+func New(locate func() Addresses) *Bus { return &Bus{locate: locate} }
+
+const connectLimit = 20 * time.Second
+
+// Prove lists the apps that have a tree.
+func (b *Bus) Prove(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, connectLimit)
+	defer cancel()
+	_, _, err := b.apps(ctx)
+	return err
+}
+
+func (b *Bus) apps(ctx context.Context) (*dbus.Conn, []reference, error) {
+	conn, err := b.connect(ctx)
+	var apps []reference
+	if err == nil {
+		registry := object{conn, reference{"org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root"}}
+		apps, err = call[[]reference](ctx, registry, "Accessible.GetChildren")
+	}
+	if err != nil {
+		return nil, nil, api.Errorf(api.Failed, "cannot reach the guest's accessibility bus: %w", err).
+			WithFix("install at-spi2-core in the guest, and start its desktop with a D-Bus session")
+	}
+	return conn, apps, nil
+}
+
+func (b *Bus) connect(ctx context.Context) (*dbus.Conn, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.conn != nil && b.conn.Connected() {
+		return b.conn, nil
+	}
+	addresses := b.locate()
+	candidates, err := []string{addresses.Accessibility}, errors.New("the desktop has no session bus")
+	for _, session := range addresses.Sessions {
+		var address string
+		if address, err = enable(ctx, session); err == nil {
+			candidates = append(candidates, address)
+		}
+	}
+	for _, address := range candidates {
+		if address == "" {
+			continue
+		}
+		if b.conn, err = dbus.Connect(address); err == nil {
+			break
+		}
+	}
+	return b.conn, err
+}
+
+// enable starts a session's accessibility bus, and returns its address.
+func enable(ctx context.Context, session string) (address string, err error) {
+	conn, err := dbus.Connect(session, dbus.WithContext(ctx))
+	if err != nil {
+		return "", err
+	}
+	defer conn.Close()
+	launcher := conn.Object("org.a11y.Bus", "/org/a11y/bus")
+	if err := launcher.CallWithContext(ctx, "org.a11y.Bus.GetAddress", 0).Store(&address); err != nil {
+		return "", err
+	}
+	// Qt and the browsers offer a tree only once this is set. GTK does regardless.
+	_ = launcher.SetProperty("org.a11y.Status.IsEnabled", dbus.MakeVariant(true))
+	return address, nil
+}
+
+// reference names an element: its app on the bus, and its path there.
+type reference struct {
+	App  string
+	Path dbus.ObjectPath
+}
+
+// object is an element, and a connection that reaches it.
+type object struct {
+	conn *dbus.Conn
+	reference
+}
+
+const prefix = "org.a11y.atspi."
+
+func call[T any](ctx context.Context, o object, method string, args ...any) (result T, err error) {
+	err = o.conn.Object(o.App, o.Path).CallWithContext(ctx, prefix+method, 0, args...).Store(&result)
+	return result, err
+}
+
+func property[T any](ctx context.Context, o object, owner, name string) (result T, err error) {
+	err = o.conn.Object(o.App, o.Path).CallWithContext(ctx, "org.freedesktop.DBus.Properties.Get", 0, prefix+owner, name).Store(&result)
+	return result, err
+}
+
+// optional drops the error of a detail that an element may lack. A walk that has
+// run out of time is noticed by its context.
+func optional[T any](value T, _ error) T { return value }

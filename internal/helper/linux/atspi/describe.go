@@ -1,0 +1,188 @@
+package atspi
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/godbus/dbus/v5"
+
+	"tart-remote/internal/helper/tree"
+	"tart-remote/pkg/api"
+)
+
+// reader describes the elements of one app. Each question costs an emulated
+// guest about a millisecond, so it asks only what an element's role calls for.
+type reader struct {
+	bus, direct *dbus.Conn
+	app         string
+}
+
+type item = tree.Item[reference]
+
+func (r *reader) object(element reference) object {
+	if element.App == r.app {
+		return object{r.direct, element}
+	}
+	return object{r.bus, element} // embedded from another process
+}
+
+func (r *reader) describe(ctx context.Context, element reference) (item, error) {
+	o := r.object(element)
+	set, err := call[states](ctx, o, "Accessible.GetState")
+	if _, gone := errors.AsType[dbus.Error](err); gone {
+		return item{}, nil
+	}
+	if err != nil || !set.any(stateShowing) {
+		return item{}, err
+	}
+	kind := optional(call[role](ctx, o, "Accessible.GetRole"))
+	if kind == roleSeparator || kind == roleScrollBar || kind == roleToolTip {
+		return item{}, nil
+	}
+	it := item{Identity: element.App + string(element.Path), MenuBar: kind == roleMenuBar}
+	it.Role = shortRole(kind, set)
+	it.Popup = kind == roleMenu || kind == rolePopupMenu
+	it.Clips = kind == roleScrollPane || kind == roleViewport || it.Role == tree.Window || it.Role == tree.Dialog
+	if it.Role != "" || it.Clips || set.any(stateManages) {
+		it.Frame = extents(ctx, o)
+	}
+	if it.Role != "" {
+		it.States = set.notable()
+		it.Label, it.Value = r.label(ctx, o, it.Role), value(ctx, o, it.Role)
+	}
+	if kind == roleComboBox {
+		it.Label, it.Value = r.labelledBy(ctx, o), it.Label
+	}
+	if mayHaveChildren(it, kind, set) {
+		r.addChildren(ctx, o, &it, set)
+	}
+	return it, ctx.Err()
+}
+
+func shortRole(kind role, set states) string {
+	switch short := shortRoles[kind]; {
+	case kind == roleMenu && !set.any(stateSelectable):
+		return "" // the list of items, not the item that opens it
+	case short == tree.TextField && set.any(stateMultiLine):
+		return tree.TextArea
+	default:
+		return short
+	}
+}
+
+func mayHaveChildren(it item, kind role, set states) bool {
+	switch it.Role {
+	case "menu": // while it is closed, each of its items would have to say so
+		return set.any(stateSelected, stateExpanded, stateFocused)
+	case "button", "checkbox", "radio":
+		return it.Label == ""
+	case tree.Password, tree.TextField, tree.Image, "slider", "spinbutton", "progress":
+		return false
+	}
+	return kind != roleTerminal
+}
+
+func name(ctx context.Context, o object) string {
+	return optional(property[string](ctx, o, "Accessible", "Name"))
+}
+
+func (r *reader) label(ctx context.Context, o object, short string) string {
+	label := name(ctx, o)
+	if label != "" {
+		return label
+	}
+	switch short {
+	case tree.Window, tree.Dialog, tree.Image:
+		return ""
+	case tree.Text, tree.Cell, "heading", "listitem", "link":
+		return strings.ReplaceAll(text(ctx, o, tree.MaxLine), "\ufffc", "") // it marks a child's place
+	}
+	if label = r.labelledBy(ctx, o); label != "" {
+		return label
+	}
+	return optional(property[string](ctx, o, "Accessible", "Description")) // a tooltip, as a rule
+}
+
+func (r *reader) labelledBy(ctx context.Context, o object) string {
+	const relationLabelledBy = 2
+	type relation struct {
+		Kind    uint32
+		Targets []reference
+	}
+	for _, related := range optional(call[[]relation](ctx, o, "Accessible.GetRelationSet")) {
+		if related.Kind == relationLabelledBy && len(related.Targets) > 0 {
+			return name(ctx, r.object(related.Targets[0]))
+		}
+	}
+	return ""
+}
+
+// value never asks a password field.
+func value(ctx context.Context, o object, short string) string {
+	switch short {
+	case tree.TextField:
+		return text(ctx, o, tree.MaxLine)
+	case tree.TextArea:
+		return text(ctx, o, tree.MaxText)
+	case "slider", "spinbutton", "progress":
+		if number, err := property[float64](ctx, o, "Value", "CurrentValue"); err == nil {
+			return strconv.FormatFloat(number, 'f', -1, 32)
+		}
+	}
+	return ""
+}
+
+// text reads one character past the limit, so that the walk can say it was cut.
+func text(ctx context.Context, o object, limit int32) string {
+	count := optional(property[int32](ctx, o, "Text", "CharacterCount"))
+	if count <= 0 {
+		return ""
+	}
+	return optional(call[string](ctx, o, "Text.GetText", int32(0), min(count, limit+1)))
+}
+
+const onScreen = uint32(0) // ATSPI_COORD_TYPE_SCREEN
+
+func extents(ctx context.Context, o object) api.Rect {
+	box := optional(call[struct{ X, Y, Width, Height int32 }](ctx, o, "Component.GetExtents", onScreen))
+	return api.Rect{X: int(box.X), Y: int(box.Y), Width: max(int(box.Width), 0), Height: max(int(box.Height), 0)}
+}
+
+func (r *reader) addChildren(ctx context.Context, o object, it *item, set states) {
+	const few = 100
+	if set.any(stateManages) {
+		if count := optional(property[int32](ctx, o, "Accessible", "ChildCount")); count > few {
+			r.addVisibleCells(ctx, o, it, count)
+			return
+		}
+	}
+	it.Children = optional(call[[]reference](ctx, o, "Accessible.GetChildren"))
+	if it.Cut = len(it.Children) > tree.MaxChildren; it.Cut {
+		it.Children = it.Children[:tree.MaxChildren]
+	}
+}
+
+// addVisibleCells fetches a long table's cells outward from the one in the
+// middle of its frame, until they no longer show. Listing them all can take an
+// app minutes.
+func (r *reader) addVisibleCells(ctx context.Context, table object, it *item, count int32) {
+	const maxHidden = 32 // more than a row has columns out of view
+	centre := it.Frame.Centre()
+	start := int32(0)
+	if middle, err := call[reference](ctx, table, "Component.GetAccessibleAtPoint", int32(centre.X), int32(centre.Y), onScreen); err == nil {
+		start = max(optional(call[int32](ctx, r.object(middle), "Accessible.GetIndexInParent")), 0)
+	}
+	for _, step := range []int32{-1, 1} {
+		for i, hidden := start+min(step, 0), 0; i >= 0 && i < count && hidden < maxHidden && ctx.Err() == nil; i += step {
+			if it.Cut = len(it.Children) == tree.MaxChildren; it.Cut {
+				return
+			}
+			cell := optional(call[reference](ctx, table, "Accessible.GetChildAtIndex", i))
+			if hidden++; optional(call[states](ctx, r.object(cell), "Accessible.GetState")).any(stateShowing) {
+				it.Children, hidden = append(it.Children, cell), 0
+			}
+		}
+	}
+}

@@ -1,0 +1,88 @@
+// Package linux is the helper's way to a Linux desktop: X11 for the screen,
+// input and the clipboard, and AT-SPI for the tree.
+package linux
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strconv"
+
+	"tart-remote/internal/helper/linux/atspi"
+	"tart-remote/internal/helper/linux/x11"
+	"tart-remote/internal/helper/tree"
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop"
+	"tart-remote/pkg/desktop/helper/protocol"
+)
+
+// Desktop is the X session of the user who runs the helper.
+type Desktop struct {
+	*x11.Display
+	accessibility *atspi.Bus
+}
+
+// Lacks lists what X has no key for.
+func Lacks() protocol.Lacks { return protocol.Lacks{Keys: []api.Key{api.Fn}} }
+
+// Open finds the desktop. An SSH session is not told where it is, so its own
+// DISPLAY is only the first guess, and the user's other processes give the rest.
+func Open() (*Desktop, error) {
+	own := parseSession(os.Environ())
+	others := sessionsOf(os.Getuid(), "/proc")
+	var failure error
+	for _, guess := range guesses(own, others) {
+		if guess.wayland {
+			return nil, x11.ErrWayland
+		}
+		display, err := x11.Open(guess.display, guess.authority)
+		if err == nil {
+			return &Desktop{Display: display, accessibility: atspi.New(locator(guess.display, display))}, nil
+		}
+		if errors.Is(err, x11.ErrWayland) {
+			return nil, err
+		}
+		failure = err
+	}
+	return nil, api.Errorf(api.Failed, "the guest's user has no X desktop: %w", failure).
+		WithFix("log that user in to an X11 session, for example by automatic login")
+}
+
+// locator looks for the buses anew each time, as they may start after X does.
+func locator(name string, display *x11.Display) func() atspi.Addresses {
+	return func() atspi.Addresses {
+		all := append([]session{parseSession(os.Environ())}, sessionsOf(os.Getuid(), "/proc")...)
+		return atspi.Addresses{Accessibility: display.AccessibilityBus(), Sessions: buses(name, all)}
+	}
+}
+
+// Prove shows that an ability works.
+func (d *Desktop) Prove(ctx context.Context, ability api.Ability) error {
+	if ability == api.AbilityTree {
+		return d.accessibility.Prove(ctx)
+	}
+	return d.Display.Prove(ctx, ability)
+}
+
+// Walk implements desktop.Tree.
+func (d *Desktop) Walk(ctx context.Context) (desktop.Walk, error) {
+	screen, err := d.Size(ctx)
+	if err != nil {
+		return desktop.Walk{}, err
+	}
+	front, found := d.FrontWindow()
+	if !found {
+		return desktop.Walk{}, nil
+	}
+	return d.accessibility.Walk(ctx, atspi.Front{App: front.App, Title: front.Title, PID: front.PID, Frame: front.Frame}, screen)
+}
+
+// Windows implements desktop.Tree. X also knows the windows that have no tree.
+func (d *Desktop) Windows(context.Context) (desktop.Walk, error) {
+	found, err := d.Display.Windows()
+	windows := make([]tree.TopLevel, len(found))
+	for i, w := range found {
+		windows[i] = tree.TopLevel{Identity: "window:" + strconv.Itoa(int(w.ID)), App: w.App, Title: w.Title, Frame: w.Frame}
+	}
+	return tree.Windows(windows), err
+}

@@ -1,0 +1,136 @@
+package x11
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jezek/xgb/xproto"
+
+	"tart-remote/internal/helper/pace"
+	"tart-remote/pkg/api"
+)
+
+const (
+	// stepLimit is how long typing waits for an app out of courtesy, and
+	// readLimit how long when going on would type the wrong characters.
+	stepLimit = 3 * time.Second
+	readLimit = 40 * time.Second
+	// busyLimit is how long an app that never rests must have run, for it to
+	// count as having read its events.
+	busyLimit = 3 * time.Second
+)
+
+// keepStep lets the focused app catch up, until it has once been too slow. The
+// server queues its keys meanwhile, so none is lost.
+func (d *Display) keepStep(ctx context.Context, patient bool) (stillPatient bool, err error) {
+	window := d.focus()
+	if !patient || !d.answersPings(window) {
+		return patient, errors.Join(d.sync(), context.Cause(ctx))
+	}
+	return d.ping(ctx, window, stepLimit)
+}
+
+func (d *Display) noteUnread() {
+	if k, window := &d.keyboard, d.focus(); !slices.Contains(k.unread, window) {
+		k.unread = append(k.unread, window)
+	}
+}
+
+// allKeysRead waits for each app that may have been sent a borrowed key.
+func (d *Display) allKeysRead(ctx context.Context) error {
+	d.noteUnread() // the focus may have moved amid the keys, or they were an earlier helper's
+	for _, window := range d.keyboard.unread {
+		wait := d.rested
+		if d.answersPings(window) {
+			wait = d.ping
+		}
+		read, err := wait(ctx, window, readLimit)
+		if err != nil {
+			return err
+		}
+		if !read {
+			return api.Errorf(api.TimedOut, "the window %q has not read its keys in %s", d.describe(window).Title, readLimit).
+				WithFix("close that app if it hangs, or use `tart-remote type --paste`")
+		}
+	}
+	d.keyboard.unread = nil
+	return nil
+}
+
+func (d *Display) answersPings(window xproto.Window) bool {
+	return slices.Contains(d.words(window, "WM_PROTOCOLS"), uint32(d.atom("_NET_WM_PING")))
+}
+
+// ping reports whether an app has handled all its events so far. The ping
+// queues behind them.
+func (d *Display) ping(ctx context.Context, window xproto.Window, limit time.Duration) (bool, error) {
+	// The mark takes a timestamp's place, and must differ from a window manager's.
+	d.keyboard.pings++
+	mark := 1<<31 | d.keyboard.pings
+	event := xproto.ClientMessageEvent{
+		Format: 32, Window: window, Type: d.atom("WM_PROTOCOLS"),
+		Data: xproto.ClientMessageDataUnionData32New([]uint32{uint32(d.atom("_NET_WM_PING")), mark, uint32(window), 0, 0}),
+	}
+	xproto.SendEvent(d.conn, false, window, xproto.EventMaskNoEvent, string(event.Bytes()))
+	late, check := time.After(limit), time.Tick(100*time.Millisecond)
+	for {
+		select {
+		case answer := <-d.pongs:
+			if answer == mark {
+				return true, nil
+			}
+		case <-check:
+			if !d.answersPings(window) { // it has closed
+				return true, d.sync()
+			}
+		case <-late:
+			return false, nil
+		case <-ctx.Done():
+			return false, context.Cause(ctx)
+		}
+	}
+}
+
+// rested is ping for apps that answer none, such as xterm and Java's. Events
+// wake an app, so one whose threads all sleep through a round trip to the
+// server has none left, and waits for no reply.
+func (d *Display) rested(ctx context.Context, window xproto.Window, limit time.Duration) (bool, error) {
+	const restFor = 10 * time.Millisecond
+	if !d.isAppWindow(window) {
+		return true, d.sync()
+	}
+	pid, running := d.pid(window), time.Now()
+	return pace.Until(ctx, limit, func() (bool, error) {
+		err := d.sync()
+		before := activityOf(pid)
+		if err := errors.Join(err, d.sync(), pace.Sleep(ctx, restFor)); err != nil {
+			return false, err
+		}
+		if strings.Contains(before, "State:\tT") {
+			running = time.Now()
+		}
+		asleep := before != "" && strings.Count(before, "State:") == strings.Count(before, "State:\tS")
+		return asleep && activityOf(pid) == before || time.Since(running) > busyLimit, nil
+	})
+}
+
+var activityLines = regexp.MustCompile(`(?m)^(State|\w+_ctxt_switches):.*$`)
+
+// activityOf gives the state of each thread of a process, and how often it has
+// run. It is empty for a process that cannot be seen.
+func activityOf(pid int) string {
+	var lines []string
+	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", pid)) // the pattern is sound
+	for _, file := range files {
+		status, _ := os.ReadFile(file) // a thread that has ended has no state
+		lines = append(lines, activityLines.FindAllString(string(status), -1)...)
+	}
+	return strings.Join(lines, "\n")
+}

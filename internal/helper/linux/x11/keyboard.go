@@ -1,0 +1,224 @@
+package x11
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/jezek/xgb/xproto"
+
+	"tart-remote/internal/helper/pace"
+	"tart-remote/pkg/api"
+)
+
+// batch is how many characters go out before the app gets to catch up, which
+// keeps a cancelled text from running on.
+const batch = 200
+
+type keyboard struct {
+	layout *layout
+	ledger ledger
+	// held are the modifiers that strokes have put down.
+	held []xproto.Keycode
+	// unread are the windows that may have yet to look up a borrowed key.
+	unread []xproto.Window
+	pings  uint32
+}
+
+// Type implements desktop.Keyboard.
+func (d *Display) Type(ctx context.Context, typing api.Typing) error {
+	if typing.Paste {
+		return d.paste(ctx, typing.Text)
+	}
+	return d.Press(ctx, []api.Stroke{{Kind: api.KeyText, Text: typing.Text}})
+}
+
+// Press implements desktop.Keyboard.
+func (d *Display) Press(ctx context.Context, strokes []api.Stroke) error {
+	for _, stroke := range strokes {
+		if _, err := keysymOfKey(stroke.Key); err != nil && stroke.Key != "" {
+			return err
+		}
+	}
+	l, err := d.readLayout()
+	for _, stroke := range strokes {
+		if err = errors.Join(err, context.Cause(ctx)); err != nil {
+			return err
+		}
+		l, err = d.strike(ctx, l, stroke)
+	}
+	if err != nil {
+		return err
+	}
+	return d.restore()
+}
+
+// strike returns the layout, which the stroke may have changed.
+func (d *Display) strike(ctx context.Context, l *layout, stroke api.Stroke) (*layout, error) {
+	switch stroke.Kind {
+	case api.KeyText:
+		return d.typeText(ctx, l, keysymsOf(stroke.Text))
+	case api.KeyTap:
+		return d.tapKey(ctx, l, stroke.Key)
+	case api.KeyPause:
+		if err := errors.Join(d.sync(), pace.Sleep(ctx, stroke.Pause)); err != nil {
+			return nil, err
+		}
+		return d.readLayout()
+	}
+	code, err := l.modifierKey(stroke.Key)
+	if err != nil {
+		return nil, err
+	}
+	k := &d.keyboard
+	if stroke.Kind == api.KeyDown {
+		d.fake(xproto.KeyPress, byte(code))
+		k.held = append(k.held, code)
+	} else {
+		d.fake(xproto.KeyRelease, byte(code))
+		k.held = slices.DeleteFunc(k.held, func(held xproto.Keycode) bool { return held == code })
+	}
+	return l, nil
+}
+
+func (d *Display) tapKey(ctx context.Context, l *layout, key api.Key) (*layout, error) {
+	symbol, err := keysymOfKey(key)
+	if err == nil && l.chords[symbol].code == 0 {
+		l, err = d.borrow(ctx, l, []xproto.Keysym{symbol})
+	}
+	if err != nil {
+		return nil, err
+	}
+	if key == "caps-lock" {
+		d.resume()
+		d.tap(l, []xproto.Keysym{symbol})
+		return d.readLayout()
+	}
+	if len(key) == 1 {
+		d.suspend(l.locks, false)
+	}
+	d.tap(l, []xproto.Keysym{symbol})
+	return l, nil
+}
+
+func (d *Display) typeText(ctx context.Context, l *layout, symbols []xproto.Keysym) (*layout, error) {
+	control, err := xproto.GetKeyboardControl(d.conn).Reply()
+	if err != nil {
+		return nil, lost(err)
+	}
+	// A guest that stalls between a press and its release would repeat the key.
+	d.suspend(l.locks, control.GlobalAutoRepeat != 0)
+	for done, patient := 0, true; done < len(symbols); {
+		rest := symbols[done:]
+		if n := l.typeable(rest[:min(len(rest), batch)]); n == 0 {
+			l, err = d.borrow(ctx, l, rest)
+		} else {
+			d.tap(l, rest[:n])
+			done += n
+			if patient, err = d.keepStep(ctx, patient); err == nil && done < len(symbols) {
+				l, err = d.readLayout() // the app may have switched it
+			}
+		}
+		if err != nil {
+			return nil, api.Errorf(api.Failed, "stopped after %d of %d characters: %w", done, len(symbols), err)
+		}
+	}
+	return l, nil
+}
+
+// tap types symbols that the layout has.
+func (d *Display) tap(l *layout, symbols []xproto.Keysym) {
+	if slices.ContainsFunc(symbols, func(s xproto.Keysym) bool { return slices.Contains(l.borrowed, l.chords[s].code) }) {
+		d.noteUnread()
+	}
+	for _, symbol := range symbols {
+		c := l.chords[symbol]
+		extra := slices.DeleteFunc(slices.Clone(c.modifiers), func(code xproto.Keycode) bool { return slices.Contains(d.keyboard.held, code) })
+		keys := append(extra, c.code) //nolint:gocritic // extra is a copy
+		d.hold(keys)
+		d.letGo(keys)
+	}
+}
+
+func (d *Display) hold(codes []xproto.Keycode) {
+	for _, code := range codes {
+		d.fake(xproto.KeyPress, byte(code))
+	}
+}
+
+func (d *Display) letGo(codes []xproto.Keycode) {
+	for _, code := range slices.Backward(codes) {
+		d.fake(xproto.KeyRelease, byte(code))
+	}
+}
+
+// suspend turns locks and auto-repeat off until resume.
+func (d *Display) suspend(locks byte, repeat bool) {
+	ledger := &d.keyboard.ledger
+	if locks&^ledger.Locks == 0 && !repeat {
+		return
+	}
+	ledger.Locks, ledger.Repeat = ledger.Locks|locks, ledger.Repeat || repeat
+	d.saveLedger()
+	if locks != 0 {
+		d.lock(locks, 0)
+	}
+	if repeat {
+		xproto.ChangeKeyboardControl(d.conn, xproto.KbAutoRepeatMode, []uint32{xproto.AutoRepeatModeOff})
+	}
+}
+
+func (d *Display) resume() {
+	ledger := &d.keyboard.ledger
+	if ledger.Locks == 0 && !ledger.Repeat {
+		return
+	}
+	if ledger.Locks != 0 {
+		d.lock(ledger.Locks, ledger.Locks)
+	}
+	if ledger.Repeat {
+		xproto.ChangeKeyboardControl(d.conn, xproto.KbAutoRepeatMode, []uint32{xproto.AutoRepeatModeOn})
+	}
+	ledger.Locks, ledger.Repeat = 0, false
+	d.saveLedger()
+}
+
+// restore ends an action on the keyboard, once all its keys are up.
+func (d *Display) restore() error {
+	d.keyboard.held = nil
+	d.resume()
+	return d.sync()
+}
+
+func (l *layout) modifierKey(key api.Key) (xproto.Keycode, error) {
+	if c := l.chords[namedKeys[key]]; c.code != 0 && len(c.modifiers) == 0 {
+		return c.code, nil
+	}
+	return 0, api.Errorf(api.Failed, "the guest's keyboard layout has no %s key", key)
+}
+
+func (d *Display) modifierKeys(keys []api.Key) ([]xproto.Keycode, error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	l, err := d.readLayout()
+	codes := make([]xproto.Keycode, len(keys))
+	for i := 0; i < len(keys) && err == nil; i++ {
+		codes[i], err = l.modifierKey(keys[i])
+	}
+	return codes, err
+}
+
+func (d *Display) proveKeys() error {
+	shift, err := d.modifierKeys([]api.Key{api.Shift})
+	if err != nil {
+		return err
+	}
+	d.hold(shift)
+	_, mask, err := d.pointer()
+	d.letGo(shift)
+	if err := errors.Join(err, d.sync()); err != nil || mask&xproto.KeyButMaskShift != 0 {
+		return err
+	}
+	return api.Errorf(api.Failed, "Shift did not go down when pressed through XTEST")
+}

@@ -1,0 +1,135 @@
+package x11
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/jezek/xgb/xproto"
+	"github.com/jezek/xgb/xtest"
+
+	"tart-remote/internal/helper/pace"
+	"tart-remote/pkg/api"
+)
+
+var (
+	buttons = map[api.Button]byte{api.Left: 1, api.Middle: 2, api.Right: 3}
+	wheel   = map[api.Direction]byte{api.ScrollUp: 4, api.ScrollDown: 5, api.ScrollLeft: 6, api.ScrollRight: 7}
+)
+
+const (
+	buttonMasks = xproto.KeyButMaskButton1 | xproto.KeyButMaskButton2 | xproto.KeyButMaskButton3
+	// thawLimit is how long a window manager may hold up a click.
+	thawLimit = 3 * time.Second
+)
+
+// fake sends a key or button event. The next sync tells whether it arrived.
+func (d *Display) fake(event, detail byte) {
+	xtest.FakeInput(d.conn, event, detail, 0, xproto.WindowNone, 0, 0, 0)
+}
+
+func (d *Display) warp(to api.Point) {
+	xtest.FakeInput(d.conn, xproto.MotionNotify, 0, 0, d.root, int16(to.X), int16(to.Y), 0)
+}
+
+// Move implements desktop.Pointer.
+func (d *Display) Move(_ context.Context, to api.Point) error {
+	d.warp(to)
+	return d.sync()
+}
+
+// Click implements desktop.Pointer.
+func (d *Display) Click(ctx context.Context, click api.Click) error {
+	held, err := d.modifierKeys(click.Modifiers)
+	if err != nil {
+		return err
+	}
+	d.warp(click.At)
+	d.hold(held)
+	// The modifiers stay down until the click has got through.
+	defer d.letGo(held)
+	return d.tapButton(ctx, buttons[click.Button], click.Count)
+}
+
+// Scroll implements desktop.Pointer.
+func (d *Display) Scroll(ctx context.Context, scroll api.Scroll) error {
+	if scroll.At != nil {
+		d.warp(*scroll.At)
+	}
+	return d.tapButton(ctx, wheel[scroll.Direction], scroll.Notches)
+}
+
+func (d *Display) tapButton(ctx context.Context, button byte, count int) error {
+	for range count {
+		d.fake(xproto.ButtonPress, button)
+		d.fake(xproto.ButtonRelease, button)
+	}
+	return d.thawed(ctx)
+}
+
+// Drag implements desktop.Pointer.
+func (d *Display) Drag(ctx context.Context, drag api.Drag) error {
+	d.warp(drag.From)
+	d.fake(xproto.ButtonPress, buttons[api.Left])
+	if err := pace.Glide(ctx, drag, func(at api.Point) error { return d.Move(ctx, at) }); err != nil {
+		return err
+	}
+	d.fake(xproto.ButtonRelease, buttons[api.Left])
+	return d.thawed(ctx)
+}
+
+// thawed waits until the last release has been delivered. A window manager
+// freezes the pointer at a press while it moves the focus, and keys sent
+// meanwhile would reach the old window.
+func (d *Display) thawed(ctx context.Context) error {
+	// A person may be holding a button, so running out of time is no failure.
+	_, err := pace.Until(ctx, thawLimit, func() (bool, error) {
+		_, mask, err := d.pointer()
+		return mask&buttonMasks == 0, err
+	})
+	return err
+}
+
+func (d *Display) pointer() (at api.Point, mask uint16, err error) {
+	reply, err := xproto.QueryPointer(d.conn, d.root).Reply()
+	if err != nil {
+		return at, 0, lost(err)
+	}
+	return api.Point{X: int(reply.RootX), Y: int(reply.RootY)}, reply.Mask, nil
+}
+
+func (d *Display) provePointer(ctx context.Context) error {
+	home, _, err := d.pointer()
+	if err != nil {
+		return err
+	}
+	target := pace.Beside(home)
+	d.warp(target)
+	arrived, err := pace.Until(ctx, thawLimit, func() (bool, error) {
+		at, _, err := d.pointer()
+		return at == target, err
+	})
+	if err := cmp.Or(err, d.Move(ctx, home)); err != nil || arrived {
+		return err
+	}
+	return api.Errorf(api.Failed, "the pointer did not follow a move through XTEST")
+}
+
+// Release lets go of every key and button that XTEST holds, and undoes what an
+// unfinished action changed. The server ignores the release of anything that
+// XTEST does not hold, so a person's keys stay as they are.
+func (d *Display) Release() error {
+	down, err := xproto.QueryKeymap(d.conn).Reply()
+	if err != nil {
+		return lost(err)
+	}
+	for code := range 8 * len(down.Keys) {
+		if down.Keys[code/8]&(1<<(code%8)) != 0 {
+			d.fake(xproto.KeyRelease, byte(code))
+		}
+	}
+	for button := byte(1); button <= wheel[api.ScrollRight]; button++ {
+		d.fake(xproto.ButtonRelease, button)
+	}
+	return d.restore()
+}

@@ -1,0 +1,121 @@
+package helper
+
+import (
+	"context"
+	"io"
+	"net/http"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop"
+	"tart-remote/pkg/desktop/helper/protocol"
+)
+
+type router struct {
+	*server
+	*http.ServeMux
+}
+
+func (s *server) routes() http.Handler {
+	r := router{s, http.NewServeMux()}
+	handle(r, protocol.Hello, func(context.Context, api.None) (protocol.Lacks, error) {
+		_, _ = s.open() // for its Release; Prove reports a missing desktop
+		return s.system.Lacks, nil
+	})
+	handle(r, protocol.Prove, s.prove)
+
+	input(r, protocol.Rest, func(Desktop, context.Context, api.None) error { return nil })
+	input(r, protocol.Move, Desktop.Move)
+	input(r, protocol.Click, Desktop.Click)
+	input(r, protocol.Drag, Desktop.Drag)
+	input(r, protocol.Scroll, Desktop.Scroll)
+	input(r, protocol.Type, Desktop.Type)
+	input(r, protocol.Press, Desktop.Press)
+	input(r, protocol.WriteClipboard, func(c desktop.Clipboard, ctx context.Context, text protocol.Text) error {
+		return c.WriteClipboard(ctx, string(text))
+	})
+
+	reading(r, protocol.ReadClipboard, desktop.Clipboard.ReadClipboard, func(text string) protocol.Text { return protocol.Text(text) })
+	reading(r, protocol.Size, desktop.Screen.Size, func(size api.Size) api.Size { return size })
+	reading(r, protocol.Walk, Desktop.Walk, protocol.TreeOf)
+	reading(r, protocol.Windows, Desktop.Windows, protocol.TreeOf)
+	handle(r, protocol.Capture, func(ctx context.Context, region *api.Rect) (protocol.Frame, error) {
+		screen, _, err := openAs[desktop.Screen](s)
+		if err != nil {
+			return protocol.Frame{}, err
+		}
+		frame, err := screen.Capture(ctx, region)
+		return protocol.Frame(frame), err
+	})
+	return r
+}
+
+func (s *server) prove(ctx context.Context, ability api.Ability) (none api.None, err error) {
+	d, err := s.open()
+	if err != nil {
+		return none, err
+	}
+	if ability == api.AbilityPointer || ability == api.AbilityKeys {
+		return none, s.alone(ctx, d, func() error { return d.Prove(ctx, ability) })
+	}
+	return none, d.Prove(ctx, ability)
+}
+
+// openAs returns the desktop as one of its abilities, and as itself.
+func openAs[Ability any](s *server) (ability Ability, d Desktop, err error) {
+	if d, err = s.open(); err != nil {
+		return ability, nil, err
+	}
+	ability, able := d.(Ability)
+	if !able {
+		err = api.Errorf(api.Failed, "the helper cannot do that in this guest")
+	}
+	return ability, d, err
+}
+
+func input[Ability, Req any](r router, call protocol.Call[Req, api.None], method func(Ability, context.Context, Req) error) {
+	handle(r, call, func(ctx context.Context, req Req) (none api.None, err error) {
+		ability, d, err := openAs[Ability](r.server)
+		if err != nil {
+			return none, err
+		}
+		return none, r.alone(ctx, d, func() error { return method(ability, ctx, req) })
+	})
+}
+
+func reading[Ability, Value, Res any](r router, call protocol.Call[api.None, Res], method func(Ability, context.Context) (Value, error), reply func(Value) Res) {
+	handle(r, call, func(ctx context.Context, _ api.None) (res Res, err error) {
+		ability, _, err := openAs[Ability](r.server)
+		if err != nil {
+			return res, err
+		}
+		value, err := method(ability, ctx)
+		return reply(value), err
+	})
+}
+
+func handle[Req, Res any](r router, call protocol.Call[Req, Res], answer func(context.Context, Req) (Res, error)) {
+	respond := func(request *http.Request) ([]byte, error) {
+		body, err := io.ReadAll(request.Body)
+		if err != nil {
+			return nil, err
+		}
+		req, err := protocol.Decode[Req](body)
+		if err != nil {
+			return nil, err
+		}
+		res, err := answer(request.Context(), req)
+		if err != nil {
+			return nil, err
+		}
+		return protocol.Encode(res)
+	}
+	r.HandleFunc(call.Path, func(w http.ResponseWriter, request *http.Request) {
+		body, err := respond(request)
+		if err != nil {
+			flat := api.AsError(err)
+			body, _ = protocol.Encode(protocol.Failure{Kind: flat.Kind, Message: flat.Message, Fix: flat.Fix}) // strings always encode
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+		_, _ = w.Write(body) // a caller that has gone needs no answer
+	})
+}

@@ -1,0 +1,16 @@
+//go:build !darwin
+
+package helper
+
+import (
+	"context"
+	"io"
+
+	"tart-remote/internal/helper/linux"
+)
+
+// Run serves the desktop of the system that this program was built for.
+func Run(ctx context.Context, in io.Reader, out io.Writer) error {
+	open := func() (Desktop, error) { return linux.Open() }
+	return Serve(ctx, System{Lacks: linux.Lacks(), Open: open}, in, out)
+}

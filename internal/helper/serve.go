@@ -1,0 +1,139 @@
+// Package helper is the part of this program that runs inside a guest. It
+// serves that guest's desktop to pkg/desktop/helper, over stdin and stdout.
+package helper
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop"
+	"tart-remote/pkg/desktop/helper/protocol"
+)
+
+// Desktop is one system's way to its desktop. It may also be a desktop.Screen
+// and a desktop.Clipboard. Input that fails may leave keys down: Release follows.
+type Desktop interface {
+	desktop.Pointer
+	desktop.Keyboard
+	desktop.Tree
+	Prove(ctx context.Context, ability api.Ability) error
+	// Release lets go of every key and button, also those of an earlier helper.
+	Release() error
+	// Ended is closed when the desktop has gone for good, as at a logout.
+	Ended() <-chan struct{}
+}
+
+// System is a kind of guest.
+type System struct {
+	Lacks protocol.Lacks
+	// Open is tried at each call until it works: the desktop may be starting.
+	Open func() (Desktop, error)
+}
+
+// releaseLimit keeps a frozen desktop from holding up the helper's exit.
+const releaseLimit = 5 * time.Second
+
+type server struct {
+	system System
+	stop   context.CancelCauseFunc
+	input  chan struct{} // held by the one call that may press keys
+
+	mu      sync.Mutex
+	desktop Desktop
+}
+
+var errFinished = errors.New("the host or the desktop has gone")
+
+// Serve answers calls until the input, the desktop or ctx ends, and then lets go
+// of every key. Only the end of ctx is an error.
+func Serve(ctx context.Context, system System, in io.Reader, out io.Writer) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	s := &server{system: system, stop: stop, input: make(chan struct{}, 1)}
+	listener := protocol.Listen(protocol.Pipe{ReadCloser: io.NopCloser(watched{in, stop}), Writer: out})
+	web := &http.Server{
+		Handler:     s.routes(),
+		Protocols:   protocol.HTTP2(),
+		BaseContext: func(net.Listener) context.Context { return ctx },
+	}
+	go func() { stop(web.Serve(listener)) }()
+	<-ctx.Done()
+
+	released := make(chan error, 1)
+	go func() { released <- s.releaseForGood() }()
+	select {
+	case <-released: // it fails only if the desktop has gone, and its keys with it
+	case <-time.After(releaseLimit):
+	}
+	if cause := context.Cause(ctx); !errors.Is(cause, errFinished) {
+		return cause
+	}
+	return nil
+}
+
+func (s *server) releaseForGood() error {
+	s.input <- struct{}{}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.desktop == nil {
+		return nil
+	}
+	return s.desktop.Release()
+}
+
+// open returns the desktop, with nothing left down on it.
+func (s *server) open() (Desktop, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.desktop != nil {
+		return s.desktop, nil
+	}
+	opened, err := s.system.Open()
+	if err != nil {
+		return nil, err
+	}
+	s.desktop = opened
+	go func() { <-opened.Ended(); s.stop(errFinished) }()
+	return opened, opened.Release()
+}
+
+// alone runs input with no other beside it, and cleans up after a failure.
+func (s *server) alone(ctx context.Context, d Desktop, input func() error) error {
+	select {
+	case s.input <- struct{}{}:
+		defer func() { <-s.input }()
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	done := false
+	defer func() { // also after a panic, which the HTTP server survives
+		if !done {
+			_ = d.Release() // the input's own error says more
+		}
+	}()
+	err := input()
+	done = err == nil
+	return err
+}
+
+// watched reports the end of the helper's input.
+type watched struct {
+	io.Reader
+	stop context.CancelCauseFunc
+}
+
+func (w watched) Read(data []byte) (int, error) {
+	n, err := w.Reader.Read(data)
+	if err != nil {
+		w.stop(errFinished)
+	}
+	return n, err
+}
