@@ -111,7 +111,7 @@ func families() []family {
 			manualCommands(),
 			linkCommands(),
 
-			// helper: replace this line with your xxxCommands(),
+			helperCommands(),
 
 			superviseCommands(),
 		)},

@@ -45,16 +45,20 @@ func sessionsOf(uid int, proc string) []session {
 	return sessions
 }
 
-// guesses lists the displays to try, all those named like the helper's own first.
+// usualDisplay is what a command in the guest gets when SSH gives it none.
+const usualDisplay = ":0"
+
+// guesses lists the displays to try, first all those named like the helper's own.
+// Any other name than the usual one is somebody's choice, and the only one tried.
 func guesses(own session, others []session) []session {
-	own.display = cmp.Or(own.display, ":0")
+	own.display = cmp.Or(own.display, usualDisplay)
 	var likely, rest []session
 	for _, s := range append([]session{own}, others...) {
 		s.bus = ""
 		s.wayland = slices.ContainsFunc(others, func(other session) bool { return other.wayland && other.display == s.display })
 		if s.display == own.display && !slices.Contains(likely, s) {
 			likely = append(likely, s)
-		} else if s.display != own.display && !slices.Contains(rest, s) {
+		} else if s.display != own.display && own.display == usualDisplay && !slices.Contains(rest, s) {
 			rest = append(rest, s)
 		}
 	}

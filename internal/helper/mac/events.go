@@ -66,7 +66,9 @@ func (d *Desktop) deliver(ctx context.Context) error {
 		return context.Cause(ctx)
 	}
 	all, _ := pace.Until(context.WithoutCancel(ctx), deliveryLimit, func() (bool, error) {
-		d.main(func(c *bindings) { arrived = c.CGEventSourceCounterForEventType(sessionState, anyInputType) - d.counted })
+		d.main(func(c *bindings) {
+			arrived = c.CGEventSourceCounterForEventType(sessionState, anyInputType) - d.counted
+		})
 		return arrived >= posted, nil
 	})
 	if !all {
