@@ -203,8 +203,9 @@ func withLog(err error, log string) error {
 
 const logLimit = 4096
 
-// routine matches what QEMU logs on its way to an accelerator that works.
-var routine = regexp.MustCompile(`(?i)invalid accelerator|falling back to|failed to initialize (kvm|hvf)|KVM kernel module|: warning: `)
+// routine matches what QEMU logs on its way to an accelerator that works, and
+// what swtpm logs when QEMU has gone.
+var routine = regexp.MustCompile(`(?i)invalid accelerator|falling back to|failed to initialize (kvm|hvf)|KVM kernel module|: warning: |client disconnected`)
 
 func complaints(log string) string {
 	lines := slices.DeleteFunc(strings.Split(vm.LogTail(log, logLimit), "\n"), routine.MatchString)
