@@ -1,3 +1,17 @@
 package main
 
-func superviseCommands() []command { return nil }
+import (
+	"context"
+
+	"tart-remote/pkg/host"
+)
+
+func superviseCommands() []command {
+	return []command{{
+		name: host.SuperviseCommand, hidden: true,
+		summary: "supervise a running VM",
+		parse: always(func(ctx context.Context, s *session) error {
+			return host.New(s.stateDir).Supervise(ctx, s.target.VM)
+		}),
+	}}
+}

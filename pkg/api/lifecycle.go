@@ -36,6 +36,15 @@ type Target struct {
 	Password Secret
 }
 
+// MayUse refuses a caller who is not the owner of the thing so named.
+func (t Target) MayUse(name Name, owner Owner) error {
+	if owner == "" || owner.Is(t.Owner) || t.Force {
+		return nil
+	}
+	return Errorf(Refused, "%s belongs to %s", name, owner).
+		WithFix("choose another name; if it is yours, give --owner, and if you must, --force")
+}
+
 // UpRequest asks for a VM.
 type UpRequest struct {
 	Target
@@ -70,7 +79,7 @@ type Status struct {
 	Running     bool `json:"running"`
 	Provisioned bool `json:"provisioned"`
 	// IP is the guest's address, or under QEMU its forwarded SSH port as
-	// 127.0.0.1:PORT. It is empty unless the VM runs.
+	// 127.0.0.1:PORT. It is empty in a list, and unless the VM runs.
 	IP      string  `json:"ip"`
 	State   State   `json:"state"`
 	Backend Backend `json:"backend"`

@@ -43,7 +43,7 @@ type Hypervisor interface {
 
 	// Save copies a VM to a new snapshot, whole or not at all, and says whether
 	// that holds the guest's memory. memory demands that it does. Save may leave
-	// the VM stopped or suspended.
+	// the VM stopped or suspended. A name that is taken is fs.ErrExist.
 	Save(ctx context.Context, spec Spec, snapshot api.Name, memory bool) (bool, error)
 	// Restore makes the VM a copy of a snapshot, creating it if it is absent. A
 	// failure leaves the VM's disk as it was. Restore may leave the VM in any

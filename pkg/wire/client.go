@@ -29,6 +29,9 @@ type Client struct {
 	Transport http.RoundTripper
 }
 
+// Close drops the connection, unless a call is under way.
+func (c Client) Close() { (&http.Client{Transport: c.Transport}).CloseIdleConnections() }
+
 // NewTransport keeps one connection, made by dial, and makes another after it
 // has broken. An error of dial reaches the caller as it is.
 func NewTransport(dial func(context.Context) (net.Conn, error)) *http.Transport {

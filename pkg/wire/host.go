@@ -47,7 +47,9 @@ func HandleHost(mux *http.ServeMux, host api.Host) {
 	}))
 	callCacheStatus.Handle(mux, host.CacheStatus)
 	callDoctor.Handle(mux, host.Doctor)
-	HandleMachines(mux, host.Machine)
+	HandleMachines(mux, func(ctx context.Context, target api.Target, use func(context.Context, api.Machine) error) error {
+		return use(ctx, host.Machine(target))
+	})
 }
 
 func withNoResult[Req any](serve func(context.Context, Req) error) func(context.Context, Req) (api.None, error) {

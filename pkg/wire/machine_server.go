@@ -7,15 +7,17 @@ import (
 	"tart-remote/pkg/api"
 )
 
-// machines finds the machine that a call is aimed at.
+// Lender lends the machine that a call is aimed at, for the length of the call.
+type Lender func(ctx context.Context, target api.Target, use func(context.Context, api.Machine) error) error
+
 type machines struct {
 	mux  *http.ServeMux
-	find func(api.Target) api.Machine
+	lend Lender
 }
 
-// HandleMachines serves the machines that find names.
-func HandleMachines(mux *http.ServeMux, find func(api.Target) api.Machine) {
-	ms := machines{mux, find}
+// HandleMachines serves the machines of a lender.
+func HandleMachines(mux *http.ServeMux, lend Lender) {
+	ms := machines{mux, lend}
 	answer(ms, callElements, api.Machine.Elements)
 	answer(ms, callNextView, api.Machine.NextView)
 	answer(ms, callText, func(m api.Machine, ctx context.Context, _ api.None) (api.WindowText, error) { return m.Text(ctx) })
@@ -46,25 +48,38 @@ func HandleMachines(mux *http.ServeMux, find func(api.Target) api.Machine) {
 		return m.StopRecording(ctx, container, stdio.Out)
 	})
 
-	callExec.HandleStream(mux, func(ctx context.Context, req aimed[api.Command], stdio api.Stdio, send func(int) error) error {
-		code, err := find(req.Target).Exec(ctx, req.Args, stdio)
+	stream(ms, callExec, func(ctx context.Context, m api.Machine, cmd api.Command, stdio api.Stdio, send func(int) error) error {
+		code, err := m.Exec(ctx, cmd, stdio)
 		if err != nil {
 			return err
 		}
 		return send(code)
 	})
-	callPerform.HandleStream(mux, func(ctx context.Context, req aimed[api.Batch], _ api.Stdio, send func(api.Outcome) error) error {
-		return find(req.Target).Perform(ctx, req.Args, send)
+	stream(ms, callPerform, func(ctx context.Context, m api.Machine, batch api.Batch, _ api.Stdio, send func(api.Outcome) error) error {
+		return m.Perform(ctx, batch, send)
 	})
-	callStopTrace.HandleStream(mux, func(ctx context.Context, req aimed[api.None], _ api.Stdio, send func(api.TraceEntry) error) error {
-		return find(req.Target).StopTrace(ctx, send)
+	stream(ms, callStopTrace, func(ctx context.Context, m api.Machine, _ api.None, _ api.Stdio, send func(api.TraceEntry) error) error {
+		return m.StopTrace(ctx, send)
+	})
+}
+
+// stream serves a method that has streams and results.
+func stream[Args, Res any](ms machines, call Call[aimed[Args], Res], serve func(context.Context, api.Machine, Args, api.Stdio, func(Res) error) error) {
+	call.HandleStream(ms.mux, func(ctx context.Context, req aimed[Args], stdio api.Stdio, send func(Res) error) error {
+		return ms.lend(ctx, req.Target, func(ctx context.Context, m api.Machine) error {
+			return serve(ctx, m, req.Args, stdio, send)
+		})
 	})
 }
 
 // answer serves a method that has a result.
 func answer[Args, Res any](ms machines, call Call[aimed[Args], Res], method func(api.Machine, context.Context, Args) (Res, error)) {
-	call.Handle(ms.mux, func(ctx context.Context, req aimed[Args]) (Res, error) {
-		return method(ms.find(req.Target), ctx, req.Args)
+	stream(ms, call, func(ctx context.Context, m api.Machine, args Args, _ api.Stdio, send func(Res) error) error {
+		result, err := method(m, ctx, args)
+		if err != nil {
+			return err
+		}
+		return send(result)
 	})
 }
 
@@ -75,8 +90,8 @@ func obey[Args any](ms machines, call Call[aimed[Args], api.None], method func(a
 
 // carry serves a method that has streams and no result.
 func carry[Args any](ms machines, call Call[aimed[Args], api.None], serve func(context.Context, api.Machine, Args, api.Stdio) error) {
-	call.HandleStream(ms.mux, func(ctx context.Context, req aimed[Args], stdio api.Stdio, _ func(api.None) error) error {
-		return serve(ctx, ms.find(req.Target), req.Args, stdio)
+	stream(ms, call, func(ctx context.Context, m api.Machine, args Args, stdio api.Stdio, _ func(api.None) error) error {
+		return serve(ctx, m, args, stdio)
 	})
 }
 

@@ -30,13 +30,23 @@ type Ticket struct {
 	held *lock.Lock
 }
 
-// entry is a ticket as others see it: the file NUMBER.VM, empty until admitted.
+// entry is a ticket as others see it: the file NUMBER.VM.
 type entry struct {
-	path     string
-	number   int
-	vm       api.Name
-	admitted bool
+	path   string
+	number int
+	vm     api.Name
+	stage  stage
 }
+
+// stage is kept as the ticket's size, which can change even on a full disk.
+type stage int64
+
+const (
+	waiting stage = iota
+	admitted
+	// bounced: the hypervisor had no room although the count said it had.
+	bounced
+)
 
 // Standing is how a ticket fares.
 type Standing struct {
@@ -66,22 +76,34 @@ func (t *Ticket) Try(ctx context.Context) (standing Standing, err error) {
 		if standing.Holders, err = t.queue.Running(); err != nil {
 			return err
 		}
+		blocked := false
 		for _, e := range entries {
+			earlier := e.number < t.number
+			blocked = blocked || earlier && e.stage == bounced
 			switch {
 			case has(standing.Holders, e.vm):
-			case e.admitted:
+			case e.stage == admitted:
 				standing.Holders = append(standing.Holders, e.vm)
-			case e.number < t.number:
+			case earlier:
 				standing.Ahead = append(standing.Ahead, e.vm)
 			}
 		}
-		standing.Admitted = has(standing.Holders, t.vm) || len(standing.Holders)+len(standing.Ahead) < t.queue.Slots
-		if !standing.Admitted {
+		standing.Admitted = has(standing.Holders, t.vm) || !blocked && len(standing.Holders)+len(standing.Ahead) < t.queue.Slots
+		if !standing.Admitted || t.stage != waiting {
 			return nil
 		}
-		return os.Truncate(t.path, 1) // takes no space, so it works on a full disk
+		return t.advance(admitted)
 	})
 	return standing, err
+}
+
+// Bounce notes that the hypervisor had no room after all. Until this ticket
+// leaves, no later one is admitted to take the slot that it waits for.
+func (t *Ticket) Bounce() error { return t.advance(bounced) }
+
+func (t *Ticket) advance(to stage) error {
+	t.stage = to
+	return os.Truncate(t.path, int64(to))
 }
 
 // Leave gives the place up. It is safe to repeat.
@@ -114,7 +136,7 @@ func (q Queue) withEntries(ctx context.Context, use func([]entry) error) error {
 		number, notTicket := strconv.Atoi(digits)
 		path := filepath.Join(q.Dir, file.Name())
 		if info, gone := file.Info(); notTicket == nil && gone == nil && lock.Held(path) {
-			entries = append(entries, entry{path: path, number: number, vm: api.Name(vm), admitted: info.Size() > 0})
+			entries = append(entries, entry{path: path, number: number, vm: api.Name(vm), stage: stage(info.Size())})
 		}
 	}
 	return use(entries)

@@ -26,8 +26,9 @@ type Record struct {
 	Format  int         `json:"format"`
 	Name    api.Name    `json:"name"`
 	Backend api.Backend `json:"backend"`
-	// ID is empty for a VM that tart-remote did not create.
-	ID       vm.ID        `json:"id"`
+	ID      vm.ID       `json:"id"`
+	// Adopted marks a VM that tart-remote met and did not create.
+	Adopted  bool         `json:"adopted,omitzero"`
 	Owner    api.Owner    `json:"owner,omitzero"`
 	Created  time.Time    `json:"created"`
 	TTL      api.Seconds  `json:"ttl_seconds,omitzero"`

@@ -100,8 +100,5 @@ func (f Folder) SupervisorLog() string { return f.file("supervisor.log") }
 // SupervisorCard names the supervisor's protocol, and is locked while it lives.
 func (f Folder) SupervisorCard() string { return f.file("supervisor") }
 
-// Trace is the folder of a trace that is under way.
-func (f Folder) Trace() string { return f.file("trace") }
-
 // Remove deletes the folder.
 func (f Folder) Remove() error { return os.RemoveAll(f.Path) }

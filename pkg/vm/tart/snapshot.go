@@ -3,6 +3,7 @@ package tart
 import (
 	"cmp"
 	"context"
+	"io/fs"
 	"strings"
 
 	"tart-remote/pkg/api"
@@ -19,7 +20,7 @@ func (h *Hypervisor) Save(ctx context.Context, spec vm.Spec, snapshot api.Name, 
 		return false, err
 	}
 	if h.exists(saved) {
-		return false, api.Errorf(api.Failed, "Tart already has a VM named %s", saved).WithFix("choose another name")
+		return false, api.Errorf(api.Failed, "the Tart VM %s: %w", saved, fs.ErrExist).WithFix("choose another name")
 	}
 	if err := h.holdStill(ctx, spec, memory); err != nil {
 		return false, err

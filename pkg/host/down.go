@@ -1,0 +1,167 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/host/store"
+	"tart-remote/pkg/vm"
+)
+
+const (
+	// How long a guest gets to obey the power button; --force waits less.
+	shutdownLimit = 2 * time.Minute
+	forcedLimit   = 3 * time.Second
+	// With --force, and before deleting, a sync is worth only this long.
+	briefSyncLimit = 15 * time.Second
+)
+
+// Down implements api.Lifecycle.
+func (h *Host) Down(ctx context.Context, target api.Target) error {
+	return h.changing(ctx, target.VM, func(f found) error {
+		if !f.running() {
+			return target.MayUse(f.Name, f.record.Owner)
+		}
+		if err := f.mayDisturb(target); err != nil {
+			return err
+		}
+		if err := h.flush(ctx, f, target); err != nil {
+			return err
+		}
+		return h.powerOff(ctx, f)
+	})
+}
+
+// flush gets the guest's writes onto its disk. --force goes on without.
+func (h *Host) flush(ctx context.Context, f found, target api.Target) error {
+	var err error
+	if console, ok := f.hypervisor.(vm.Console); ok && f.record.Settings.NoSSH {
+		err = shutDown(ctx, f, console, target.Force)
+	} else {
+		err = h.sync(ctx, f, target)
+	}
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return context.Cause(ctx)
+	case target.Force:
+		api.Warnf(ctx, "pulling the plug, so recent writes may be lost: %v", err)
+		return nil
+	default:
+		return api.Errorf(api.AsError(err).Kind, "%s was left running, because its recent writes could be lost: %w", f.Name, err).
+			WithFix("add --force to pull the plug")
+	}
+}
+
+func (h *Host) sync(ctx context.Context, f found, target api.Target) error {
+	if target.Force {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, briefSyncLimit)
+		defer cancel()
+	}
+	if err := f.adopt(target); err != nil {
+		return err
+	}
+	return h.supervisor(f.Name).Sync(ctx)
+}
+
+func shutDown(ctx context.Context, f found, console vm.Console, force bool) error {
+	limit := shutdownLimit
+	if force {
+		limit = forcedLimit
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, api.Errorf(api.TimedOut, "the guest did not shut down within %s of the power button", limit))
+	defer cancel()
+	if err := console.PressPowerButton(ctx, f.Name); err != nil {
+		return err
+	}
+	defer time.AfterFunc(forcedLimit+time.Second, func() {
+		api.Logf(ctx, "waiting up to %s for %s to shut down; --force pulls the plug", limit, f.Name)
+	}).Stop()
+	return vm.Poll(ctx, 50*time.Millisecond, func() (bool, error) {
+		info, err := f.hypervisor.Inspect(f.Name)
+		return info.State != api.Running, err
+	})
+}
+
+// powerOff ends the supervisor first, so that its callers learn why, and again
+// afterwards, since one of them may have started another.
+func (h *Host) powerOff(ctx context.Context, f found) error {
+	supervisor := h.supervisor(f.Name)
+	_ = supervisor.Stop(ctx)
+	return cmp.Or(f.hypervisor.PowerOff(ctx, f.Name), supervisor.Stop(ctx))
+}
+
+// Delete implements api.Lifecycle.
+func (h *Host) Delete(ctx context.Context, target api.Target) error {
+	err := h.changing(ctx, target.VM, func(f found) error {
+		if !f.exists() {
+			return h.clearRemains(ctx, f)
+		}
+		if err := f.mayDisturb(target); err != nil {
+			return err
+		}
+		// The disk is about to go, but what the guest wrote to a share stays.
+		writable := slices.ContainsFunc(f.record.Settings.Shares, func(share api.Share) bool { return !share.ReadOnly })
+		if f.running() && writable && !f.record.Settings.NoSSH {
+			if err := h.flush(ctx, f, api.Target{Force: true}); err != nil {
+				return err
+			}
+		}
+		return h.destroy(ctx, f)
+	})
+	if !api.Usage.Is(err) {
+		h.reap(ctx)
+	}
+	return err
+}
+
+// destroy deletes a VM and all that we know of it. Once begun, it is finished.
+func (h *Host) destroy(ctx context.Context, f found) error {
+	ctx = context.WithoutCancel(ctx)
+	if err := h.powerOff(ctx, f); err != nil {
+		return err
+	}
+	if err := f.hypervisor.Delete(ctx, f.Name); err != nil {
+		return err
+	}
+	return f.folder.Remove()
+}
+
+// clearRemains removes what is left of a VM that does not exist: its record, and
+// any draft of a creation that was killed.
+func (h *Host) clearRemains(ctx context.Context, f found) error {
+	if errors.Is(f.unreadable, store.ErrNewer) {
+		return nil
+	}
+	for _, hypervisor := range h.hypervisors() {
+		if err := hypervisor.Delete(ctx, f.Name); err != nil {
+			return err
+		}
+	}
+	return h.forget(ctx, f.Name)
+}
+
+func (h *Host) forget(ctx context.Context, name api.Name) error {
+	return cmp.Or(h.supervisor(name).Stop(ctx), h.store.VM(name).Remove())
+}
+
+// Eject implements api.Lifecycle.
+func (h *Host) Eject(ctx context.Context, target api.Target) error {
+	return h.changing(ctx, target.VM, func(f found) error {
+		console, ok := f.hypervisor.(vm.Console)
+		switch {
+		case !f.exists():
+			return api.ErrNotRunning(f.Name, f.State)
+		case !ok:
+			return api.Errorf(api.Usage, "%s is a Tart VM, and only QEMU guests have an ISO", f.Name)
+		}
+		if err := f.mayUse(target); err != nil {
+			return err
+		}
+		return console.Eject(ctx, f.Name)
+	})
+}

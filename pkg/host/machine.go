@@ -1,0 +1,76 @@
+package host
+
+import (
+	"cmp"
+	"context"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/host/supervisor"
+	"tart-remote/pkg/wire"
+)
+
+// SuperviseCommand is the hidden command that calls Supervise.
+const SuperviseCommand = "supervise"
+
+// maxConnections bounds what a long-lived process keeps of VMs that come and go.
+const maxConnections = 64
+
+func (h *Host) supervisor(name api.Name) supervisor.Client {
+	return supervisor.Client{
+		Name: name, Folder: h.store.VM(name),
+		// The flags override whatever the caller's variables say.
+		Args: []string{SuperviseCommand, "--state-dir", string(h.store), "--vm", string(name)},
+	}
+}
+
+// Machine implements api.Host. Its calls go straight to the VM's supervisor.
+func (h *Host) Machine(target api.Target) api.Machine {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	connection, ok := h.connections[target]
+	if !ok {
+		if len(h.connections) >= maxConnections {
+			for _, old := range h.connections {
+				old.Close()
+			}
+			clear(h.connections)
+		}
+		connection = h.supervisor(target.VM).Connection(func(context.Context) error { return h.readyToSupervise(target) })
+		h.connections[target] = connection
+	}
+	return wire.Machine(connection, target)
+}
+
+func (h *Host) readyToSupervise(target api.Target) error {
+	f, err := h.find(target.VM)
+	if err != nil {
+		return err
+	}
+	if err := f.mayUse(target); err != nil {
+		return err
+	}
+	if !f.running() {
+		return api.ErrNotRunning(f.Name, f.State)
+	}
+	if err := cmp.Or(h.store.Open(), f.adopt(target)); err != nil {
+		return err
+	}
+	// Or the new supervisor could reap the VM before this call reaches it.
+	_ = f.folder.MarkUsed(0) // on a full disk the call itself still counts
+	return nil
+}
+
+// Supervise is the body of a VM's supervisor process.
+func (h *Host) Supervise(ctx context.Context, name api.Name) error {
+	f, err := h.find(name)
+	switch {
+	case err != nil || f.unreadable != nil:
+		return cmp.Or(err, f.unreadable)
+	case !f.running() || !f.recorded():
+		return api.ErrNotRunning(f.Name, f.State)
+	}
+	return supervisor.Run(ctx, supervisor.Config{
+		Hypervisor: f.hypervisor, Info: f.Info, Spec: f.spec(), Record: f.record, Folder: f.folder,
+		Reap: func(ctx context.Context) { h.reapOne(ctx, name, onlyIf(f.ID)) },
+	})
+}

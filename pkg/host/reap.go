@@ -1,0 +1,75 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/host/supervisor"
+	"tart-remote/pkg/lock"
+	"tart-remote/pkg/vm"
+)
+
+// reap deletes the VMs whose time to live has run out, and clears away what dead
+// processes have left. It is housekeeping, so its failures are only warnings.
+func (h *Host) reap(ctx context.Context) {
+	names, err := h.store.VMs()
+	if err != nil {
+		api.Warnf(ctx, "cannot look for expired VMs: %v", err)
+	}
+	for _, name := range names {
+		if f, err := h.find(name); err == nil && (!f.exists() || f.overdue()) {
+			h.reapOne(ctx, name, h.expired)
+		}
+	}
+	locks, _ := os.ReadDir(h.store.Locks())
+	for _, file := range locks {
+		lock.Held(filepath.Join(h.store.Locks(), file.Name()))
+	}
+	if err := h.queue().Tidy(ctx); err != nil && ctx.Err() == nil {
+		api.Warnf(ctx, "cannot tidy the queue: %v", err)
+	}
+}
+
+// reapOne looks again under the VM's lock, so it never hits a VM that is being
+// changed, or a newer one of the same name.
+func (h *Host) reapOne(ctx context.Context, name api.Name, expired func(context.Context, found) bool) {
+	held, err := lock.Try(h.store.VM(name).Lock)
+	if err != nil {
+		return
+	}
+	defer held.Release()
+	f, err := h.find(name)
+	switch {
+	case err != nil:
+	case !f.exists():
+		err = h.clearRemains(ctx, f)
+	case expired(ctx, f):
+		api.Logf(ctx, "deleting %s, which nobody has used for %s", f.Name, f.record.TTL.Duration())
+		err = h.destroy(ctx, f)
+	}
+	if err != nil {
+		api.Warnf(ctx, "cannot clear %s away: %v", name, err)
+	}
+}
+
+// overdue goes by the note on disk, which lags a supervisor by up to a second.
+func (f found) overdue() bool {
+	return f.managed() && f.record.TTL > 0 && f.folder.Idle(f.record) >= f.record.TTL.Duration()
+}
+
+// expired also asks the supervisor, and spares a VM whose supervisor is silent.
+func (h *Host) expired(ctx context.Context, f found) bool {
+	if !f.overdue() {
+		return false
+	}
+	report, err := h.supervisor(f.Name).Report(ctx)
+	return errors.Is(err, supervisor.ErrNone) || err == nil && report.Idle >= f.record.TTL.Duration()
+}
+
+// onlyIf is expired for a supervisor, which knows that its own VM is idle.
+func onlyIf(id vm.ID) func(context.Context, found) bool {
+	return func(_ context.Context, f found) bool { return f.ID == id && f.overdue() }
+}

@@ -1,0 +1,210 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"time"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/host/store"
+	"tart-remote/pkg/vm"
+)
+
+func (h *Host) readSnapshot(name api.Name) (store.Record, error) {
+	if err := name.Check(); err != nil {
+		return store.Record{}, err
+	}
+	record, err := h.store.Snapshot(name).Read()
+	if errors.Is(err, fs.ErrNotExist) || record.Unfinished {
+		return record, api.Errorf(api.NotRunning, "there is no snapshot named %s", name).WithFix("see `tart-remote snapshot list`")
+	}
+	return record, err
+}
+
+// withBoth locks the VM, which must exist and be the caller's, and the snapshot.
+func (h *Host) withBoth(ctx context.Context, req api.SnapshotRequest, change func(found) error) error {
+	return h.changing(ctx, req.VM, func(f found) error {
+		if !f.exists() {
+			return api.ErrNotRunning(f.Name, f.State)
+		}
+		if err := f.mayUse(req.Target); err != nil {
+			return err
+		}
+		held, err := h.lock(ctx, req.Snapshot, h.store.Snapshot(req.Snapshot))
+		if err != nil {
+			return err
+		}
+		defer held.Release()
+		return change(f)
+	})
+}
+
+// SaveSnapshot implements api.Snapshots.
+func (h *Host) SaveSnapshot(ctx context.Context, req api.SnapshotRequest) error {
+	return h.withBoth(ctx, req, func(f found) error {
+		if _, err := h.readSnapshot(req.Snapshot); !api.NotRunning.Is(err) {
+			return cmp.Or[error](err, api.Errorf(api.Failed, "the snapshot %s exists, and snapshots are never overwritten", req.Snapshot).
+				WithFix("choose another name, or run `tart-remote snapshot delete %s` first", req.Snapshot))
+		}
+		if f.running() {
+			if err := f.mayDisturb(req.Target); err != nil {
+				return err
+			}
+		}
+		if err := cmp.Or(f.adopt(req.Target), h.dropUnfinished(ctx, req.Snapshot)); err != nil {
+			return err
+		}
+		return h.keepingUp(ctx, f, req.Keychain, func() error {
+			// QEMU saves the memory, and with it whatever is not yet on the disk.
+			if _, live := f.hypervisor.(vm.Console); f.running() && !live {
+				if err := h.flush(ctx, f, req.Target); err != nil {
+					return err
+				}
+			}
+			return h.save(ctx, f, req)
+		})
+	})
+}
+
+func (h *Host) save(ctx context.Context, f found, req api.SnapshotRequest) (err error) {
+	folder := h.store.Snapshot(req.Snapshot)
+	record := store.Record{
+		Name: req.Snapshot, Backend: f.hypervisor.Backend(), Owner: req.Owner, Created: time.Now(), From: f.Name,
+		Settings: f.settings(), Password: f.record.Password, MacOS: f.MacOS, Unfinished: true,
+	}
+	if err = cmp.Or(folder.Write(record), folder.SetProvisioned(f.folder.Provisioned())); err == nil {
+		record.Memory, err = f.hypervisor.Save(ctx, f.spec(), req.Snapshot, req.Memory)
+		if errors.Is(err, fs.ErrExist) { // so it is not ours to remove
+			return errors.Join(err, folder.Remove())
+		}
+	}
+	if record.Unfinished = false; err == nil {
+		err = folder.Write(record)
+	}
+	if err != nil {
+		return errors.Join(err, h.dropUnfinished(context.WithoutCancel(ctx), req.Snapshot))
+	}
+	return nil
+}
+
+// dropUnfinished removes what a failed or killed save has left.
+func (h *Host) dropUnfinished(ctx context.Context, name api.Name) error {
+	folder := h.store.Snapshot(name)
+	if record, _ := folder.Read(); record.Unfinished {
+		if err := h.hypervisor(record.Backend).DeleteSnapshot(ctx, name); err != nil {
+			return err
+		}
+		return folder.Remove()
+	}
+	return nil
+}
+
+// RestoreSnapshot implements api.Snapshots.
+func (h *Host) RestoreSnapshot(ctx context.Context, req api.SnapshotRequest) error {
+	return h.withBoth(ctx, req, func(f found) error {
+		snapshot, err := h.readSnapshot(req.Snapshot)
+		if err := cmp.Or(err, f.mayDisturb(req.Target)); err != nil {
+			return err
+		}
+		if snapshot.Backend != f.hypervisor.Backend() {
+			return api.Errorf(api.Usage, "%s runs under %s, and the snapshot %s is %s's", f.Name, f.hypervisor.Backend(), snapshot.Name, snapshot.Backend).
+				WithFix("make a new VM of it with `tart-remote vm-up --vm NAME --from %s`", snapshot.Name)
+		}
+		if err := cmp.Or(checkShares(snapshot.Settings.Shares), f.adopt(req.Target)); err != nil {
+			return err
+		}
+		return h.keepingUp(ctx, f, req.Keychain, func() error { return h.restore(ctx, f, snapshot) })
+	})
+}
+
+// restore gives the VM the snapshot's machine and login. It keeps its name, its
+// owner and its time to live.
+func (h *Host) restore(ctx context.Context, f found, snapshot store.Record) error {
+	snapshot.Settings.Dial, snapshot.Settings.Driver = f.record.Settings.Dial, f.record.Settings.Driver
+	f.record.Settings, f.record.Password = snapshot.Settings, snapshot.Password
+	spec := f.spec()
+	spec.Settings = snapshot.Settings
+	if err := f.hypervisor.Restore(ctx, spec, snapshot.Name); err != nil {
+		return err
+	}
+	// The guest knows nothing of the supervisor's connections now.
+	return cmp.Or(f.folder.Write(f.record), f.folder.SetProvisioned(h.store.Snapshot(snapshot.Name).Provisioned()),
+		h.supervisor(f.Name).Stop(context.WithoutCancel(ctx)))
+}
+
+// keepingUp runs work, which may stop the VM. A VM that was running keeps its
+// slot meanwhile and runs again afterwards, also when the work has failed.
+func (h *Host) keepingUp(ctx context.Context, f found, keychain api.Secret, work func() error) error {
+	if f.running() && f.MacOS {
+		slot, err := h.awaitSlot(ctx, f, 0)
+		if err != nil {
+			return err
+		}
+		defer slot.leave()
+	}
+	if err := h.unlock(ctx, f, keychain); err != nil {
+		return err
+	}
+	failure := work()
+	_ = f.folder.MarkUsed(0) // the supervisor notes it again
+	now, err := h.find(f.Name)
+	switch {
+	case err != nil:
+	case now.running():
+		err = h.supervisor(f.Name).Start(context.WithoutCancel(ctx))
+	case f.running():
+		if err = h.boot(ctx, f.Name, 0); err != nil && failure == nil {
+			api.Logf(ctx, "the snapshot's work is done, and only the restart of %s has failed", f.Name)
+		}
+	}
+	return errors.Join(failure, err)
+}
+
+// DeleteSnapshot implements api.Snapshots.
+func (h *Host) DeleteSnapshot(ctx context.Context, req api.SnapshotRequest) error {
+	folder := h.store.Snapshot(req.Snapshot)
+	held, err := h.lock(ctx, req.Snapshot, folder)
+	if err != nil {
+		return err
+	}
+	defer held.Release()
+	record, err := h.readSnapshot(req.Snapshot)
+	switch {
+	case api.NotRunning.Is(err):
+		return h.dropUnfinished(ctx, req.Snapshot)
+	case err != nil && !req.Force:
+		return err
+	}
+	if err := req.MayUse("the snapshot "+req.Snapshot, record.Owner); err != nil {
+		return err
+	}
+	for _, hypervisor := range h.hypervisors() {
+		if record.Backend == "" || record.Backend == hypervisor.Backend() {
+			if err := hypervisor.DeleteSnapshot(ctx, req.Snapshot); err != nil {
+				return err
+			}
+		}
+	}
+	return folder.Remove()
+}
+
+// ListSnapshots implements api.Snapshots.
+func (h *Host) ListSnapshots(context.Context) ([]api.Snapshot, error) {
+	names, err := h.store.Snapshots()
+	var list []api.Snapshot
+	for _, name := range names {
+		switch record, err := h.readSnapshot(name); {
+		case api.NotRunning.Is(err):
+		case err != nil:
+			list = append(list, api.Snapshot{Name: name, Problem: err.Error()})
+		default:
+			list = append(list, api.Snapshot{
+				Name: record.Name, VM: record.From, Backend: record.Backend, Owner: record.Owner, Created: record.Created,
+				Memory: record.Memory, Provisioned: h.store.Snapshot(name).Provisioned(),
+			})
+		}
+	}
+	return list, err
+}

@@ -1,0 +1,66 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"tart-remote/pkg/api"
+)
+
+// Status implements api.Lifecycle.
+func (h *Host) Status(ctx context.Context, name api.Name) (api.Status, error) {
+	f, err := h.find(name)
+	if err != nil {
+		return api.Status{}, err
+	}
+	status := f.status()
+	if !f.running() {
+		return status, nil
+	}
+	if report, err := h.supervisor(name).Report(ctx); err == nil {
+		status.IP, status.Idle, status.Drivers = report.Address, api.SecondsOf(report.Idle), report.Drivers
+	}
+	if status.IP == "" {
+		// A VM that has only just started has no address yet, which is no error.
+		if endpoint, err := f.hypervisor.Locate(ctx, f.Name); err == nil {
+			status.IP = endpoint.Address
+		}
+	}
+	return status, nil
+}
+
+func (f found) status() api.Status {
+	status := api.Status{VM: f.Name, State: f.State, Exists: f.exists(), Running: f.running(), Problem: f.Problem}
+	if !f.exists() {
+		return status
+	}
+	status.Backend, status.Managed, status.Settings = f.hypervisor.Backend(), f.managed(), f.settings()
+	if f.unreadable != nil {
+		status.Problem = f.unreadable.Error()
+	}
+	if f.recorded() {
+		status.Owner, status.TTL, status.Provisioned = f.record.Owner, f.record.TTL, f.folder.Provisioned()
+		status.Idle = api.SecondsOf(f.folder.Idle(f.record))
+	}
+	if f.managed() {
+		status.Created = f.record.Created
+	}
+	return status
+}
+
+// List implements api.Lifecycle.
+func (h *Host) List(context.Context) ([]api.Status, error) {
+	var list []api.Status
+	for _, hypervisor := range h.hypervisors() {
+		infos, err := hypervisor.List()
+		if err != nil {
+			return nil, err
+		}
+		for _, info := range infos {
+			list = append(list, h.join(hypervisor, info).status())
+		}
+	}
+	slices.SortFunc(list, func(a, b api.Status) int { return cmp.Compare(a.VM.Key(), b.VM.Key()) })
+	return list, nil
+}

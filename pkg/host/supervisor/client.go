@@ -1,0 +1,144 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/daemon"
+	"tart-remote/pkg/host/store"
+	"tart-remote/pkg/vm"
+	"tart-remote/pkg/wire"
+)
+
+const reportLimit = 3 * time.Second
+
+// Client reaches the supervisor of one VM.
+type Client struct {
+	Name   api.Name
+	Folder store.Folder
+	// Args make this program call Run.
+	Args []string
+}
+
+// Connection calls the supervisor. If none runs, it starts one, provided that
+// mayStart has no objection.
+func (c Client) Connection(mayStart func(context.Context) error) wire.Client {
+	process := daemon.Daemon{Socket: c.Folder.Socket, Args: c.Args, Log: c.Folder.SupervisorLog()}
+	return wire.Client{Peer: "the supervisor of " + string(c.Name), Transport: wire.NewTransport(func(ctx context.Context) (net.Conn, error) {
+		if err := c.replaceIfUnfit(ctx); err != nil {
+			return nil, err
+		}
+		if conn, err := process.Dial(ctx); err == nil {
+			return conn, nil
+		}
+		if err := mayStart(ctx); err != nil {
+			return nil, err
+		}
+		return process.Connect(ctx)
+	})}
+}
+
+func (c Client) always() wire.Client { return c.Connection(func(context.Context) error { return nil }) }
+
+// Start starts a supervisor, unless one runs.
+func (c Client) Start(ctx context.Context) error {
+	conn := c.always()
+	defer conn.Close()
+	_, err := callReport.Do(ctx, conn, api.None{})
+	return err
+}
+
+// AwaitReady returns once the VM is usable.
+func (c Client) AwaitReady(ctx context.Context, req Readiness) error {
+	conn := c.always()
+	defer conn.Close()
+	_, err := callReady.Do(ctx, conn, req)
+	return err
+}
+
+// Sync makes the guest write what it holds in memory to its disk.
+func (c Client) Sync(ctx context.Context) error {
+	conn := c.always()
+	defer conn.Close()
+	_, err := callSync.Do(ctx, conn, api.None{})
+	return err
+}
+
+// ErrNone means that the VM has no supervisor now.
+var ErrNone = errors.New("no supervisor runs")
+
+// Report asks the supervisor, but neither starts nor replaces one.
+func (c Client) Report(ctx context.Context) (Report, error) {
+	if _, alive := c.pid(); !alive {
+		return Report{}, ErrNone
+	}
+	ctx, cancel := context.WithTimeout(ctx, reportLimit)
+	defer cancel()
+	conn := wire.Client{Peer: "the supervisor", Transport: wire.NewTransport(daemon.Daemon{Socket: c.Folder.Socket}.Dial)}
+	defer conn.Close()
+	return callReport.Do(ctx, conn, api.None{})
+}
+
+// Stop ends the supervisor and its calls, if it is another process.
+func (c Client) Stop(ctx context.Context) error {
+	defer daemon.Clear(c.Folder.Socket)
+	if c.signalAndWait(ctx, syscall.SIGTERM, 2*leaveLimit) || c.signalAndWait(ctx, syscall.SIGKILL, 2*leaveLimit) {
+		return nil
+	}
+	return api.Errorf(api.Failed, "the supervisor of %s will not end", c.Name).WithFix("read %s", c.Folder.SupervisorLog())
+}
+
+// replaceIfUnfit asks a supervisor that speaks another protocol to leave.
+func (c Client) replaceIfUnfit(ctx context.Context) error {
+	protocol, _ := os.ReadFile(c.Folder.SupervisorCard())
+	if len(protocol) == 0 || string(protocol) == wire.Protocol || c.signalAndWait(ctx, retireSignal, leaveLimit) {
+		return nil
+	}
+	return api.Errorf(api.Refused, "%s is in use by another version of tart-remote, whose protocol is %s and not %s", c.Name, protocol, wire.Protocol).
+		WithFix("try again when its commands have ended")
+}
+
+// signalAndWait reports whether the supervisor is gone.
+func (c Client) signalAndWait(ctx context.Context, signal syscall.Signal, limit time.Duration) bool {
+	pid, alive := c.pid()
+	if !alive {
+		return true
+	}
+	_ = syscall.Kill(pid, signal) // the wait below tells whether it worked
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	return nil == vm.Poll(ctx, 2*time.Millisecond, func() (bool, error) {
+		now, alive := c.pid()
+		return !alive || now != pid, nil
+	})
+}
+
+func (c Client) pid() (pid int, alive bool) {
+	pid, alive, _ = vm.LockHolder(c.Folder.SupervisorCard())
+	return pid, alive && pid > 0
+}
+
+// showCard tells other processes, of any version, this supervisor's protocol,
+// and through the lock its process id. Opening the file again in this process
+// would drop the lock.
+func showCard(folder store.Folder) (*os.File, error) {
+	card, err := os.OpenFile(folder.SupervisorCard(), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	// Written in place, so that a full disk does not keep a supervisor from starting.
+	_, err = card.WriteString(wire.Protocol)
+	err = errors.Join(err, card.Truncate(int64(len(wire.Protocol))),
+		unix.FcntlFlock(card.Fd(), unix.F_SETLKW, &unix.Flock_t{Type: unix.F_WRLCK}))
+	if err != nil {
+		return nil, errors.Join(err, card.Close())
+	}
+	return card, nil
+}

@@ -1,0 +1,76 @@
+package supervisor
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/guest"
+	"tart-remote/pkg/vm"
+	"tart-remote/pkg/wire"
+)
+
+// The calls that only the host makes, once it has checked the caller.
+const (
+	callReady  wire.Call[Readiness, api.None] = "supervisor/ready"
+	callSync   wire.Call[api.None, api.None]  = "supervisor/sync"
+	callReport wire.Call[api.None, Report]    = "supervisor/report"
+)
+
+const syncLimit = 2 * time.Minute
+
+// Readiness asks the supervisor to wait until the VM is usable.
+type Readiness struct {
+	Timeout time.Duration
+	// TTL is the VM's time to live from now on.
+	TTL time.Duration
+}
+
+// Report is what only the supervisor knows. Asking for it is not use.
+type Report struct {
+	// Address is empty until a login has shown that it is this guest's.
+	Address string
+	Idle    time.Duration
+	Drivers []api.DriverChoice
+}
+
+func (s *supervisor) handleControl(mux *http.ServeMux) {
+	callReady.Handle(mux, func(ctx context.Context, req Readiness) (api.None, error) {
+		s.use.setTTL(req.TTL)
+		ctx, cancel := context.WithTimeoutCause(ctx, req.Timeout, api.Errorf(api.TimedOut, "gave up after %s", req.Timeout))
+		defer cancel()
+		return api.None{}, s.during(ctx, s.awaitReady)
+	})
+	callSync.Handle(mux, func(ctx context.Context, _ api.None) (api.None, error) {
+		return api.None{}, s.during(ctx, func(ctx context.Context) error {
+			_, err := s.machine.guest.Run(ctx, guest.Script{Text: "sync", Timeout: syncLimit})
+			return err
+		})
+	})
+	callReport.Handle(mux, func(context.Context, api.None) (Report, error) {
+		return Report{Address: s.machine.guest.LastSeen().Address, Idle: s.use.idle(), Drivers: s.machine.Choices()}, nil
+	})
+}
+
+func (s *supervisor) awaitReady(ctx context.Context) error {
+	m := s.machine
+	if s.Spec.NoSSH {
+		return vm.Poll(ctx, 100*time.Millisecond, func() (bool, error) { return m.Prove(ctx, api.AbilityScreen) == nil, nil })
+	}
+	if err := m.guest.Await(ctx); err != nil {
+		return err
+	}
+	if err := m.provisioner.Prepare(ctx); err != nil {
+		return api.Errorf(api.AsError(err).Kind, "SSH answers, but the desktop is not usable: %w", err)
+	}
+	if !s.warm.Swap(true) {
+		// Choosing the drivers now spares the first click that work. Whatever is
+		// missing, such as cliclick before `provision`, is reported when it is needed.
+		m.Reset()
+		for _, ability := range []api.Ability{api.AbilityPointer, api.AbilityKeys} {
+			_ = m.Prove(ctx, ability)
+		}
+	}
+	return nil
+}
