@@ -1,0 +1,184 @@
+package qemu
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/vm"
+	"tart-remote/pkg/vm/qemu/qmp"
+)
+
+// blankPC is a VM with an empty disk, which is all that a BIOS needs to run.
+func blankPC(t *testing.T) (*Hypervisor, vm.Spec) {
+	t.Helper()
+	sockets, err := os.MkdirTemp("", "qemu")
+	require.NoError(t, err)
+	h := New(t.TempDir(), sockets)
+	settings, err := h.Complete(api.Settings{
+		Arch: api.X8664, Boot: api.BIOS, CPU: 1, MemoryMiB: 32, DiskGiB: 2, Display: api.Size{Width: 800, Height: 600},
+	})
+	require.NoError(t, err)
+	spec := vm.Spec{Name: "PC", ID: "first", Settings: settings, Log: filepath.Join(sockets, "log")}
+	require.NoError(t, h.Create(t.Context(), spec))
+	t.Cleanup(func() { os.RemoveAll(sockets) })
+	return h, spec
+}
+
+func start(t *testing.T, h *Hypervisor, spec vm.Spec) {
+	t.Helper()
+	require.NoError(t, h.Start(t.Context(), spec))
+	t.Cleanup(func() { assert.NoError(t, h.PowerOff(context.Background(), spec.Name)) })
+}
+
+func writeFile(t *testing.T, path, content string) string {
+	t.Helper()
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o700))
+	return path
+}
+
+func TestAVMIsNeverReplacedWhateverTheLetterCase(t *testing.T) {
+	h, spec := blankPC(t)
+	spec.Name, spec.ID = "pc", "second"
+
+	require.ErrorContains(t, h.Create(t.Context(), spec), "already exists")
+
+	list, err := h.List()
+	require.NoError(t, err)
+	assert.Equal(t, []vm.Info{{Name: "PC", ID: "first", State: api.Stopped}}, list)
+}
+
+func TestADiskGrowsButNeverShrinks(t *testing.T) {
+	h, spec := blankPC(t)
+	spec.DiskGiB = 3
+	require.NoError(t, h.Resize(t.Context(), spec))
+
+	spec.DiskGiB = 2
+	err := h.Resize(t.Context(), spec)
+
+	require.ErrorContains(t, err, "cannot shrink")
+	assert.Equal(t, "give --disk 3 or more", api.AsError(err).Fix)
+}
+
+func TestARecordThatCannotBeReadIsListedAndLeftAlone(t *testing.T) {
+	for content, problem := range map[string]string{`{"format": 2, "state": 7}`: "newer tart-remote", `{"form`: "damaged", `{}`: "damaged"} {
+		h, spec := blankPC(t)
+		path := writeFile(t, h.machine(spec.Name).recordFile(), content)
+
+		info, err := h.Inspect(spec.Name)
+		require.NoError(t, err)
+		assert.Contains(t, info.Problem, problem)
+		require.ErrorContains(t, h.Start(t.Context(), spec), problem)
+		require.Error(t, h.Create(t.Context(), spec))
+
+		kept, err := os.ReadFile(path)
+		require.NoError(t, err)
+		assert.Equal(t, content, string(kept))
+	}
+}
+
+func TestAVMThatAKilledSaveLeftPausedRunsAgain(t *testing.T) {
+	h, spec := blankPC(t)
+	start(t, h, spec)
+	console, err := qmp.Dial(t.Context(), h.ConsoleSocket(spec.Name))
+	require.NoError(t, err)
+	defer console.Close()
+	require.NoError(t, console.Run(t.Context(), "stop", nil))
+
+	_, err = h.Locate(t.Context(), spec.Name)
+	require.NoError(t, err)
+
+	running, err := console.Running(t.Context())
+	require.NoError(t, err)
+	assert.True(t, running)
+}
+
+func TestASnapshotCarriesNoEarlierOneAndFitsOnlyItsHardware(t *testing.T) {
+	h, spec := blankPC(t)
+	start(t, h, spec)
+	for _, name := range []api.Name{"first", "second"} {
+		memory, err := h.Save(t.Context(), spec, name, false)
+		require.NoError(t, err)
+		assert.True(t, memory)
+	}
+
+	disk, err := inspectImage(t.Context(), filepath.Join(h.snapshotDir("second"), diskName))
+	require.NoError(t, err)
+	assert.Len(t, disk.Snapshots, 1)
+	spec.MemoryMiB *= 2
+	require.ErrorContains(t, h.Restore(t.Context(), spec, "second"), "other hardware")
+}
+
+func TestOnlyADiskWithABootSectorAndNoEFIPartitionGetsABIOS(t *testing.T) {
+	sector := func(partition, signature string) string {
+		return strings.Repeat("\x00", 466) + partition + strings.Repeat("\x00", 43) + signature
+	}
+	for content, want := range map[string]api.Boot{
+		sector("\x83", "\x55\xaa"): api.BIOS,
+		sector("\xee", "\x55\xaa"): api.UEFI,
+		sector("\xef", "\x55\xaa"): api.UEFI,
+		sector("\x00", "\x00\x00"): api.UEFI,
+	} {
+		image := writeFile(t, filepath.Join(t.TempDir(), "disk.img"), content)
+		settings, err := New("", "").Complete(api.Settings{Image: image, Arch: api.X8664, MemoryMiB: 512})
+		require.NoError(t, err)
+		assert.Equal(t, want, settings.Boot)
+	}
+}
+
+func TestFirmwareIsFoundWhereEachDistributionPutsIt(t *testing.T) {
+	for _, arch := range []api.Arch{api.X8664, api.AArch64} {
+		known, _ := knownFirmware(arch)
+		for _, f := range known {
+			prefix := t.TempDir()
+			t.Setenv("PATH", filepath.Dir(writeFile(t, filepath.Join(prefix, "bin", emulator(arch).name), "")))
+			want := firmware{
+				writeFile(t, filepath.Join(prefix, "share", f.code), "code"),
+				writeFile(t, filepath.Join(prefix, "share", f.variables), "variables"),
+			}
+			for _, given := range []string{"", want.code} {
+				found, err := findFirmware(arch, given)
+				require.NoError(t, err)
+				assert.Equal(t, want, found)
+			}
+		}
+	}
+}
+
+func TestAWholeOVMFIsItsOwnVariableStore(t *testing.T) {
+	parts, err := findFirmware(api.X8664, "")
+	require.NoError(t, err)
+	variables, err := os.ReadFile(parts.variables)
+	require.NoError(t, err)
+	whole := writeFile(t, filepath.Join(t.TempDir(), "OVMF.fd"), string(variables)+"code")
+
+	found, err := findFirmware(api.X8664, whole)
+
+	require.NoError(t, err)
+	assert.Equal(t, firmware{code: whole}, found)
+}
+
+func TestAMissingProgramNamesItsPackage(t *testing.T) {
+	missing := tool{"no-such-emulator", emulator(api.AArch64).packages}.finding(t.Context(), api.Broken)
+	assert.Equal(t, api.Broken, missing.Health)
+	assert.Contains(t, missing.Fix, "apt install qemu-system-arm")
+
+	for _, finding := range New("", "").Findings(t.Context()) {
+		assert.Equal(t, api.Healthy, finding.Health, finding)
+	}
+}
+
+func TestKVMIsLeftOutOnlyOnAnX86ThatCannotVirtualise(t *testing.T) {
+	assert.True(t, lacksVirtualisation("flags\t\t: fpu sse2 hypervisor\n"))
+	assert.False(t, lacksVirtualisation("flags\t\t: fpu vmx sse2\n"))
+	assert.False(t, lacksVirtualisation("flags\t\t: fpu svm\n"))
+	assert.False(t, lacksVirtualisation("Features\t: fp asimd\n"))
+	assert.False(t, lacksVirtualisation(""))
+}
