@@ -4,6 +4,7 @@ package script
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -43,6 +44,7 @@ func (l Line) Blame(err error) error {
 var (
 	escapedWord = regexp.MustCompile(`^\$'(?:[^'\\]|\\.)*'$`)
 	nextWord    = regexp.MustCompile(`^(?:\$'(?:[^'\\]|\\.)*'|[^ \t'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+`)
+	quoted      = regexp.MustCompile(`\\.|'[^']*'|"(?:[^"\\]|\\.)*"`)
 	operators   = []string{"&&", "||", ";", "|", "&", ">", ">>", "<"}
 )
 
@@ -108,6 +110,9 @@ func isBlank(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }
 
 func unquote(raw string) (string, error) {
 	if !escapedWord.MatchString(raw) {
+		if strings.Contains(quoted.ReplaceAllStringFunc(raw, func(part string) string { return part[:1] }), "$'") {
+			return "", errors.New("$'...' must be a word of its own")
+		}
 		words, err := shellquote.Split(raw)
 		return strings.Join(words, ""), err
 	}
@@ -128,13 +133,13 @@ func unquote(raw string) (string, error) {
 
 // Join writes a command on one line, which Parse and bash both read back.
 func Join(words ...string) string {
-	quoted := make([]string, len(words))
+	written := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = shellescape.Quote(word)
+		written[i] = shellescape.Quote(word)
 		if !utf8.ValidString(word) || strings.ContainsFunc(word, unicode.IsControl) {
 			literal := strconv.Quote(word)
-			quoted[i] = "$'" + strings.NewReplacer(`\\`, `\\`, `\"`, `"`, `'`, `\'`).Replace(literal[1:len(literal)-1]) + "'"
+			written[i] = "$'" + strings.NewReplacer(`\\`, `\\`, `\"`, `"`, `'`, `\'`).Replace(literal[1:len(literal)-1]) + "'"
 		}
 	}
-	return strings.Join(quoted, " ")
+	return strings.Join(written, " ")
 }

@@ -1,0 +1,114 @@
+package desktop_test
+
+import (
+	"context"
+	"image"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"tart-remote/pkg/api"
+)
+
+func (r *rig) asPerson(viewer api.ViewerID, steps ...api.Step) error {
+	return r.Perform(r.t.Context(), api.Batch{Viewer: viewer, Steps: steps}, nil)
+}
+
+func (r *rig) next(after api.View) api.View {
+	r.t.Helper()
+	view, err := r.NextView(r.t.Context(), api.ViewRequest{After: after.Version, Fit: api.Size{Width: 100, Height: 100}})
+	require.NoError(r.t, err)
+	return view
+}
+
+func TestAViewComesOnlyWhenTheScreenOrTheControlChanges(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig) {
+		r.paint = func(img *image.RGBA, elapsed time.Duration) {
+			if elapsed >= 20*time.Second {
+				fill(img, img.Rect, 0)
+			}
+		}
+		first := r.next(api.View{})
+		assert.Zero(t, r.elapsed())
+		assert.Equal(t, "100x60", first.Picture.Size.String())
+		second := r.next(first)
+		assert.InDelta(t, 20, r.elapsed().Seconds(), 0.3)
+		assert.Zero(t, shade(decode(t, &second.Picture), 5, 5))
+
+		require.NoError(t, r.asPerson("ann", clickAt(1, 1)))
+		third := r.next(second)
+		assert.EqualValues(t, "ann", third.Controller)
+		assert.Empty(t, r.next(third).Controller)
+		assert.InDelta(t, 140, r.elapsed().Seconds(), 0.6)
+	})
+}
+
+func TestViewersShareCapturesAndStandBackForAnAgent(t *testing.T) {
+	captures := func(viewers int, agentText string) (count int) {
+		scenario(t, func(t *testing.T, r *rig) {
+			r.paint = func(img *image.RGBA, elapsed time.Duration) { fill(img, img.Rect, uint8(elapsed.Milliseconds()/10)) }
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			for range viewers {
+				go func() {
+					for view := (api.View{}); ctx.Err() == nil; {
+						view, _ = r.NextView(ctx, api.ViewRequest{After: view.Version})
+					}
+				}()
+			}
+			require.NoError(t, r.do(typing(agentText)))
+			assert.Equal(t, time.Duration(len(agentText))*10*time.Millisecond, r.elapsed())
+			time.Sleep(time.Minute)
+			r.with(func() { count = r.captures })
+		})
+		return count
+	}
+	assert.InDelta(t, 26, captures(1, ""), 7)
+	assert.InDelta(t, 26, captures(5, ""), 7)
+	assert.InDelta(t, 5, captures(5, strings.Repeat("a", 100)), 1)
+}
+
+func TestAPersonTakesOverAtOnceAndAgentsMayOnlyLook(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig) {
+		typist := background(func() error { return r.do(typing(strings.Repeat("a", 1000))) })
+		queued := background(func() error { return r.do(clickAt(9, 9)) })
+		require.NoError(t, r.asPerson("ann", clickAt(1, 1)))
+		for _, err := range []error{<-typist, <-queued, r.do(typing("b")), r.do(clickOn("Save")), r.asPerson("bob", clickAt(2, 2))} {
+			fails(t, err, api.Refused, "a person has control")
+		}
+		require.NoError(t, r.do(shooting(api.Screenshot{}), waiting(api.Wait{Stable: true})))
+		assert.Equal(t, []string{"helper 'a'", "helper click 1,1 left 1"}, r.arrived())
+	})
+}
+
+func TestControlLapsesAfterTwoIdleMinutes(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig) {
+		for range 2 {
+			require.NoError(t, r.asPerson("ann", clickAt(1, 1)))
+			time.Sleep(119 * time.Second)
+			fails(t, r.do(clickAt(2, 2)), api.Refused, "a person has control")
+		}
+		time.Sleep(time.Second)
+		require.NoError(t, r.do(clickAt(2, 2)))
+	})
+}
+
+func TestControlEndsWhenItsViewerLeaves(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig) {
+		attend := func(viewer api.ViewerID) (leave func()) {
+			ctx, cancel := context.WithCancel(t.Context())
+			ended := background(func() error { return r.Attend(ctx, viewer) })
+			return func() { cancel(); <-ended }
+		}
+		annLeaves, bobLeaves := attend("ann"), attend("bob")
+		require.NoError(t, r.do(clickAt(2, 2)), "watching takes nothing")
+		require.NoError(t, r.asPerson("ann", clickAt(1, 1)))
+		bobLeaves()
+		fails(t, r.do(clickAt(2, 2)), api.Refused, "a person has control")
+		annLeaves()
+		require.NoError(t, r.do(clickAt(2, 2)))
+	})
+}
