@@ -1,0 +1,109 @@
+package ocr
+
+import "image"
+
+// Sizes are in pixels of a plain screen.
+const (
+	// evenShade is how much neighbours may differ within one patch, as in a gradient.
+	evenShade = 5
+	// largestLetter is the side of the largest patch that can be a letter.
+	largestLetter = 56
+	// A solid patch of smallestFace each way is the face of a small button.
+	smallestFace = 16
+	// A patch that is slimmest times as long as it is wide is a border or a caret.
+	slimmest = 15
+	// Faint text is strengthened within a tile, up to a point that leaves shadows blank.
+	tile, faintest = 16, 80
+)
+
+// part is what a patch of one shade is to the text.
+type part uint8
+
+const (
+	unknown part = iota
+	letter
+	ground
+	rule
+)
+
+// inkOf is how far each pixel of a letter stands out from the ground on its
+// left, lighter or darker. density is the number of pixels to a plain one.
+func inkOf(shades *image.Gray, density int) *image.Gray {
+	parts := partsOf(shades, density)
+	ink := image.NewGray(shades.Rect)
+	for start := 0; start < len(parts); start += shades.Stride {
+		behind := shades.Pix[start]
+		for i := start; i < start+shades.Stride; i++ {
+			switch parts[i] {
+			case ground:
+				behind = shades.Pix[i]
+			case letter:
+				ink.Pix[i] = distance(shades.Pix[i], behind)
+			}
+		}
+	}
+	return strengthen(ink, tile*density)
+}
+
+func distance(a, b uint8) uint8 { return max(a, b) - min(a, b) }
+
+// partsOf floods each patch of one shade, and judges it by its outline.
+func partsOf(shades *image.Gray, density int) []part {
+	width, parts := shades.Stride, make([]part, len(shades.Pix))
+	var patch []int32
+	for seed := range parts {
+		if parts[seed] != unknown {
+			continue
+		}
+		patch, parts[seed] = append(patch[:0], int32(seed)), letter
+		left, right, bottom := width, 0, 0
+		for n := 0; n < len(patch); n++ {
+			i := int(patch[n])
+			x, y := i%width, i/width
+			left, right, bottom = min(left, x), max(right, x), max(bottom, y)
+			for _, next := range [...]int{i - min(x, 1), i + min(width-1-x, 1), i - width, i + width} {
+				if next >= 0 && next < len(parts) && parts[next] == unknown && distance(shades.Pix[i], shades.Pix[next]) <= evenShade {
+					patch, parts[next] = append(patch, int32(next)), letter
+				}
+			}
+		}
+		judged := judge(right-left+1, bottom-seed/width+1, len(patch), density)
+		for _, i := range patch {
+			parts[i] = judged
+		}
+	}
+	return parts
+}
+
+func judge(width, height, area, density int) part {
+	short, long := min(width, height), max(width, height)
+	switch thickness := area / long; {
+	case long > largestLetter*density && thickness > 4*density, short >= smallestFace*density && 3*area > 2*width*height:
+		return ground
+	case long > largestLetter*density, long >= slimmest*max(short, density):
+		return rule
+	}
+	return letter
+}
+
+// strengthen makes the strongest ink around each tile full black.
+func strengthen(ink *image.Gray, side int) *image.Gray {
+	strong := image.NewGray(ink.Rect)
+	for top := 0; top < ink.Rect.Dy(); top += side {
+		for left := 0; left < ink.Rect.Dx(); left += side {
+			area := image.Rect(left, top, left+side, top+side).Intersect(ink.Rect)
+			strongest := uint8(faintest)
+			eachPixel(ink, area.Inset(-side/4).Intersect(ink.Rect), func(i int) { strongest = max(strongest, ink.Pix[i]) })
+			eachPixel(ink, area, func(i int) { strong.Pix[i] = uint8(int(ink.Pix[i]) * 255 / int(strongest)) })
+		}
+	}
+	return strong
+}
+
+func eachPixel(img *image.Gray, area image.Rectangle, visit func(offset int)) {
+	for y := area.Min.Y; y < area.Max.Y; y++ {
+		for x := area.Min.X; x < area.Max.X; x++ {
+			visit(y*img.Stride + x)
+		}
+	}
+}
