@@ -94,15 +94,14 @@ func families() []family {
 
 			provisionCommands(),
 
-			// cache: replace this line with your xxxCommands(),
-
+			cacheCommands(),
 		)},
 		{"Set-up", slices.Concat(
 			installCommands(),
 
-			// doctor: replace this line with your xxxCommands(),
+			doctorCommands(),
 
-			// selftest: replace this line with your xxxCommands(),
+			selftestCommands(),
 
 			skillsCommands(),
 

@@ -8,6 +8,7 @@ import (
 
 	"tart-remote/internal/selftest"
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/remote"
 )
 
 func selftestCommands() []command {
@@ -28,11 +29,20 @@ func runSelftest(ctx context.Context, s *session, req api.UpRequest) error {
 			WithFix("leave out --iso and --no-ssh")
 	}
 	options := selftest.Options{Up: req, Version: buildDescription()}
+	host := s.host()
+	if s.hostName != "" {
+		// Other commands may be using the shared link.
+		config := s.remoteConfig()
+		config.Private = true
+		link := remote.Connect(config)
+		host, options.LogOut = link, link.Disconnect
+		defer func() { _ = link.Disconnect(context.WithoutCancel(ctx)) }() // an idle link ends by itself
+	}
 	if !s.json {
 		fmt.Fprint(s.out, selftest.Heading())
 		options.Each = func(row selftest.Row) { fmt.Fprint(s.out, printable(row.String())) }
 	}
-	result := selftest.Run(ctx, s.host(), options)
+	result := selftest.Run(ctx, host, options)
 	err := report(s, result, func(w io.Writer) error {
 		_, err := io.WriteString(w, printable(result.Summary()))
 		return err

@@ -70,15 +70,13 @@ func (r *run) boot(ctx context.Context) (string, error) {
 // detached looks for Local Network Privacy, by which macOS cuts the supervisor
 // off from its guest once the login that started it has ended.
 func (r *run) detached(ctx context.Context) (string, error) {
-	if r.LogInAgain == nil {
+	if r.LogOut == nil {
 		return "", notApplicable("the login that started the VM is this one; selftest --host can end it")
 	}
 	r.note("logging out of the host, and in again")
-	host, err := r.LogInAgain(ctx)
-	if err != nil {
+	if err := r.LogOut(ctx); err != nil {
 		return "", err
 	}
-	r.host = host
 	answer, err := r.shell(ctx, "echo here")
 	if err != nil {
 		return "", err

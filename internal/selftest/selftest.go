@@ -37,9 +37,9 @@ type Options struct {
 	Up api.UpRequest
 	// Version is the caller's own, for the report.
 	Version string
-	// LogInAgain, if not nil, ends the login through which the host has been
-	// reached so far, and reaches it through a new one.
-	LogInAgain func(context.Context) (api.Host, error)
+	// LogOut, if not nil, ends the login through which the host has been reached
+	// so far. The host's next call logs in again.
+	LogOut func(context.Context) error
 	// Each, if not nil, gets every row as it ends.
 	Each func(Row)
 }
