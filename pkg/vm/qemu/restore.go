@@ -59,6 +59,11 @@ func (m machine) restore(ctx context.Context, spec vm.Spec, dir string, saved ma
 	if err := copyChecked(ctx, dir, m.state(rec), saved.Files); err != nil {
 		return err
 	}
+	if saved.Memory == nil {
+		if err := growDisk(ctx, m.state(rec, diskName), spec.DiskGiB); err != nil {
+			return err
+		}
+	}
 	if err := syncFiles(m.state(rec), saved.Files); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -47,7 +48,7 @@ func (h *Hypervisor) Save(ctx context.Context, spec vm.Spec, snapshot api.Name, 
 	}
 	running := m.running()
 	if exists(filepath.Join(dir, manifestName)) {
-		return false, api.Errorf(api.Failed, "the snapshot %s already exists", snapshot)
+		return false, api.Errorf(api.Failed, "cannot save the snapshot %s in %s: %w", snapshot, dir, fs.ErrExist)
 	} else if memory && !running {
 		return false, api.Errorf(api.NotRunning, "%s is not running, so it has no memory to save", spec.Name)
 	}
