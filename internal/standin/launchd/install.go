@@ -24,7 +24,7 @@ var stock = map[string]string{
 		"sleep stty test unlink zsh",
 	"/usr/bin": "awk base64 basename cksum cmp comm curl cut diff dirname du env false find fold grep groups gzip head id " +
 		"install killall mkfifo mktemp nice nohup od paste perl pgrep pkill printenv printf readlink scp sed seq sftp " +
-		"shasum sort sqlite3 ssh-keygen sudo tail tar tee touch tr true tty uniq wc which whoami xargs xkbcomp yes",
+		"shasum sort sqlite3 ssh-keygen sudo tail tee touch tr true tty uniq wc which whoami xargs xkbcomp yes",
 	"/usr/sbin": "chown",
 }
 
@@ -91,7 +91,7 @@ func (r *root) installPrograms(machine spec.Machine) {
 	if machine.Guest {
 		where = tool.Guest
 	}
-	links := map[string]string{"/bin/sh": spec.LinuxBin + "/bash"}
+	links := map[string]string{"/usr/bin/tar": spec.LinuxBin + "/bsdtar", "/bin/sh": spec.LinuxBin + "/bash"}
 	for dir, names := range stock {
 		for name := range strings.FieldsSeq(names) {
 			r.do(func() error {

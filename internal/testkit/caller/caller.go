@@ -1,0 +1,155 @@
+// Package caller is the agent's machine in a test of --host: a home folder, a working folder, an
+// ssh configuration, and a PATH with or without ssh.
+package caller
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"tart-remote/internal/relay"
+	"tart-remote/internal/standin"
+	"tart-remote/internal/testkit"
+)
+
+// Transport is what carries the outer hop.
+type Transport string
+
+// The transports.
+const (
+	SystemSSH Transport = "system-ssh"
+	BuiltIn   Transport = "built-in"
+)
+
+// Transports lists both.
+func Transports() []Transport { return []Transport{SystemSSH, BuiltIn} }
+
+// Host is the alias that a caller drives.
+const Host = standin.Alias
+
+// Caller runs tart-remote with TART_HOST set.
+type Caller struct {
+	t testing.TB
+	// Program is the tart-remote to run. Home is also the working folder.
+	Program, Home string
+	Env           []string
+}
+
+// New makes a caller with this ssh configuration. Its links end with the test.
+func New(t testing.TB, transport Transport, config string) Caller {
+	t.Helper()
+	c := Caller{t: t, Program: Package(t, testkit.Binary(t)), Home: testkit.ShortDir(t)}
+	path := os.Getenv("PATH")
+	if transport == BuiltIn {
+		path = c.Path("empty")
+	}
+	c.Env = []string{"PATH=" + path, "HOME=" + c.Home, "TART_HOST=" + Host, "TART_SSH_CONFIG=ssh_config", "TART_VM=x"}
+	c.WriteFile("ssh_config", config)
+	t.Cleanup(c.EndLinks)
+	return c
+}
+
+// OfMac makes a caller that reaches a stand-in Mac through a relay.
+func OfMac(t testing.TB, transport Transport, mac *standin.Mac, network relay.Network) (Caller, *relay.Relay) {
+	t.Helper()
+	between := relay.New(t, fmt.Sprintf("127.0.0.1:%d", mac.Port), network)
+	config, err := os.ReadFile(mac.SSHConfig)
+	require.NoError(t, err)
+	return New(t, transport, fmt.Sprintf("Port %d\nHostKeyAlias [127.0.0.1]:%d\n%s", between.Port, mac.Port, config)), between
+}
+
+// Package lays a Linux program out as an installed package, in which it is also the build for the
+// stand-in Mac, and returns the executable. Nothing runs the build for linux/arm64.
+func Package(t testing.TB, program string) string {
+	t.Helper()
+	dir := t.TempDir()
+	executable, builds := filepath.Join(dir, "tart-remote"), filepath.Join(dir, "tart-remote-builds")
+	testkit.Run(t, exec.Command("cp", program, executable)).OK(t)
+	require.NoError(t, os.Mkdir(builds, 0o755))
+	require.NoError(t, os.Symlink(executable, filepath.Join(builds, "darwin-arm64")))
+	for _, name := range []string{"linux-arm64", "linux-amd64"} {
+		require.NoError(t, os.WriteFile(filepath.Join(builds, name), []byte(name), 0o755))
+	}
+	return executable
+}
+
+// In returns the same caller, for a subtest.
+func (c Caller) In(t testing.TB) Caller {
+	c.t = t
+	return c
+}
+
+// With returns the same caller with more variables, as NAME=VALUE.
+func (c Caller) With(env ...string) Caller {
+	c.Env = append(c.Env[:len(c.Env):len(c.Env)], env...)
+	return c
+}
+
+// Command prepares tart-remote, away from the test's own terminal.
+func (c Caller) Command(args ...string) *exec.Cmd {
+	cmd := exec.Command(c.Program, args...)
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = c.Home, c.Env, &syscall.SysProcAttr{Setsid: true}
+	return cmd
+}
+
+// Run runs tart-remote to its end.
+func (c Caller) Run(args ...string) testkit.Result {
+	c.t.Helper()
+	return testkit.Run(c.t, c.Command(args...))
+}
+
+// Start starts tart-remote.
+func (c Caller) Start(args ...string) *testkit.Process {
+	c.t.Helper()
+	return testkit.Start(c.t, c.Command(args...))
+}
+
+// Path is the absolute form of a name in the home folder.
+func (c Caller) Path(name string) string { return filepath.Join(c.Home, name) }
+
+// WriteFile writes a file in the home folder, with its missing parents.
+func (c Caller) WriteFile(name, content string) {
+	c.t.Helper()
+	require.NoError(c.t, os.MkdirAll(filepath.Dir(c.Path(name)), 0o755))
+	require.NoError(c.t, os.WriteFile(c.Path(name), []byte(content), 0o600))
+}
+
+// ReadFile returns the content of a file in the home folder.
+func (c Caller) ReadFile(name string) string {
+	c.t.Helper()
+	data, err := os.ReadFile(c.Path(name))
+	require.NoError(c.t, err)
+	return string(data)
+}
+
+// Links lists the ids of the link processes whose sockets are in this caller's home folder.
+func (c Caller) Links() []int {
+	var pids []int
+	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	for _, file := range files {
+		if args, _ := os.ReadFile(file); strings.Contains(string(args), "\x00link\x00--\x00"+c.Home+"/") {
+			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(file)))
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// EndLinks ends this caller's links, and waits for them.
+func (c Caller) EndLinks() { c.SignalLinks(syscall.SIGTERM) }
+
+// SignalLinks sends this caller's links a signal that ends them, and waits for that.
+func (c Caller) SignalLinks(signal syscall.Signal) {
+	c.t.Helper()
+	for _, pid := range c.Links() {
+		_ = syscall.Kill(pid, signal) // it may have just ended
+	}
+	testkit.Eventually(c.t, "the links have ended", func() bool { return len(c.Links()) == 0 })
+}
