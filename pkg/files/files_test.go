@@ -54,8 +54,10 @@ func sending(t *testing.T, entries ...tar.Header) *echo {
 	return &echo{archive: data.Bytes()}
 }
 
-func file(name string) tar.Header   { return tar.Header{Typeflag: tar.TypeReg, Name: name, Mode: 0o644} }
-func folder(name string) tar.Header { return tar.Header{Typeflag: tar.TypeDir, Name: name, Mode: 0o755} }
+func file(name string) tar.Header { return tar.Header{Typeflag: tar.TypeReg, Name: name, Mode: 0o644} }
+func folder(name string) tar.Header {
+	return tar.Header{Typeflag: tar.TypeDir, Name: name, Mode: 0o755}
+}
 func link(kind byte, name, target string) tar.Header {
 	return tar.Header{Typeflag: kind, Name: name, Linkname: target}
 }

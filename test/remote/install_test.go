@@ -62,7 +62,7 @@ func TestAFreshMacGoesFromInstallToAScreenshot(t *testing.T) {
 
 		c.Run("vm-up").OK(t)
 		assert.Equal(t, c.Path("shot.png"), c.Run("screenshot", "shot.png").OK(t).Line())
-		assert.Equal(t, 1600, testkit.Picture(t, c.ReadFile("shot.png")).Bounds().Dx())
+		assert.Equal(t, 1600, testkit.PNG(t, c.ReadFile("shot.png")).Bounds().Dx())
 		assert.Empty(t, mac.Run("find ~ -name '*.png'").OK(t).Stdout)
 	})
 }
