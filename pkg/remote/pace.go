@@ -26,8 +26,8 @@ const (
 	// unpaced is how much any call may send at once. Most screenshots fit.
 	unpaced = 256 << 10
 	// pacedChunk is the most that is sent between two looks at the window.
-	pacedChunk  = 64 << 10
-	leastWindow = 96 << 10
+	pacedChunk  = 32 << 10
+	leastWindow = 64 << 10
 	firstWindow = 256 << 10
 	// A receipt is due after this many bytes, and no more often than this.
 	receiptBytes = 8 << 10

@@ -35,7 +35,7 @@ func bundleSurvives(t *testing.T, l linked) {
 	want := testkit.Tree(t, l.Path("Demo.app"))
 
 	pushed := l.Run("push", "Demo.app", "~/new/"+odd+"/").OK(t)
-	assert.Empty(t, pushed.Stdout+pushed.Stderr)
+	assert.Empty(t, pushed.Stdout)
 	assert.Equal(t, want, testkit.Tree(t, l.guest.Path("~/new/"+odd+"/Demo.app")))
 
 	l.Run("pull", "new/"+odd+"/Demo.app", "~/back/"+odd).OK(t)

@@ -17,6 +17,7 @@ import (
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/builds"
 	"tart-remote/pkg/download"
+	"tart-remote/pkg/vm/tart"
 )
 
 // The release to install, with the checksum from Tart's Homebrew formula. It is
@@ -33,10 +34,8 @@ const inBundle = "tart.app/Contents/MacOS/tart"
 const mirrorFix = "set TART_TART_URL to a copy of " + tartURL + ", or to another release with #sha256=ITS-SUM at the end"
 
 func ensureTart(ctx context.Context, home, work, mirror string) error {
-	for _, folder := range []string{"", "/opt/homebrew/bin", "/usr/local/bin", filepath.Join(home, "bin")} {
-		if _, err := exec.LookPath(filepath.Join(folder, "tart")); err == nil {
-			return nil
-		}
+	if _, err := tart.Executable(); err == nil {
+		return nil
 	}
 	if err := os.MkdirAll(work, 0o700); err != nil {
 		return err

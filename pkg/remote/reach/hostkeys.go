@@ -4,6 +4,7 @@ import (
 	"net"
 	"os"
 	"slices"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/skeema/knownhosts"
@@ -28,7 +29,9 @@ func readKnownHosts(host *hostConfig) (knownHosts, error) {
 		return knownHosts{}, api.Errorf(api.Failed, "cannot read the known hosts: %w", err).WithFix("mend or remove that line")
 	}
 	address := net.JoinHostPort(host.name(), host.port())
-	if alias := host.first("hostkeyalias"); alias != "" {
+	if alias := host.first("hostkeyalias"); strings.Contains(alias, "]:") {
+		address = alias
+	} else if alias != "" {
 		address = net.JoinHostPort(alias, defaultPort)
 	}
 	return knownHosts{db: db, address: address, file: own[0]}, nil
