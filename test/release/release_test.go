@@ -44,12 +44,34 @@ func platformOf(t *testing.T, program string) string {
 	return settings["GOOS"] + "/" + settings["GOARCH"]
 }
 
-// drive has a program on the Mac install itself, and then types into a VM with the installed one.
-func drive(t *testing.T, mac *standin.Mac, program string) {
+// drive sets a fresh Mac up with a program, and types into a VM there in both ways.
+func drive(t *testing.T, program string) {
 	t.Helper()
-	mac.SSH(program + " install").OK(t)
-	mac.SSH("export TART_VM=x; ~/bin/tart-remote vm-up && ~/bin/tart-remote type installed").OK(t)
-	assert.Equal(t, "installed", mac.Guest("x").Text())
+	mac := standin.New(t, standin.Options{NoTartRemote: true, Cliclick: true})
+	c, _ := caller.OfMac(t, caller.SystemSSH, mac, relay.Network{})
+	for _, name := range []string{"GOCACHE", "GOMODCACHE"} {
+		c = c.With(name + "=" + strings.TrimSpace(run(t, c.Home, "go", "env", name)))
+	}
+	c = c.With("TART_OWNER=me", "TART_DRIVER=stock")
+	c.Program = c.Path("on-path")
+	require.NoError(t, os.Symlink(program, c.Program))
+
+	c.Run("install").OK(t)
+	c.Run("vm-up").OK(t)
+	c.Run("type", "linked, ").OK(t)
+	mac.SSH("TART_VM=x TART_OWNER=me ~/bin/tart-remote type installed").OK(t)
+	assert.Equal(t, "linked, installed", mac.Guest("x").Text())
+	guests, err := filepath.Glob(mac.Path("~/bin/" + builds.Folder + "/*"))
+	require.NoError(t, err)
+	require.Len(t, guests, 1)
+	assert.Equal(t, strings.Replace(filepath.Base(guests[0]), "-", "/", 1), platformOf(t, guests[0]))
+
+	// The stand-in cannot run the build for a real Mac, but it shows which one is sent.
+	mac.WriteFile("~/uname", "#!/bin/sh\necho Darwin arm64\n")
+	mac.Run("chmod +x ~/uname; rm -r ~/.tart-remote/builds; echo 'PATH=$HOME:$PATH' >~/.zshenv").OK(t)
+	c.EndLinks()
+	c.Run("ls").Exits(t, 1, "did not start")
+	requireSignedWithUUID(t, mac.Path(mac.Run("print ~/.tart-remote/builds/*/tart-remote").OK(t).Line()))
 }
 
 func TestTheArchivesInstall(t *testing.T) {
@@ -78,17 +100,7 @@ func TestTheArchivesInstall(t *testing.T) {
 		`. completions/tart-remote.bash; COMP_WORDS=(tart-remote vm-u) COMP_CWORD=1; _tart_remote; echo "${COMPREPLY[@]}"`))
 	run(t, own, "zsh", "-n", "completions/_tart-remote")
 
-	// The stand-in cannot run the build for a Mac, but it shows which one is sent.
-	mac := standin.New(t, standin.Options{NoTartRemote: true, Cliclick: true})
-	c, _ := caller.OfMac(t, caller.SystemSSH, mac, relay.Network{})
-	c.Program = c.Path("on-path")
-	require.NoError(t, os.Symlink(own+"/tart-remote", c.Program))
-	c.Run("ls").Exits(t, 1, "did not start")
-	requireSignedWithUUID(t, mac.Path(mac.Run("print ~/.tart-remote/builds/*/tart-remote").OK(t).Line()))
-
-	mac.Install(own+".tar.gz", "~/Downloads/release.tar.gz")
-	mac.Run("cd ~/Downloads && tar -xzf release.tar.gz").OK(t)
-	drive(t, mac, "~/Downloads/*/tart-remote")
+	drive(t, own+"/tart-remote")
 }
 
 func requireSignedWithUUID(t *testing.T, program string) {
@@ -124,16 +136,5 @@ func TestAGitURLInstalls(t *testing.T) {
 	run(t, dir, "git", "clone", "-q", "file://"+dir+"/origin.git", "clone")
 	run(t, dir+"/clone", "go", "build", "-o", dir+"/tart-remote", "./cmd/tart-remote")
 
-	// The build for a Mac is compiled from the clone on first use.
-	mac := standin.New(t, standin.Options{NoTartRemote: true, Cliclick: true})
-	c, _ := caller.OfMac(t, caller.SystemSSH, mac, relay.Network{})
-	for _, name := range []string{"GOCACHE", "GOMODCACHE"} {
-		c = c.With(name + "=" + strings.TrimSpace(run(t, dir, "go", "env", name)))
-	}
-	c.Program = dir + "/tart-remote"
-	c.Run("ls").Exits(t, 1, "did not start")
-	requireSignedWithUUID(t, mac.Path(mac.Run("print ~/.tart-remote/builds/*/tart-remote").OK(t).Line()))
-
-	mac.Install(c.Program, "~/Downloads/tart-remote")
-	drive(t, mac, "~/Downloads/tart-remote")
+	drive(t, dir+"/tart-remote") // it compiles the other builds from the clone
 }

@@ -65,16 +65,15 @@ func OfMac(t testing.TB, transport Transport, mac *standin.Mac, network relay.Ne
 	return New(t, transport, fmt.Sprintf("Port %d\nHostKeyAlias [127.0.0.1]:%d\n%s", between.Port, mac.Port, config)), between
 }
 
-// Package lays a Linux program out as an installed package, in which it is also the build for the
-// stand-in Mac, and returns the executable. Nothing runs the build for linux/arm64.
+// Package lays a program out as an installed package, and returns the executable. The other builds
+// hold only their names, which saves compiling what no test runs.
 func Package(t testing.TB, program string) string {
 	t.Helper()
 	dir := t.TempDir()
 	executable, builds := filepath.Join(dir, "tart-remote"), filepath.Join(dir, "tart-remote-builds")
 	testkit.Run(t, exec.Command("cp", program, executable)).OK(t)
 	require.NoError(t, os.Mkdir(builds, 0o755))
-	require.NoError(t, os.Symlink(executable, filepath.Join(builds, "darwin-arm64")))
-	for _, name := range []string{"linux-arm64", "linux-amd64"} {
+	for _, name := range []string{"darwin-arm64", "linux-arm64", "linux-amd64"} {
 		require.NoError(t, os.WriteFile(filepath.Join(builds, name), []byte(name), 0o755))
 	}
 	return executable

@@ -50,13 +50,8 @@ func Here(ctx context.Context, req Request) error {
 	if err := program(ctx, filepath.Join(home, "bin", "tart-remote"), req); err != nil {
 		return fmt.Errorf("installing tart-remote: %w", err)
 	}
-	uname, err := exec.CommandContext(ctx, "uname", "-sm").Output()
-	if err != nil {
-		return fmt.Errorf("uname: %w", err)
-	}
-	// Tart runs on Apple Silicon alone. For other hosts, doctor says how to get QEMU.
-	if platform, err := api.ParsePlatform(string(uname)); err != nil || platform != (api.Platform{OS: api.Darwin, Arch: "arm64"}) {
-		return err
+	if _, err := exec.LookPath("sw_vers"); err != nil {
+		return nil //nolint:nilerr // not a Mac: doctor says how to get QEMU
 	}
 	return ensureTart(ctx, home, work, req.TartURL)
 }
