@@ -1,0 +1,207 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/xml"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"tart-remote/internal/trace"
+	"tart-remote/pkg/api"
+)
+
+// notebook is a host whose one VM notes each call. Its waits time out, and its
+// guest has the commands cat and false.
+type notebook struct {
+	api.Host
+	notebookVM
+}
+
+type notebookVM struct {
+	api.Machine
+	batches  []api.Batch
+	commands []api.Command
+}
+
+func (n *notebook) Machine(api.Target) api.Machine { return &n.notebookVM }
+
+func (n *notebookVM) Perform(_ context.Context, batch api.Batch, done func(api.Outcome) error) error {
+	n.batches = append(n.batches, batch)
+	for _, step := range batch.Steps {
+		var outcome api.Outcome
+		if step.Wait != nil && step.Wait.Text == "never" && !batch.CheckOnly {
+			return api.Errorf(api.TimedOut, "<never> came")
+		}
+		if step.Screenshot != nil && !batch.CheckOnly {
+			outcome.Picture = &api.Picture{Data: []byte(step.Screenshot.Format + " picture")}
+		}
+		if err := done(outcome); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (n *notebookVM) Exec(_ context.Context, cmd api.Command, stdio api.Stdio) (int, error) {
+	if n.commands = append(n.commands, cmd); cmd.Line == "false" {
+		return 7, nil
+	}
+	_, err := io.Copy(stdio.Out, stdio.In)
+	return 0, err
+}
+
+// runOnNotebook runs a command line in a folder of the test's own.
+func runOnNotebook(t *testing.T, stdin string, words ...string) (*notebook, string, error) {
+	t.Helper()
+	t.Setenv("SSH_CONNECTION", "")
+	host, stdout := &notebook{}, &bytes.Buffer{}
+	parsed, err := parseCommandLine(words)
+	if err == nil {
+		err = parsed.job.run(t.Context(), &session{
+			streams: streams{in: strings.NewReader(stdin), out: stdout, err: io.Discard},
+			globals: parsed.globals, host: func() api.Host { return host },
+		})
+	}
+	return host, stdout.String(), err
+}
+
+func TestDoSendsConsecutiveStepsTogether(t *testing.T) {
+	t.Chdir(t.TempDir())
+	host, stdout, err := runOnNotebook(t, "\ufeff# set up\r\n\r\nclick 1 2\r\ntart-remote TYPE a  b --screenshot one.jpg\r\n"+
+		"screenshot two.png\r\nguest cat\r\nkey Return\r\nkey Tab --driver console\r\n", "do", "--driver", "stock")
+	require.NoError(t, err)
+	require.Len(t, host.batches, 3)
+	assert.Len(t, host.batches[0].Steps, 4)
+	assert.Equal(t, "a b", host.batches[0].Steps[1].Type.Text)
+	assert.Equal(t, api.Screenshot{Settle: true, Format: api.JPEG}, *host.batches[0].Steps[2].Screenshot)
+	assert.Equal(t, api.DriverStock, host.batches[1].Driver)
+	assert.Equal(t, api.DriverConsole, host.batches[2].Driver)
+	for i, path := range strings.Fields(stdout) {
+		saved, err := os.ReadFile(path)
+		require.NoError(t, err)
+		assert.Equal(t, []string{"jpeg picture", "png picture"}[i], string(saved))
+	}
+	assert.Len(t, strings.Fields(stdout), 2)
+}
+
+func TestDoRunsNothingOfAScriptWithABadLine(t *testing.T) {
+	for line, cause := range map[string]string{
+		"clik 1 2":                `no command "clik"`,
+		"click 1":                 "click needs",
+		"click --text Save As":    `did not expect "As"`,
+		"click 1 2 --count 11":    "from 1 to 10",
+		"key cmd+nope":            "not a key",
+		"scroll sideways":         "direction",
+		"wait":                    "wait needs",
+		"wait --text a --stable":  "exactly one condition",
+		"type a && key Return":    "&& means nothing",
+		"type #hashtag":           "has no text",
+		`type $'\x1b'`:            "control character",
+		"type --secret hunter2":   "not taken from the command line",
+		"type --secret-env UNSET": "empty or not set",
+		"click 1 2 --vm other":    "--vm cannot be given",
+		"do other.txt":            "cannot be run from a script",
+	} {
+		host, _, err := runOnNotebook(t, "guest true\n\n"+line, "do")
+		require.ErrorContains(t, err, "line 3: ", line)
+		require.ErrorContains(t, err, cause)
+		assert.NotContains(t, err.Error(), "hunter2")
+		assert.True(t, api.Usage.Is(err), line)
+		assert.Empty(t, host.commands)
+	}
+}
+
+func TestDoStopsAtAFailedCommandAndNamesItsLine(t *testing.T) {
+	host, _, err := runOnNotebook(t, "key a\nguest false\nkey b", "do")
+	require.EqualError(t, err, "line 2 (guest false): the command ended with exit code 7")
+	assert.Len(t, host.batches, 1)
+}
+
+func TestTheJUnitReportHasEachLineAndAPictureOfTheFailure(t *testing.T) {
+	report := filepath.Join(t.TempDir(), "out", "report.xml")
+	read := func() (suite junitSuite) {
+		saved, err := os.ReadFile(report)
+		require.NoError(t, err)
+		require.NoError(t, xml.Unmarshal(saved, &suite))
+		return suite
+	}
+	_, _, err := runOnNotebook(t, "type '<a>'\n\nwait --text never\nkey b", "do", "--junit", report)
+	require.ErrorContains(t, err, "line 3 (wait --text never)")
+	assert.True(t, api.TimedOut.Is(err))
+	suite := read()
+	assert.Equal(t, []int{3, 1, 1}, []int{suite.Tests, suite.Failures, suite.Skipped})
+	assert.Equal(t, "line 1: type '<a>'", suite.Cases[0].Name)
+	assert.Nil(t, suite.Cases[0].Failure)
+	assert.Contains(t, suite.Cases[1].Failure.Message, "<never> came")
+	picture := filepath.Join(filepath.Dir(report), "report-failure.png")
+	assert.Equal(t, "[[ATTACHMENT|"+picture+"]]", suite.Cases[1].Output)
+	assert.FileExists(t, picture)
+
+	_, _, err = runOnNotebook(t, "nonsense", "do", "--junit", report)
+	require.Error(t, err)
+	assert.Contains(t, read().Cases[0].Failure.Message, "nonsense")
+}
+
+func TestTypeTakesItsTextFromWordsStdinOrAVariable(t *testing.T) {
+	typed := func(stdin string, words ...string) api.Typing {
+		host, _, err := runOnNotebook(t, stdin, append([]string{"type"}, words...)...)
+		require.NoError(t, err)
+		return *host.batches[0].Steps[0].Type
+	}
+	assert.Equal(t, api.Typing{Text: "ls -l --color --paste", Paste: true}, typed("unread", "ls", "-l", "--paste", "--color", "--", "--paste"))
+	assert.Equal(t, api.Typing{}, typed("unread", ""))
+	assert.Equal(t, api.Typing{Text: " a\n"}, typed("\ufeff a\n"))
+	assert.Equal(t, api.Typing{Text: " pass word", Secret: true}, typed(" pass word\r\n", "--secret"))
+	t.Setenv("PIN", "1234")
+	assert.Equal(t, api.Typing{Text: "1234", Secret: true, Variable: "PIN"}, typed("unread", "--secret-env", "PIN"))
+	assert.Empty(t, os.Getenv("PIN"), "no child may inherit it")
+}
+
+func TestABadOutputFailsBeforeTheInput(t *testing.T) {
+	host, _, err := runOnNotebook(t, "", "click", "1,2", "--screenshot", t.TempDir())
+	require.ErrorContains(t, err, "cannot write")
+	assert.Empty(t, host.batches)
+}
+
+func TestATracesScriptRepeatsEveryStepExactly(t *testing.T) {
+	t.Setenv("PIN", "1234")
+	original, _, err := runOnNotebook(t, `
+		click 1 2 --button right --count 2 --mod cmd,shift
+		click --text="--it's" --role button --timeout 90
+		move 3,4
+		drag 1 2 3 4
+		scroll left 5 --at 6,7
+		type --paste -- $'--json "a"\n\t# 日本 && \\'
+		type ''
+		type --secret-env PIN
+		key -- - kd:cmd tab tab ku:cmd 't:"a b"' w:5
+		clipboard set -- --force
+		wait --gone 'a b' --timeout 1.5s
+		wait --stable
+		guest 'echo a | wc'
+		exec -- ls -l ''
+	`, "do")
+	require.NoError(t, err)
+	var script bytes.Buffer
+	writer, err := trace.NewWriter("vm", &script, io.Discard)
+	require.NoError(t, err)
+	now := time.Now()
+	for _, step := range original.batches[0].Steps {
+		require.NoError(t, writer.Add(api.TraceEntry{Time: now, Step: &step}))
+	}
+	for _, command := range original.commands {
+		require.NoError(t, writer.Add(api.TraceEntry{Time: now, Command: &command}))
+	}
+	t.Setenv("PIN", "1234")
+	replayed, _, err := runOnNotebook(t, script.String(), "do")
+	require.NoError(t, err, script.String())
+	assert.Equal(t, original, replayed)
+}
