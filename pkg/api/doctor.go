@@ -48,3 +48,8 @@ func (s Secret) Hide(text string) string {
 	}
 	return strings.ReplaceAll(text, string(s), s.String())
 }
+
+// FindingOf makes a finding of an error and its fix.
+func FindingOf(check string, health Health, err error) Finding {
+	return Finding{Check: check, Health: health, Detail: err.Error(), Fix: AsError(err).Fix}
+}

@@ -17,12 +17,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/download"
+	"tart-remote/pkg/lock"
 )
 
 // Cache is a folder of IDEs. Any number of processes may use it at once.
@@ -33,11 +31,9 @@ type Cache struct {
 // New names the cache in an absolute folder, which need not exist.
 func New(dir string) *Cache { return &Cache{dir: dir} }
 
-func (c *Cache) ideDir() string  { return filepath.Join(c.dir, "ide") }
-func (c *Cache) workDir() string { return filepath.Join(c.dir, ".work") }
-
-// lock is released by the kernel when its process dies, and is closed on exec.
-func (c *Cache) lock() *flock.Flock { return flock.New(filepath.Join(c.dir, ".lock")) }
+func (c *Cache) ideDir() string   { return filepath.Join(c.dir, "ide") }
+func (c *Cache) workDir() string  { return filepath.Join(c.dir, ".work") }
+func (c *Cache) lockFile() string { return filepath.Join(c.dir, ".lock") }
 
 // SetUp adds an IDE to the cache. If that is there, it uses no network.
 func (c *Cache) SetUp(ctx context.Context, ide api.IDE) error {
@@ -61,11 +57,11 @@ func (c *Cache) Get(ctx context.Context, ide api.IDE) (App, error) {
 	if err := checkTools(); err != nil {
 		return App{}, err
 	}
-	lock, err := c.acquire(ctx)
+	held, err := c.acquire(ctx)
 	if err != nil {
 		return App{}, err
 	}
-	defer lock.Close()
+	defer held.Release()
 	// Whoever held the lock may have added it.
 	if app, found, err := c.Find(ide); found || err != nil {
 		return app, err
@@ -74,20 +70,19 @@ func (c *Cache) Get(ctx context.Context, ide api.IDE) (App, error) {
 }
 
 // acquire needs no limit of its own, since each wait of the lock's holder has one.
-func (c *Cache) acquire(ctx context.Context) (*flock.Flock, error) {
+func (c *Cache) acquire(ctx context.Context) (*lock.Lock, error) {
 	if err := os.MkdirAll(c.ideDir(), 0o755); err != nil {
 		return nil, api.Errorf(api.Failed, "cannot make the cache: %w", err).WithFix("set TART_CACHE_DIR to a folder that you can write to")
 	}
-	lock := c.lock()
-	held, err := lock.TryLock()
-	if err == nil && !held {
+	held, err := lock.Try(c.lockFile())
+	if errors.Is(err, lock.ErrHeld) {
 		api.Logf(ctx, "waiting for another command that is adding an IDE to %s", c.dir)
-		_, err = lock.TryLockContext(ctx, 100*time.Millisecond)
+		held, err = lock.Wait(ctx, c.lockFile())
 	}
 	if err != nil {
 		return nil, fmt.Errorf("locking the cache: %w", err)
 	}
-	return lock, nil
+	return held, nil
 }
 
 // add downloads, unpacks and publishes. The lock is held.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/lock"
 )
 
 const (
@@ -93,9 +94,8 @@ func (c *Cache) tidyIfIdle(ctx context.Context) {
 	if unpacked, _ := fs.Glob(os.DirFS(c.workDir()), unpackPrefix+"*"); len(unpacked) == 0 {
 		return
 	}
-	lock := c.lock()
-	if held, _ := lock.TryLock(); held {
-		defer lock.Close()
+	if held, err := lock.Try(c.lockFile()); err == nil {
+		defer held.Release()
 		c.tidy(ctx, "")
 	}
 }

@@ -80,6 +80,12 @@ func (c *Conn) System(ctx context.Context) (System, error) {
 	return l.system, nil
 }
 
+// Probe is System after a round trip, which a connection that is open does not prove.
+func (c *Conn) Probe(ctx context.Context) (System, error) {
+	_, err := c.Run(ctx, Script{Text: "true"})
+	return c.LastSeen(), err
+}
+
 // LastSeen describes the guest as of the last login, without connecting.
 func (c *Conn) LastSeen() System {
 	c.mu.Lock()

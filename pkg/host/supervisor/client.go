@@ -12,6 +12,7 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/daemon"
+	"tart-remote/pkg/guest"
 	"tart-remote/pkg/host/store"
 	"tart-remote/pkg/vm"
 	"tart-remote/pkg/wire"
@@ -76,14 +77,23 @@ var ErrNone = errors.New("no supervisor runs")
 
 // Report asks the supervisor, but neither starts nor replaces one.
 func (c Client) Report(ctx context.Context) (Report, error) {
-	if _, alive := c.pid(); !alive {
-		return Report{}, ErrNone
-	}
 	ctx, cancel := context.WithTimeout(ctx, reportLimit)
 	defer cancel()
+	return askIfAlive(ctx, c, callReport)
+}
+
+// Probe has the supervisor reach its guest. Like Report it starts none, and is not use.
+func (c Client) Probe(ctx context.Context) (guest.System, error) {
+	return askIfAlive(ctx, c, callProbe)
+}
+
+func askIfAlive[Answer any](ctx context.Context, c Client, call wire.Call[api.None, Answer]) (answer Answer, err error) {
+	if _, alive := c.pid(); !alive {
+		return answer, ErrNone
+	}
 	conn := wire.Client{Peer: "the supervisor", Transport: wire.NewTransport(daemon.Daemon{Socket: c.Folder.Socket}.Dial)}
 	defer conn.Close()
-	return callReport.Do(ctx, conn, api.None{})
+	return call.Do(ctx, conn, api.None{})
 }
 
 // Stop ends the supervisor and its calls, if it is another process.

@@ -13,9 +13,10 @@ import (
 
 // The calls that only the host makes, once it has checked the caller.
 const (
-	callReady  wire.Call[Readiness, api.None] = "supervisor/ready"
-	callSync   wire.Call[api.None, api.None]  = "supervisor/sync"
-	callReport wire.Call[api.None, Report]    = "supervisor/report"
+	callReady  wire.Call[Readiness, api.None]    = "supervisor/ready"
+	callSync   wire.Call[api.None, api.None]     = "supervisor/sync"
+	callReport wire.Call[api.None, Report]       = "supervisor/report"
+	callProbe  wire.Call[api.None, guest.System] = "supervisor/probe"
 )
 
 const syncLimit = 2 * time.Minute
@@ -48,6 +49,7 @@ func (s *supervisor) handleControl(mux *http.ServeMux) {
 			return err
 		})
 	})
+	callProbe.Handle(mux, func(ctx context.Context, _ api.None) (guest.System, error) { return s.machine.guest.Probe(ctx) })
 	callReport.Handle(mux, func(context.Context, api.None) (Report, error) {
 		return Report{Address: s.machine.guest.LastSeen().Address, Idle: s.use.idle(), Drivers: s.machine.Choices()}, nil
 	})

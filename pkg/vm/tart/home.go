@@ -166,14 +166,19 @@ func (h *Hypervisor) List() ([]vm.Info, error) {
 // IsLinux reports whether an image that is on this host holds Linux, which needs
 // no macOS slot. An image that has yet to be pulled counts as macOS.
 func (h *Hypervisor) IsLinux(image string) bool {
-	dir := h.path(api.Name(image))
-	if slash := strings.LastIndex(image, "/"); slash >= 0 {
-		repository, reference := image, "latest"
-		if at := strings.IndexAny(image[slash:], "@:"); at >= 0 {
-			repository, reference = image[:slash+at], image[slash+at+1:]
-		}
-		dir = filepath.Join(h.home, "cache", "OCIs", repository, reference)
-	}
-	config, err := readConfig(dir)
+	config, err := readConfig(h.imageDir(image))
 	return err == nil && config.OS == api.Linux
+}
+
+// imageDir is where a local VM is, or where a pull puts an image of a registry.
+func (h *Hypervisor) imageDir(image string) string {
+	slash := strings.LastIndex(image, "/")
+	if slash < 0 {
+		return h.path(api.Name(image))
+	}
+	repository, reference := image, "latest"
+	if at := strings.IndexAny(image[slash:], "@:"); at >= 0 {
+		repository, reference = image[:slash+at], image[slash+at+1:]
+	}
+	return filepath.Join(h.home, "cache", "OCIs", repository, reference)
 }
