@@ -87,7 +87,8 @@ func readingOrder(a, b image.Rectangle) int {
 // absorbText names a nameless control after its first text, and drops text
 // that repeats the name.
 func (b *branch) absorbText() {
-	for _, inner := range flatten(nil, b)[1:] {
+	inside := flatten(nil, b)[1:]
+	for _, inner := range slices.Concat(slices.DeleteFunc(slices.Clone(inside), (*branch).isImage), inside) { // an icon's name comes last
 		if inner.layer != b.layer || !inner.isPlain() || inner.node.Label == "" {
 			continue
 		}
@@ -97,6 +98,8 @@ func (b *branch) absorbText() {
 		}
 	}
 }
+
+func (b *branch) isImage() bool { return b.node.Role == Image }
 
 func (b *branch) isWindow() bool { return b.node.Role == Window || b.node.Role == Dialog }
 

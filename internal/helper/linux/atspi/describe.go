@@ -3,6 +3,7 @@ package atspi
 import (
 	"context"
 	"errors"
+	"math"
 	"strconv"
 	"strings"
 
@@ -17,6 +18,7 @@ import (
 type reader struct {
 	bus, direct *dbus.Conn
 	app         string
+	windows     map[reference]bool
 }
 
 type item = tree.Item[reference]
@@ -42,11 +44,14 @@ func (r *reader) describe(ctx context.Context, element reference) (item, error) 
 		return item{}, nil
 	}
 	it := item{Identity: element.App + string(element.Path), MenuBar: kind == roleMenuBar}
-	it.Role = shortRole(kind, set)
+	it.Role = shortRole(kind, set, r.windows[element])
 	it.Popup = kind == roleMenu || kind == rolePopupMenu
 	it.Clips = kind == roleScrollPane || kind == roleViewport || it.Role == tree.Window || it.Role == tree.Dialog
 	if it.Role != "" || it.Clips || set.any(stateManages) {
 		it.Frame = extents(ctx, o)
+	}
+	if it.Frame.X == math.MinInt32 { // GTK's word for out of view
+		return item{}, nil
 	}
 	if it.Role != "" {
 		it.States = set.notable()
@@ -61,8 +66,10 @@ func (r *reader) describe(ctx context.Context, element reference) (item, error) 
 	return it, ctx.Err()
 }
 
-func shortRole(kind role, set states) string {
+func shortRole(kind role, set states, topLevel bool) string {
 	switch short := shortRoles[kind]; {
+	case short == tree.Dialog && !topLevel && isChooser(kind):
+		return "" // the widget inside the dialog
 	case kind == roleMenu && !set.any(stateSelectable):
 		return "" // the list of items, not the item that opens it
 	case short == tree.TextField && set.any(stateMultiLine):
@@ -148,41 +155,4 @@ const onScreen = uint32(0) // ATSPI_COORD_TYPE_SCREEN
 func extents(ctx context.Context, o object) api.Rect {
 	box := optional(call[struct{ X, Y, Width, Height int32 }](ctx, o, "Component.GetExtents", onScreen))
 	return api.Rect{X: int(box.X), Y: int(box.Y), Width: max(int(box.Width), 0), Height: max(int(box.Height), 0)}
-}
-
-func (r *reader) addChildren(ctx context.Context, o object, it *item, set states) {
-	const few = 100
-	if set.any(stateManages) {
-		if count := optional(property[int32](ctx, o, "Accessible", "ChildCount")); count > few {
-			r.addVisibleCells(ctx, o, it, count)
-			return
-		}
-	}
-	it.Children = optional(call[[]reference](ctx, o, "Accessible.GetChildren"))
-	if it.Cut = len(it.Children) > tree.MaxChildren; it.Cut {
-		it.Children = it.Children[:tree.MaxChildren]
-	}
-}
-
-// addVisibleCells fetches a long table's cells outward from the one in the
-// middle of its frame, until they no longer show. Listing them all can take an
-// app minutes.
-func (r *reader) addVisibleCells(ctx context.Context, table object, it *item, count int32) {
-	const maxHidden = 32 // more than a row has columns out of view
-	centre := it.Frame.Centre()
-	start := int32(0)
-	if middle, err := call[reference](ctx, table, "Component.GetAccessibleAtPoint", int32(centre.X), int32(centre.Y), onScreen); err == nil {
-		start = max(optional(call[int32](ctx, r.object(middle), "Accessible.GetIndexInParent")), 0)
-	}
-	for _, step := range []int32{-1, 1} {
-		for i, hidden := start+min(step, 0), 0; i >= 0 && i < count && hidden < maxHidden && ctx.Err() == nil; i += step {
-			if it.Cut = len(it.Children) == tree.MaxChildren; it.Cut {
-				return
-			}
-			cell := optional(call[reference](ctx, table, "Accessible.GetChildAtIndex", i))
-			if hidden++; optional(call[states](ctx, r.object(cell), "Accessible.GetState")).any(stateShowing) {
-				it.Children, hidden = append(it.Children, cell), 0
-			}
-		}
-	}
 }

@@ -43,10 +43,11 @@ var shortRoles = map[role]string{
 	51: "slider", 52: "spinbutton", 42: "progress", 103: "progress", // level bar
 }
 
+func isChooser(kind role) bool { return kind == 9 || kind == 19 || kind == 22 }
+
 const (
 	stateActive     state = 1
 	stateChecked    state = 4
-	stateEditable   state = 7
 	stateEnabled    state = 8
 	stateExpanded   state = 10
 	stateFocused    state = 12

@@ -38,7 +38,7 @@ func (b *Bus) Walk(caller context.Context, front Front, screen api.Size) (deskto
 	if !found {
 		return desktop.Walk{App: front.App}, nil
 	}
-	r := &reader{bus: bus, direct: dialDirect(ctx, object{bus, app}), app: app.App}
+	r := &reader{bus: bus, direct: dialDirect(ctx, object{bus, app}), app: app.App, windows: map[reference]bool{}}
 	roots := r.roots(ctx, app, front)
 	walk := tree.Walk(ctx, tree.Source[reference]{App: front.App, Screen: screen, Roots: roots, Describe: r.describe, Width: width})
 	walk.Cut = walk.Cut || ctx.Err() != nil
@@ -120,7 +120,7 @@ func (r *reader) roots(ctx context.Context, app reference, front Front) []tree.R
 				w.likeness++
 			}
 		}
-		windows = append(windows, w)
+		windows, r.windows[child] = append(windows, w), true
 	}
 	slices.SortStableFunc(windows, func(a, b window) int { return b.likeness - a.likeness })
 	var roots []tree.Root[reference]

@@ -3,6 +3,7 @@ package x11
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/jezek/xgb/xproto"
@@ -51,17 +52,15 @@ func (d *Display) borrow(ctx context.Context, l *layout, symbols []xproto.Keysym
 			return l.chords[symbol].code == 0 || slices.Contains(codes, l.chords[symbol].code)
 		}
 	}
-	pairs := pairUp(symbols, lacking, len(codes))
-	for i, pair := range pairs {
-		d.keyboard.ledger.Borrowed[codes[i]] = pair[0]
+	changed := map[xproto.Keycode]key{}
+	for i, hand := range deal(symbols, lacking, len(codes), len(l.levels)) {
+		changed[codes[i]], d.keyboard.ledger.Borrowed[codes[i]] = l.keyWith(hand), hand[0]
 	}
-	d.saveLedger()
-	// Every request makes each app reload the map, so neighbours share one.
-	for start, end := 0, 1; start < len(pairs); start, end = end, end+1 {
-		for end < len(pairs) && codes[end] == codes[end-1]+1 {
-			end++
+	if len(changed) > 0 {
+		d.saveLedger()
+		if err := d.setKeys(l.keyMap, changed); err != nil {
+			return nil, fmt.Errorf("putting characters on spare keys: %w", err)
 		}
-		xproto.ChangeKeyboardMapping(d.conn, byte(end-start), codes[start], 2, slices.Concat(pairs[start:end]...))
 	}
 	l, err := d.readLayout()
 	if err == nil && l.typeable(symbols[:1]) == 0 {
@@ -71,27 +70,26 @@ func (d *Display) borrow(ctx context.Context, l *layout, symbols []xproto.Keysym
 	return l, err
 }
 
-// pairUp deals the lacking symbols out to at most so many keys, each with a plain
-// and a shifted symbol. One that can be part of a shortcut gets a key to itself.
-func pairUp(symbols []xproto.Keysym, lacking func(xproto.Keysym) bool, keys int) [][]xproto.Keysym {
-	var pairs [][]xproto.Keysym
-	var half []xproto.Keysym // a pair whose shifted place is free
+// deal shares the lacking symbols out among so many keys of so many levels. One
+// that can be part of a shortcut gets a key to itself.
+func deal(symbols []xproto.Keysym, lacking func(xproto.Keysym) bool, keys, levels int) [][]xproto.Keysym {
+	var hands [][]xproto.Keysym
+	open := -1 // the hand that text is filling
 	dealt := map[xproto.Keysym]bool{}
 	for _, symbol := range symbols {
 		switch {
 		case dealt[symbol] || !lacking(symbol):
-		case onlyText(symbol) && half != nil:
-			half[1], half = symbol, nil
-		case len(pairs) == keys:
-			return pairs
+		case onlyText(symbol) && open >= 0 && len(hands[open]) < levels:
+			hands[open] = append(hands[open], symbol)
+		case len(hands) == keys:
+			return hands
+		case onlyText(symbol):
+			hands, open = append(hands, []xproto.Keysym{symbol}), len(hands)
 		default:
-			pair := []xproto.Keysym{symbol, shifted(symbol)}
-			pairs, dealt[pair[1]] = append(pairs, pair), true
-			if onlyText(symbol) {
-				half = pair
-			}
+			hands = append(hands, []xproto.Keysym{symbol, shifted(symbol)})
+			dealt[shifted(symbol)] = levels > 1
 		}
 		dealt[symbol] = true
 	}
-	return pairs
+	return hands
 }

@@ -22,7 +22,13 @@ type layout struct {
 	// locks are the locked modifiers, such as Caps Lock, that chords expect to be off.
 	locks byte
 
+	// roomiest is the type of key with the most levels that chords can reach, and
+	// levels lists them, the plain one first and the shifted one next.
+	roomiest byte
+	levels   []int
+
 	// What the layout was worked out from.
+	keyMap  *keyMap
 	encoded []byte
 	state   lockState
 }
@@ -53,7 +59,7 @@ func (d *Display) readLayout() (*layout, error) {
 const firstKeycode = 8
 
 func newLayout(m *keyMap, state lockState, borrowed []xproto.Keycode) *layout {
-	l := &layout{chords: map[xproto.Keysym]chord{}, borrowed: borrowed, state: state}
+	l := &layout{chords: map[xproto.Keysym]chord{}, borrowed: borrowed, keyMap: m, state: state}
 	var codes []xproto.Keycode
 	modifierKey := map[xproto.Keysym]xproto.Keycode{}
 	for n := max(int(m.first), firstKeycode+1); n <= int(m.last); n++ {
@@ -78,7 +84,32 @@ func newLayout(m *keyMap, state lockState, borrowed []xproto.Keycode) *layout {
 			}
 		}
 	}
+	l.findRoomiest(m.keys[shift].modifiers, m.keys[level3].modifiers)
 	return l
+}
+
+func (l *layout) findRoomiest(shift, level3 byte) {
+	for i, t := range l.keyMap.types {
+		var levels []int
+		for _, modifiers := range []byte{0, shift, level3, shift | level3} {
+			if level := t.levels[modifiers&t.mask]; !slices.Contains(levels, level) {
+				levels = append(levels, level)
+			}
+		}
+		if len(levels) > len(l.levels) && t.mask&^(shift|level3) == 0 {
+			l.roomiest, l.levels = byte(i), levels
+		}
+	}
+}
+
+// keyWith makes a key that gives these symbols, at most one for each of levels.
+func (l *layout) keyWith(symbols []xproto.Keysym) key {
+	width := l.keyMap.types[l.roomiest].width
+	k := key{types: [4]byte{l.roomiest}, groupInfo: 1, width: width, symbols: slices.Repeat(symbols[:1], width)}
+	for i, symbol := range symbols[:min(len(symbols), len(l.levels))] {
+		k.symbols[l.levels[i]] = symbol
+	}
+	return k
 }
 
 func (l *layout) add(m *keyMap, c chord, modifiers byte) {

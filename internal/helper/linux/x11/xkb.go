@@ -3,6 +3,7 @@ package x11
 import (
 	"encoding/binary"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/jezek/xgb"
@@ -10,29 +11,33 @@ import (
 )
 
 // The core protocol cannot say which modifiers reach which symbol of a key, and
-// xgb has no XKB. These are the four requests needed, laid out as in XKBproto.h.
+// xgb has no XKB. These are the five requests needed, laid out as in XKBproto.h.
 const (
 	xkbUseExtension   = 0
 	xkbGetState       = 4
 	xkbLatchLockState = 5
 	xkbGetMap         = 8
+	xkbSetMap         = 9
 
 	xkbCoreKeyboard = 0x100
 	// xkbClientInfo asks for key types, symbols and the modifier map.
-	xkbClientInfo = 0b111
+	xkbClientInfo      = 0b111
+	xkbTypesAndSymbols = 0b011
 )
 
 // keyMap is the whole of a keyboard's layout.
 type keyMap struct {
-	types []keyType
-	keys  [256]key
-	first xproto.Keycode
-	last  xproto.Keycode
+	device byte
+	types  []keyType
+	keys   [256]key
+	first  xproto.Keycode
+	last   xproto.Keycode
 }
 
 // keyType says which level of a key each set of modifiers picks.
 type keyType struct {
 	mask   byte
+	width  int
 	levels map[byte]int
 }
 
@@ -85,15 +90,15 @@ func (d *Display) readKeyboard() (lockState, []byte, error) {
 	if err := errors.Join(stateErr, mapErr); err != nil {
 		return lockState{}, nil, lost(err)
 	}
-	// The map's first bytes hold a sequence number, which would defeat comparing.
-	return lockState{modifiers: state[11], group: state[12]}, encoded[8:], nil
+	clear(encoded[2:4]) // the sequence number would defeat comparing two maps
+	return lockState{modifiers: state[11], group: state[12]}, encoded, nil
 }
 
-// decodeKeyMap reads an xkbGetMapReply from its ninth byte on.
+// decodeKeyMap reads an xkbGetMapReply.
 func decodeKeyMap(reply []byte) *keyMap {
-	m := &keyMap{first: xproto.Keycode(reply[2]), last: xproto.Keycode(reply[3])}
-	typeCount, firstKey, keyCount, modifierKeys := reply[7], int(reply[9]), int(reply[12]), int(reply[25])
-	data := reply[32:]
+	m := &keyMap{device: reply[1], first: xproto.Keycode(reply[10]), last: xproto.Keycode(reply[11])}
+	typeCount, firstKey, keyCount, modifierKeys := reply[15], int(reply[17]), int(reply[20]), int(reply[33])
+	data := reply[40:]
 	take := func(n int) []byte {
 		taken := data[:n]
 		data = data[n:]
@@ -101,7 +106,7 @@ func decodeKeyMap(reply []byte) *keyMap {
 	}
 	for range typeCount {
 		header := take(8)
-		t, entries := keyType{mask: header[0], levels: map[byte]int{}}, int(header[5])
+		t, entries := keyType{mask: header[0], width: int(header[4]), levels: map[byte]int{}}, int(header[5])
 		for entry := range slices.Chunk(take(8*entries), 8) {
 			if _, taken := t.levels[entry[1]]; entry[0] != 0 && !taken {
 				t.levels[entry[1]] = int(entry[2])
@@ -124,6 +129,37 @@ func decodeKeyMap(reply []byte) *keyMap {
 		m.keys[pair[0]].modifiers = pair[1]
 	}
 	return m
+}
+
+// setKeys replaces keys in one request, because each makes every app reload the
+// map. A request covers a range, so the keys between are sent back as they are.
+// It names the master keyboard by its id, which leaves the devices' own maps alone.
+func (d *Display) setKeys(m *keyMap, changed map[xproto.Keycode]key) error {
+	codes := slices.Sorted(maps.Keys(changed))
+	first, last := int(codes[0]), int(codes[len(codes)-1])
+	// Some servers check widths only against types that come along, so the
+	// first, which is always ONE_LEVEL, does.
+	request := append(make([]byte, 36), 0, 0, 0, 0, 1, 0, 0, 0)
+	total := 0
+	for code := first; code <= last; code++ {
+		k, ok := changed[xproto.Keycode(code)]
+		if !ok {
+			k = m.keys[code]
+		}
+		request = append(append(request, k.types[:]...), k.groupInfo, byte(k.width))
+		request = binary.LittleEndian.AppendUint16(request, uint16(len(k.symbols)))
+		request, _ = binary.Append(request, binary.LittleEndian, k.symbols) // keysyms have a fixed size
+		total += len(k.symbols)
+	}
+	request[0], request[1] = d.xkb, xkbSetMap
+	xgb.Put16(request[2:], uint16(len(request)/4))
+	xgb.Put16(request[4:], uint16(m.device))
+	xgb.Put16(request[6:], xkbTypesAndSymbols)
+	copy(request[10:], []byte{byte(m.first), byte(m.last), 0, 1, byte(first), byte(last - first + 1)})
+	xgb.Put16(request[16:], uint16(total))
+	cookie := d.conn.NewCookie(true, false)
+	d.conn.NewRequest(request, cookie)
+	return lost(cookie.Check())
 }
 
 // symbol is what a key gives in a group with these modifiers down, or zero.
