@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// burst bounds how long typing goes on in a guest whose supervisor has died.
+	// burst bounds how long typing goes on in a guest that cannot be told to stop.
 	burst            = 2 * time.Second
 	backtick api.Key = "`"
 )

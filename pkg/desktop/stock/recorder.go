@@ -34,7 +34,8 @@ const (
 )
 
 type recorder struct {
-	conn *guest.Conn
+	conn  *guest.Conn
+	limit time.Duration
 	// mu orders Start, Finish and Discard.
 	mu   sync.Mutex
 	take atomic.Pointer[take]
@@ -42,7 +43,9 @@ type recorder struct {
 
 // NewRecorder records with screencapture. A recording ends when the connection
 // to the guest does, and any recorder can fetch it afterwards.
-func NewRecorder(conn *guest.Conn) desktop.Recorder { return &recorder{conn: conn} }
+func NewRecorder(conn *guest.Conn) desktop.Recorder {
+	return &recorder{conn: conn, limit: api.MaxRecording}
+}
 
 func (r *recorder) Start(ctx context.Context) error {
 	r.mu.Lock()
@@ -58,7 +61,7 @@ func (r *recorder) Start(ctx context.Context) error {
 			return err
 		}
 	}
-	t, err := startTake(ctx, r.conn, api.MaxRecording)
+	t, err := startTake(ctx, r.conn, r.limit)
 	if exit, ok := errors.AsType[*guest.ExitError](err); ok && exit.Code == movieDirExists {
 		return api.Errorf(api.Failed, "the guest holds a recording that has not been fetched").
 			WithFix("run `tart-remote record stop OUT` first")
@@ -111,8 +114,8 @@ func (r *recorder) end(ctx context.Context) (time.Duration, error) {
 			return 0, err
 		}
 		if length, whole := t.length(); whole {
-			if length >= api.MaxRecording {
-				api.Warnf(ctx, "the recording ended at its limit of %s", api.MaxRecording)
+			if length >= r.limit {
+				api.Warnf(ctx, "the recording ended at its limit of %s", r.limit)
 			}
 			return length, nil
 		}
@@ -126,7 +129,7 @@ func (r *recorder) end(ctx context.Context) (time.Duration, error) {
 	}
 	seconds, _ := strconv.Atoi(output.Text()) // unknown leaves the movie as long as it is
 	api.Warnf(ctx, "the recording ended early, after about %d s: its connection broke, or macOS stopped it", seconds)
-	return min(time.Duration(seconds)*time.Second-warmUp, api.MaxRecording), nil
+	return min(time.Duration(seconds)*time.Second-warmUp, r.limit), nil
 }
 
 func fetch(client *sftp.Client, container api.Container, length time.Duration, video io.Writer) error {

@@ -5,7 +5,8 @@
 list="$HOME/Library/Group Containers/group.com.apple.loginwindow.persistent-apps/persistantApps"
 [ -e "$list" ] && [ ! -w "$list" ] && exit
 
-grep -qsi terminal "$list" && pkill -x -u "$(id -u)" Terminal
+pkill -x -u "$(id -u)" Terminal
+defaults -currentHost write com.apple.loginwindow TALAppsToRelaunchAtLogin -array # where older releases keep it
 mkdir -p "${list%/*}" &&
 	echo '<plist version="1.0"><dict><key>PersistentApps</key><array/></dict></plist>' >"$list" &&
 	chflags uchg "$list"

@@ -16,6 +16,16 @@ events() { jxa "$post_js"; }
 
 release() { jxa "$post_js" release >/dev/null; }
 
+# sshd leaves a command running when its connection breaks, which a write reveals.
+watch_connection() {
+	(
+		trap '' PIPE
+		while kill -0 $$ && echo >&2; do sleep 0.2 2>/dev/null; done
+		pkill -g $$ -x 'cliclick|osascript'
+	) >/dev/null &
+	watcher=$!
+}
+
 paste_text() {
 	saved=$(jxa "$pasteboard_js" save </dev/null) &&
 		printf '%s' "$saved" >"$lent" &&
@@ -36,7 +46,7 @@ clean_up() {
 	rm -f "$lent"
 } 2>/dev/null
 
-# Input outlives a connection that breaks. With its tool stopped, it cleans up and ends.
+# Earlier input may still run, or have been killed. With its tool stopped, it cleans up and ends.
 if [ -s "$busy" ]; then
 	read -r earlier <"$busy"
 	tries=0
@@ -50,13 +60,14 @@ fi
 
 trap : PIPE
 echo $$ >"$busy"
-code=0
-for function in "$@"; do
-	"$function" || {
+code=0 watcher=
+for step in "$@"; do
+	"$step" || {
 		code=$?
-		clean_up
 		break
 	}
 done
+[ -z "$watcher" ] || kill "$watcher" 2>/dev/null
+[ "$code" = 0 ] || clean_up
 : >"$busy"
 exit "$code"

@@ -1,0 +1,145 @@
+package stock
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net"
+	"slices"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"tart-remote/internal/standin"
+	"tart-remote/internal/standin/spec"
+	"tart-remote/internal/testkit"
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/guest"
+	"tart-remote/pkg/vm"
+)
+
+// connect boots a stand-in guest, and reaches its sshd through a port on loopback.
+func connect(t *testing.T) (*standin.Guest, *guest.Conn) {
+	t.Helper()
+	g := standin.New(t, standin.Options{NoTartRemote: true, Cliclick: true}).Boot("x")
+	listener, err := net.Listen("tcp4", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { listener.Close() })
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			far, err := g.Dial("127.0.0.1:22")
+			if err != nil {
+				near.Close()
+				continue
+			}
+			go relay(near, far)
+			go relay(far, near)
+		}
+	}()
+	endpoint := vm.Endpoint{Address: listener.Addr().String(), MAC: g.VM.MAC}
+	conn := guest.New(guest.Config{User: "admin", Password: "admin", Locate: func(context.Context) (vm.Endpoint, error) { return endpoint, nil }})
+	t.Cleanup(func() { conn.Close() })
+	require.NoError(t, conn.Await(t.Context()))
+	return g, conn
+}
+
+func relay(to, from net.Conn) {
+	defer to.Close()
+	_, _ = io.Copy(to, from)
+}
+
+// hold starts a long chord, and returns once its modifier is down.
+func hold(t *testing.T, g *standin.Guest, d *Driver) (result func() error) {
+	t.Helper()
+	strokes, done := parsed(t, "kd:cmd w:60000 t:q ku:cmd"), make(chan error, 1)
+	go func() { done <- d.Press(t.Context(), strokes) }()
+	testkit.Eventually(t, "cmd is down", func() bool { return slices.Contains(g.Held(), "cmd") })
+	return func() error { return <-done }
+}
+
+func TestNothingStaysDownWhateverIsKilledInTheGuest(t *testing.T) {
+	t.Parallel()
+	g, conn := connect(t)
+	d := New(conn)
+
+	result := hold(t, g, d)
+	g.Run("pkill -KILL -x cliclick").OK(t)
+	require.Error(t, result())
+	assert.Empty(t, g.Held(), "after the tool was killed")
+
+	result = hold(t, g, d)
+	g.Signal("/bin/sh -c", syscall.SIGKILL)
+	g.Run("pkill -KILL -x cliclick; :").OK(t)
+	require.Error(t, result())
+	assert.Empty(t, g.Held(), "after the script was killed too")
+
+	result = hold(t, g, d)
+	conn.Close()
+	require.ErrorIs(t, result(), guest.ErrLost)
+	testkit.Eventually(t, "cmd is up after the connection broke", func() bool { return len(g.Held()) == 0 })
+
+	g.Run("/opt/homebrew/bin/cliclick kd:alt dd:300,300 w:1").OK(t)
+	require.Len(t, g.Held(), 2)
+	require.NoError(t, d.Prove(t.Context(), api.AbilityKeys))
+	assert.Empty(t, g.Held(), "after another driver crashed")
+	assert.False(t, slices.ContainsFunc(g.Events(), func(e standin.Event) bool { return e.Key == "q" }))
+}
+
+func TestAPasteGivesBackAllThatTheClipboardHeldEvenWhenCutShort(t *testing.T) {
+	t.Parallel()
+	g, conn := connect(t)
+	_, err := conn.Run(t.Context(), osascript(pasteboardJS, bytes.NewBufferString(`[{"public.png":"AP8A"},{"public.file-url":"eA=="}]`), "restore"))
+	require.NoError(t, err)
+	before := g.Desktop().Pasteboard
+	require.Len(t, before, 2)
+	g.Run("defaults write com.apple.HIToolbox AppleCurrentKeyboardLayoutInputSourceID com.apple.keylayout.German").OK(t)
+
+	ctx, cancel := context.WithCancel(t.Context())
+	var typing sync.WaitGroup
+	typing.Go(func() { assert.ErrorIs(t, New(conn).Type(ctx, api.Typing{Text: "^a\n1\n2\n3\n4\n5\n6\n7"}), context.Canceled) })
+	testkit.Eventually(t, "the app has pasted", func() bool { return len(g.Events(spec.Paste)) > 0 })
+	cancel()
+	typing.Wait()
+	assert.Regexp(t, `^\^a[\n1-6]*$`, g.Text())
+	assert.Equal(t, before, g.Desktop().Pasteboard)
+}
+
+func TestAChangeOfResolutionIsNoticed(t *testing.T) {
+	t.Parallel()
+	_, conn := connect(t)
+	d, ctx := New(conn), t.Context()
+	large, small := api.Size{Width: 1600, Height: 900}, api.Size{Width: 800, Height: 600}
+	require.NoError(t, Resize(ctx, conn, large))
+	size, err := d.Size(ctx)
+	require.NoError(t, err)
+	require.Equal(t, large, size)
+
+	require.NoError(t, Resize(ctx, conn, small))
+	require.ErrorContains(t, d.Move(ctx, api.Point{X: 1000, Y: 100}), "changed to 800x600")
+	require.NoError(t, Resize(ctx, conn, large))
+	frame, err := d.Capture(ctx, nil)
+	require.NoError(t, err)
+	assert.Equal(t, large, frame.Screen)
+	assert.ErrorContains(t, Resize(ctx, conn, api.Size{Width: 999, Height: 999}), "offers only 800x600")
+}
+
+func TestAForgottenRecordingEndsAtItsLimitAndCanBeFetched(t *testing.T) {
+	t.Parallel()
+	g, conn := connect(t)
+	r := &recorder{conn: conn, limit: 2 * time.Second}
+	require.NoError(t, r.Start(t.Context()))
+	require.True(t, r.Recording())
+	testkit.Eventually(t, "the recording has ended", func() bool { return !r.Recording() })
+	assert.Empty(t, g.Find("screencapture"))
+
+	var warning string
+	var video bytes.Buffer
+	require.NoError(t, r.Finish(api.WithReporter(t.Context(), func(e api.Event) { warning = e.Message }), api.MP4, &video))
+	assert.Contains(t, warning, "limit of 2s")
+	assert.Contains(t, video.String(), "avcC")
+	assert.False(t, g.Exists(movieDir))
+}
