@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -96,4 +97,18 @@ func TestTwoVersionsShareAMac(t *testing.T) {
 	assert.Equal(t, "tart-remote 9.0.0", installed())
 	older.Run("install", "--force").OK(t)
 	assert.Equal(t, "tart-remote dev", installed())
+}
+
+func TestALinuxGuestsBuildIsSentOnlyWhenAVMMayNeedIt(t *testing.T) {
+	t.Parallel()
+	mac := standin.New(t, standin.Options{NoTartRemote: true})
+	c, _ := caller.OfMac(t, caller.BuiltIn, mac, relay.Network{})
+	const sent = "cat ~/.tart-remote/builds/*/tart-remote-builds/*"
+
+	c.Run("ls").OK(t)
+	assert.Empty(t, mac.Run(sent).Stdout)
+
+	other := map[string]string{"amd64": "arm64", "arm64": "amd64"}[runtime.GOARCH]
+	assert.Contains(t, c.Run("vm-up", "--image", "~/absent.qcow2", "--arch", other).Stderr, standin.Home+"/absent.qcow2", "the path is the host's")
+	assert.Equal(t, "linux-"+other, mac.Run(sent).Stdout)
 }
