@@ -19,7 +19,7 @@ func provisionCommands() []command {
 		details: "On macOS this grants SSH its permissions, installs cliclick, and turns off sleep,\n" +
 			"autocorrect and the like. It is safe to repeat, and succeeds only once a capture\n" +
 			"and an input have been shown to work.",
-		flags: []cli.Flag{textFlag("provision", "then run this local bash `SCRIPT` in the guest", "TART_PROVISION")},
+		flags: []cli.Flag{provisionFlag()},
 		parse: func(c *cli.Context) (job, error) {
 			path := setting(c, "provision")
 			return jobFunc(func(ctx context.Context, s *session) error {
@@ -45,6 +45,10 @@ func provisionCommands() []command {
 			return jobFunc(func(ctx context.Context, s *session) error { return s.machine().Open(ctx, target) }), nil
 		},
 	}}
+}
+
+func provisionFlag() cli.Flag {
+	return textFlag("provision", "end provisioning by running this local bash `SCRIPT` in the guest", "TART_PROVISION")
 }
 
 // readProvisionScript reads just enough of a huge file for it to be refused.

@@ -1,3 +1,159 @@
 package main
 
-func withCommands() []command { return nil }
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"tart-remote/pkg/api"
+)
+
+const (
+	// defaultLease frees the slot of a killed job within two minutes.
+	defaultLease     = 90 * time.Second
+	renewalsPerLease = 6
+	defaultJobWait   = time.Hour
+	// How long a command gets between a signal and being killed.
+	commandGrace = 5 * time.Second
+	cleanUpLimit = 5 * time.Minute
+)
+
+func withCommands() []command {
+	return []command{{
+		name: "with", args: "-- COMMAND...", minArgs: 1, maxArgs: anyNumber, words: flagsFirst, passesExitCode: true,
+		summary: "run a command on this machine with a VM of its own, and delete the VM",
+		details: "It queues for a slot, makes a VM with a new name, provisions it if need be, and runs\n" +
+			"COMMAND with TART_VM set. If `with` is killed, the VM goes when its lease runs out.",
+		flags: append(upFlags(),
+			waitFlag(defaultJobWait.String()),
+			withDefault(textFlag("ttl", "the lease, renewed while COMMAND runs: the VM outlives a killed job by this `TIME`"), defaultLease.String()),
+			provisionFlag(),
+			textFlag("artifacts", "on failure, save a screenshot and the logs in this `FOLDER`", "TART_ARTIFACTS"),
+			switchFlag("record", "add a video to the artifacts"),
+		),
+		parse: func(c *cli.Context) (job, error) {
+			j := ciJob{argv: c.Args().Slice(), script: setting(c, "provision"), artifacts: setting(c, "artifacts"), record: c.Bool("record")}
+			if j.record && j.artifacts == "" {
+				return nil, api.Errorf(api.Usage, "--record needs --artifacts, the folder for the video")
+			}
+			return parseUp(j.run)(c)
+		},
+	}}
+}
+
+// ciJob is a command that runs with a VM of its own.
+type ciJob struct {
+	argv              []string
+	script, artifacts string
+	record            bool
+}
+
+func (j ciJob) run(ctx context.Context, s *session, req api.UpRequest) error {
+	// What can be wrong with the job itself shows before it has queued.
+	script, err := readProvisionScript(j.script)
+	if err != nil {
+		return err
+	}
+	if _, err := exec.LookPath(j.argv[0]); err != nil {
+		return api.Errorf(api.Usage, "%w", err)
+	}
+	if err := j.prepareArtifacts(); err != nil {
+		return err
+	}
+	s.target.VM = jobName(s.target.VM)
+	req.Target, req.TTL, req.Wait = s.target, cmp.Or(req.TTL, defaultLease), cmp.Or(req.Wait, defaultJobWait)
+
+	status, err := s.host().Up(ctx, req)
+	defer deleteVM(ctx, s, status.Exists)
+	lease, endLease := context.WithCancel(context.WithoutCancel(ctx))
+	defer endLease()
+	go renewLease(lease, s.machine(), req.TTL)
+	if err == nil {
+		err = j.work(ctx, s, status, script)
+	}
+	if err != nil && j.artifacts != "" {
+		j.saveArtifacts(lease, s, status.Running)
+	}
+	return err
+}
+
+func deleteVM(ctx context.Context, s *session, wasUp bool) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpLimit)
+	defer cancel()
+	if err := s.host().Delete(ctx, s.target); err != nil && wasUp {
+		api.Warnf(ctx, "%s stays until its lease runs out: %v", s.target.VM, err)
+	}
+}
+
+// jobName is new, and starts with the VM's name if one was given.
+func jobName(given api.Name) api.Name {
+	if given == api.DefaultVM {
+		given = "job"
+	}
+	suffix := "-" + strings.ToLower(rand.Text()[:8])
+	return given[:min(len(given), api.MaxNameLength-len(suffix))] + api.Name(suffix)
+}
+
+func renewLease(ctx context.Context, machine api.Machine, lease time.Duration) {
+	ticker := time.NewTicker(max(lease, time.Second) / renewalsPerLease)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			// The next renewal may get through, and the command meets a lost VM itself.
+			_ = machine.Touch(ctx)
+		}
+	}
+}
+
+func (j ciJob) work(ctx context.Context, s *session, status api.Status, script []byte) error {
+	if script != nil || !status.Provisioned && !status.Settings.NoSSH {
+		if err := s.machine().Provision(ctx, api.ProvisionRequest{Script: script}); err != nil {
+			return err
+		}
+	}
+	if j.record {
+		if err := s.machine().StartRecording(ctx); err != nil {
+			return err
+		}
+	}
+	return passOn(j.runCommand(ctx, s))
+}
+
+func (j ciJob) runCommand(ctx context.Context, s *session) (int, error) {
+	cmd := exec.CommandContext(ctx, j.argv[0], j.argv[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = s.in, s.out, s.err
+	cmd.Env = append(os.Environ(), "TART_VM="+string(s.target.VM), "TART_OWNER="+string(s.target.Owner),
+		"TART_HOST="+s.hostName, "TART_SSH_CONFIG="+s.sshConfig, "TART_STATE_DIR="+s.stateDir)
+	cmd.WaitDelay = commandGrace
+	cmd.Cancel = func() error {
+		stop, _ := errors.AsType[interrupted](context.Cause(ctx))
+		if _, onTerminal := terminalOf(s.in); onTerminal && stop.signal == syscall.SIGINT {
+			return nil // Ctrl-C has reached the command too
+		}
+		return cmd.Process.Signal(cmp.Or(stop.signal, syscall.SIGTERM))
+	}
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
+		return 0, fmt.Errorf("running %s: %w", j.argv[0], err)
+	}
+	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
+		return exitSignalled + int(status.Signal()), nil
+	}
+	// A command that exits 0 because it was told to stop has not done its work.
+	if code := cmd.ProcessState.ExitCode(); code != 0 || ctx.Err() == nil {
+		return code, nil
+	}
+	return 0, context.Cause(ctx)
+}

@@ -49,15 +49,14 @@ func (h *Host) readyToSupervise(target api.Target) error {
 	if err := f.mayUse(target); err != nil {
 		return err
 	}
+	if f.recorded() {
+		// Or the VM could be reaped before the call reaches its new supervisor.
+		_ = f.folder.MarkUsed(0) // on a full disk the call itself still counts
+	}
 	if !f.running() {
 		return api.ErrNotRunning(f.Name, f.State)
 	}
-	if err := cmp.Or(h.store.Open(), f.adopt(target)); err != nil {
-		return err
-	}
-	// Or the new supervisor could reap the VM before this call reaches it.
-	_ = f.folder.MarkUsed(0) // on a full disk the call itself still counts
-	return nil
+	return cmp.Or(h.store.Open(), f.adopt(target))
 }
 
 // Supervise is the body of a VM's supervisor process.
