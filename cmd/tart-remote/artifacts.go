@@ -46,10 +46,12 @@ func (j ciJob) saveArtifacts(ctx context.Context, s *session, wasUp bool) {
 		save(".mp4", func(w io.Writer) error { return s.machine().StopRecording(ctx, api.MP4, w) })
 	}
 	save(".log", func(w io.Writer) error {
-		logs, err := s.host().Logs(ctx, s.target)
+		diagnosis, err := s.host().Doctor(ctx, api.DoctorRequest{Target: s.target, Logs: true})
 		var text strings.Builder
-		for _, log := range logs {
-			text.WriteString("== " + log.Name + "\n" + log.Text + "\n\n")
+		for _, log := range diagnosis.Logs {
+			if strings.Contains(strings.ToLower(log.Name), s.target.VM.Key()) {
+				text.WriteString("== " + log.Name + "\n" + log.Text + "\n\n")
+			}
 		}
 		if err == nil {
 			_, err = io.WriteString(w, text.String())

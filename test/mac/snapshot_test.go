@@ -1,0 +1,86 @@
+package mac_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"tart-remote/internal/standin"
+)
+
+func TestADiskSnapshotOutlivesItsVM(t *testing.T) {
+	t.Parallel()
+	v := bootedVM(t, standin.Options{}, "TART_OWNER=alice", "TART_CPU=3")
+	v.run("provision").OK(t)
+	v.run("guest", "echo before >note").OK(t)
+	v.run("snapshot", "save", "base", "--memory").Exits(t, 2, "--suspendable")
+	assert.Contains(t, v.run("snapshot", "save", "base").OK(t).Stderr, "the guest restarts")
+	v.run("snapshot", "save", "BASE").Exits(t, 1, "never overwritten")
+	assert.NotContains(t, v.run("ls").OK(t).Stdout, "base")
+
+	v.run("guest", "echo after >note").OK(t)
+	v.run("snapshot", "restore", "other").Exits(t, 3, "no snapshot")
+	v.run("snapshot", "restore", "base").OK(t)
+	assert.Equal(t, "before", v.run("guest", "cat note").OK(t).Line())
+	v.run("vm-gc").OK(t)
+
+	assert.Regexp(t, `(?m)^base +x +tart +alice +\w+ +no +yes`, v.run("snapshot", "list").OK(t).Stdout)
+	child := newVM(t, v.mac, "child")
+	child.run("vm-up", "--from", "base").OK(t)
+	child.run("vm-up", "--from", "base").OK(t)
+	assert.Equal(t, "yes", child.status("provisioned"))
+	assert.Equal(t, 3, child.guest().VM.CPUs)
+	assert.Equal(t, "before", child.run("guest", "cat note").OK(t).Line())
+	child.run("snapshot", "delete", "base").Exits(t, 4, "belongs to alice")
+	v.run("snapshot", "delete", "base").OK(t)
+	child.run("vm-gc").OK(t)
+	requireNothingLeft(t, v.mac)
+}
+
+func TestASnapshotKeepsItsSlot(t *testing.T) {
+	t.Parallel()
+	v := bootedVM(t, standin.Options{})
+	v.mac.Boot("by-hand")
+	waiter := newVM(t, v.mac, "waiter").start("vm-up", "--wait", "10m")
+	awaitStderr(t, waiter, "number 1 in the queue")
+	v.run("snapshot", "save", "base").OK(t)
+	assert.Equal(t, "yes", v.status("running"))
+	assert.False(t, v.mac.Booted("waiter"))
+}
+
+func TestAMemorySnapshotBringsOpenWindowsBack(t *testing.T) {
+	t.Parallel()
+	v := newVM(t, standin.New(t, standin.Options{Cliclick: true}), "x")
+	v.run("vm-up", "--suspendable").OK(t)
+	v.run("type", "unsaved").OK(t)
+	v.run("snapshot", "save", "open", "--memory").OK(t)
+	v.run("type", " more").OK(t)
+	assert.Equal(t, "unsaved more", v.guest().Text())
+	v.run("snapshot", "restore", "open").OK(t)
+	assert.Equal(t, "unsaved", v.guest().Text())
+
+	twin := newVM(t, v.mac, "twin")
+	twin.run("vm-up", "--from", "open").Exits(t, 4, "would lose its saved memory")
+	twin.run("vm-up", "--from", "open", "--cpu", "2").Exits(t, 2, "saved memory")
+	v.run("vm-gc").OK(t)
+	twin.run("vm-up", "--from", "open").OK(t)
+	assert.Equal(t, "unsaved", twin.guest().Text())
+}
+
+func TestAFailedOrKilledRestoreLeavesTheVMWhole(t *testing.T) {
+	t.Parallel()
+	v := bootedVM(t, standin.Options{})
+	v.run("guest", "echo mine >note").OK(t)
+	v.run("vm-down").OK(t)
+	v.run("snapshot", "save", "lost").OK(t)
+	v.mac.Tart("delete", "tart-remote.snapshot.lost").OK(t)
+	v.run("snapshot", "restore", "lost").Exits(t, 1, "is damaged")
+
+	// This is what a restore leaves when it is killed between its two renames.
+	v.mac.Tart("clone", standin.Image, "tart-remote.draft.x=killed").OK(t)
+	v.mac.Tart("rename", "x", "tart-remote.replaced.x").OK(t)
+	assert.Equal(t, "stopped", v.status("state"))
+	v.run("vm-up").OK(t)
+	assert.Equal(t, "mine", v.run("guest", "cat note").OK(t).Line())
+	assert.Equal(t, []string{"x"}, tartVMs(v.mac))
+}
