@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -128,12 +129,17 @@ func handshake(conn net.Conn, config Config) (*ssh.Client, error) {
 	switch {
 	case err == nil:
 		return ssh.NewClient(server, channels, requests), nil
-	case strings.Contains(err.Error(), "unable to authenticate"): // the library has no type for it
+	case refusal.MatchString(err.Error()):
 		return nil, wrongPassword(config.User)
 	default:
 		return nil, err
 	}
 }
+
+// refusal is how a wrong password reads, since the library has no type for it:
+// its own words, its words when sshd then refuses keyboard-interactive outright
+// (message 51), and those of the system's ssh.
+var refusal = regexp.MustCompile(`unable to authenticate|unexpected message type 51|Permission denied \(`)
 
 func wrongPassword(user string) error {
 	return api.Errorf(api.Failed, "%w of %q", ErrPassword, user).

@@ -141,9 +141,9 @@ func (h *Host) boot(ctx context.Context, name api.Name, limit time.Duration) err
 		if err := h.supervisor(name).Stop(ctx); err != nil {
 			return err
 		}
-		if err := f.hypervisor.Start(ctx, f.spec()); err != nil {
-			return err
-		}
+	}
+	if err := f.hypervisor.Start(ctx, f.spec()); err != nil {
+		return err
 	}
 	_ = f.folder.MarkUsed(0) // the supervisor notes it again
 	readiness := supervisor.Readiness{Timeout: cmp.Or(limit, defaultBootLimit), TTL: f.record.TTL.Duration()}

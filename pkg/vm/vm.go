@@ -28,6 +28,7 @@ type Hypervisor interface {
 	Resize(ctx context.Context, spec Spec) error
 	// Start boots a stopped VM or resumes a suspended one, detached from this
 	// process. It returns once the VM runs, or with the hypervisor's own reason.
+	// It is safe to call for a running VM.
 	Start(ctx context.Context, spec Spec) error
 	// WhyStopped explains, from the hypervisor's log, why a VM that should be
 	// running is not. It never returns nil.

@@ -20,7 +20,7 @@ const pollEvery = 20 * time.Millisecond
 // Start implements vm.Hypervisor. Tart takes its lock before the boot has
 // succeeded, so a failure can still follow; WhyStopped then tells it.
 func (h *Hypervisor) Start(ctx context.Context, spec vm.Spec) error {
-	if err := h.settle(ctx, spec.Name); err != nil {
+	if err := h.settle(ctx, spec.Name); err != nil || h.isRunning(spec.Name) {
 		return err
 	}
 	if err := h.checkResumable(spec.Name); err != nil {

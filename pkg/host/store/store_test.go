@@ -1,0 +1,55 @@
+package store
+
+import (
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"tart-remote/pkg/api"
+)
+
+func TestRecordsOfEveryFormatOpen(t *testing.T) {
+	for format := 1; format <= Format; format++ {
+		old := Store(fmt.Sprintf("testdata/format-%d", format))
+		record, err := old.VM("DEMO").Read()
+		require.NoError(t, err)
+		assert.Equal(t, api.Owner("ci@runner"), record.Owner)
+		assert.Equal(t, 30*time.Minute, record.TTL.Duration())
+		assert.Equal(t, "hunter2", string(record.Password))
+		assert.True(t, old.VM("demo").Provisioned())
+	}
+}
+
+func TestRewritingARecordLosesNothing(t *testing.T) {
+	fixtures := Store(fmt.Sprintf("testdata/format-%d", Format))
+	for _, fixture := range []Folder{fixtures.VM("demo"), fixtures.Snapshot("base")} {
+		record, err := fixture.Read()
+		require.NoError(t, err)
+		rewritten := Store(t.TempDir()).VM("x")
+		require.NoError(t, rewritten.Write(record))
+		want, _ := os.ReadFile(fixture.record())
+		got, _ := os.ReadFile(rewritten.record())
+		assert.Equal(t, string(want), string(got))
+	}
+}
+
+func TestIdlenessFollowsTimeAwakeUntilTheHostRestarts(t *testing.T) {
+	folder := Store(t.TempDir()).VM("x")
+	record := Record{Created: time.Now().Add(-24 * time.Hour)}
+	require.NoError(t, folder.Write(record))
+	assert.InDelta(t, 24, folder.Idle(record).Hours(), 0.1, "never used")
+
+	// A sleep of eight hours moves the date and leaves the time awake alone.
+	require.NoError(t, folder.MarkUsed(time.Minute))
+	lastNight := time.Now().Add(-8 * time.Hour)
+	require.NoError(t, os.Chtimes(folder.used(), lastNight, lastNight))
+	assert.InDelta(t, 0, folder.Idle(record).Hours(), 0.1)
+
+	require.NoError(t, os.WriteFile(folder.used(), []byte(`"another boot" 1`), 0o600))
+	require.NoError(t, os.Chtimes(folder.used(), lastNight, lastNight))
+	assert.InDelta(t, 8, folder.Idle(record).Hours(), 0.1)
+}
