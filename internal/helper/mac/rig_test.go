@@ -1,0 +1,171 @@
+package mac
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+	"unicode/utf16"
+
+	"github.com/ebitengine/purego"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// compile builds testdata into a library, once.
+var compile = sync.OnceValues(func() ([]byte, error) {
+	folder, err := os.MkdirTemp("", "frameworks")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(folder)
+	library := filepath.Join(folder, "frameworks.so")
+	// With -Bsymbolic each loaded copy keeps to its own state.
+	gcc := exec.Command("gcc", "-shared", "-fPIC", "-Wall", "-Werror", "-Wl,-Bsymbolic", "-o", library,
+		"testdata/foundation.c", "testdata/events.c", "testdata/accessibility.c")
+	if out, err := gcc.CombinedOutput(); err != nil {
+		return out, err
+	}
+	return os.ReadFile(library)
+})
+
+// controls are the library's functions for tests, each named fake_ and its tag.
+type controls struct {
+	MainThread func()                                                        `c:"main_thread"`
+	Grant      func(bool)                                                    `c:"grant"`
+	Faults     func() string                                                 `c:"faults"`
+	Holds      func() int64                                                  `c:"holds"`
+	Journal    func() string                                                 `c:"journal"`
+	Layout     func(ref)                                                     `c:"layout"`
+	SetDesktop func(system, app, windows ref)                                `c:"desktop"`
+	Object     func(kind int32, number float64, units []uint16, n int64) ref `c:"object"`
+	Append     func(collection, item ref)                                    `c:"append"`
+	Place      func(object ref, kind uint32, x, y, width, height float64)    `c:"place"`
+}
+
+// rig is the real Desktop on a fresh copy of the library. When its test ends, the
+// library must have seen no fault, and as many releases as holds.
+type rig struct {
+	*Desktop
+	controls
+	library string
+}
+
+func newRig(t *testing.T) *rig {
+	t.Parallel()
+	compiled, err := compile()
+	require.NoError(t, err, "%s", compiled)
+	r := &rig{library: filepath.Join(t.TempDir(), "frameworks.so")}
+	require.NoError(t, os.WriteFile(r.library, compiled, 0o700))
+	handle, err := purego.Dlopen(r.library, purego.RTLD_NOW)
+	require.NoError(t, err)
+	for field, value := range reflect.ValueOf(&r.controls).Elem().Fields() {
+		purego.RegisterLibFunc(value.Addr().Interface(), handle, "fake_"+field.Tag.Get("c"))
+	}
+	thread := NewThread()
+	go func() {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		r.MainThread()
+		thread.Run()
+	}()
+	r.Desktop, err = Open(thread, []string{r.library})
+	require.NoError(t, err)
+	r.useLayout(usLayout)
+	t.Cleanup(func() {
+		r.main(r.elements.drop)
+		thread.Stop()
+		assert.Empty(t, r.Faults())
+		assert.Zero(t, r.Holds(), "holds less releases")
+	})
+	return r
+}
+
+func (r *rig) events() []string {
+	return strings.FieldsFunc(r.Journal(), func(c rune) bool { return c == '\n' })
+}
+
+// The rows are plain, Shift, Option, both, and Command. "·" is no character.
+var (
+	usLayout = []string{
+		"asdfhgzxcv·bqweryt123465=97-80]ou[ip·lj'k;\\,/nm.· `", "ASDFHGZXCV·BQWERYT!@#$·%+(&_*)}OU{IP·LJ\"K:|<?NM>· ~", "", "",
+		"asdfhgzxcv·bqweryt123465=97-80]ou[ip·lj'k;\\,/nm.· `",
+	}
+	germanLayout = []string{
+		"asdfhgyxcv^bqwerzt123465´97ß80+ouüip·ljäkö#,-nm.· <", "ASDFHGYXCV°BQWERZT!\"§$&%·)/?(=*OUÜIP·LJÄKÖ';_NM:· >", strings.Repeat("·", 0x25) + "@", "",
+		"asdfhgyxcv^bqwerzt123465´97ß80+ouüip·ljäkö#,-nm.· <",
+	}
+	russianLayout = []string{"фываршяч", "ФЫВАРШЯЧ", "", "", usLayout[0]}
+)
+
+// The kinds of frameworks.h.
+const (
+	kindString int32 = iota + 1
+	kindNumber
+	kindBool
+	kindArray
+	kindDictionary
+	kindData
+	kindValue = 10
+)
+
+func (r *rig) useLayout(rows []string) {
+	units := make([]uint16, 64*len(rows))
+	for i, row := range rows {
+		copy(units[64*i:], utf16.Encode([]rune(strings.ReplaceAll(row, "·", "\x00"))))
+	}
+	r.Layout(r.Object(kindData, 0, units, int64(len(units))))
+}
+
+// node is an element's attributes, or a window's. Its "frame" is its position and size.
+type (
+	node  map[string]any
+	nodes []any
+	box   [4]float64
+)
+
+func (r *rig) build(value any) ref {
+	switch value := value.(type) {
+	case ref:
+		return value
+	case string:
+		units := utf16.Encode([]rune(value))
+		return r.Object(kindString, 0, units, int64(len(units)))
+	case int:
+		return r.Object(kindNumber, float64(value), nil, 0)
+	case bool:
+		return r.Object(kindBool, map[bool]float64{true: 1}[value], nil, 0)
+	case box:
+		return r.placed(kindDictionary, 0, value)
+	case nodes:
+		array := r.Object(kindArray, 0, nil, 0)
+		for _, item := range value {
+			r.Append(array, r.build(item))
+		}
+		return array
+	}
+	dictionary := r.Object(kindDictionary, 0, nil, 0)
+	for name, attribute := range value.(node) {
+		r.set(dictionary, name, attribute)
+	}
+	return dictionary
+}
+
+func (r *rig) set(dictionary ref, name string, value any) {
+	if name == "frame" {
+		r.set(dictionary, "AXPosition", r.placed(kindValue, 1, value.(box)))
+		name, value = "AXSize", r.placed(kindValue, 2, value.(box))
+	}
+	r.Append(dictionary, r.build(name))
+	r.Append(dictionary, r.build(value))
+}
+
+func (r *rig) placed(kind int32, valueType uint32, b box) ref {
+	object := r.Object(kind, 0, nil, 0)
+	r.Place(object, valueType, b[0], b[1], b[2], b[3])
+	return object
+}

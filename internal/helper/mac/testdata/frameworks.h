@@ -1,0 +1,56 @@
+// A stand-in for the macOS frameworks, with Apple's signatures. Where they would
+// crash or misbehave it records a fault: a released or mistyped object, a call off
+// the main thread or outside an autorelease pool.
+#include <stdbool.h>
+#include <stdint.h>
+#include <uchar.h>
+
+typedef unsigned char Boolean;
+typedef signed long CFIndex;
+typedef unsigned long CFTypeID, CFHashCode, UniCharCount;
+typedef uint16_t UniChar;
+typedef struct { CFIndex location, length; } CFRange;
+typedef struct { double x, y; } CGPoint;
+typedef struct { double width, height; } CGSize;
+typedef struct { CGPoint origin; CGSize size; } CGRect;
+
+typedef enum { Any, String, Number, Bool, Array, Dictionary, Data, Event, Source, Element, Value } Kind;
+
+// Object is every CoreFoundation type at once. None is ever freed, so that a use
+// after its last release can be seen.
+typedef struct Object *Ref;
+struct Object {
+  Kind kind;
+  long holds;
+  bool constant;
+  CFIndex count;    // of units or items
+  UniChar *units;   // String, Event
+  Ref *items;       // Array; Dictionary, as keys and values by turns
+  double number;    // Number, Bool
+  CGRect rect;      // Value, Event, a Dictionary of bounds
+  uint32_t type;    // Value, Event
+  Ref node;         // Element: the Dictionary of its attributes
+  uint64_t flags;   // Event
+  int64_t fields[16];
+};
+
+void fault(const char *function, const char *problem);
+Ref make(Kind kind);
+bool check(const char *function, Ref object, Kind kind);
+#define CHECK(object, kind) check(__func__, object, kind)
+void enter(const char *function);
+#define ENTER() enter(__func__)
+bool equals(Ref string, const char *text);
+
+Ref CFRetain(Ref object);
+Boolean CFEqual(Ref a, Ref b);
+Ref CFArrayCreate(Ref allocator, const Ref *values, CFIndex count, const void *callbacks);
+Ref CFDictionaryGetValue(Ref dictionary, Ref key);
+extern const char kCFTypeArrayCallBacks[40];
+
+#define CONSTANT(name)                                                          \
+  static struct Object name##_ = {String, 1, true, sizeof #name - 1, u"" #name}; \
+  const Ref name = &name##_
+
+// What tests set and read.
+extern bool granted;
