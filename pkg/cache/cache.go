@@ -110,6 +110,9 @@ func (c *Cache) add(ctx context.Context, ide api.IDE) (App, error) {
 	api.Logf(ctx, "unpacking %s", build.name)
 	staged, err := unpack(ctx, image, c.workDir())
 	if err != nil {
+		if sum == "" {
+			_ = os.Remove(image) // with no sum, the next run could not trust it
+		}
 		c.tidy(ctx, filepath.Base(image))
 		return App{}, fmt.Errorf("cannot unpack %s: %w", build.name, err)
 	}
