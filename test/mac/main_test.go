@@ -42,12 +42,24 @@ func (v vm) in(t *testing.T) vm { return newVM(t, v.mac, v.name, v.env...) }
 
 // line returns the Mac's command line for tart-remote with exactly these arguments.
 func (v vm) line(args ...string) string {
-	words := []string{"TART_VM=" + shellescape.Quote(v.name)}
+	words := []string{"TART_VM=" + quote(v.name)}
 	for _, variable := range v.env {
 		name, value, _ := strings.Cut(variable, "=")
-		words = append(words, name+"="+shellescape.Quote(value))
+		words = append(words, name+"="+quote(value))
 	}
-	return strings.Join(append(words, "~/bin/tart-remote", shellescape.QuoteCommand(args)), " ")
+	words = append(words, "~/bin/tart-remote")
+	for _, arg := range args {
+		words = append(words, quote(arg))
+	}
+	return strings.Join(words, " ")
+}
+
+// quote also protects "=", which zsh expands at the start of a word.
+func quote(word string) string {
+	if strings.HasPrefix(word, "=") {
+		return "'='" + shellescape.Quote(word[1:])
+	}
+	return shellescape.Quote(word)
 }
 
 // command prepares tart-remote, over an SSH connection of its own.
