@@ -19,6 +19,9 @@ linters:
   settings:
     gocognit:
       min-complexity: 25
+    misspell:
+      ignore-rules:
+        - replayd
     nolintlint:
       require-explanation: true
       require-specific: true

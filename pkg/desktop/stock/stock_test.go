@@ -100,7 +100,9 @@ func TestAPasteGivesBackAllThatTheClipboardHeldEvenWhenCutShort(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	var typing sync.WaitGroup
-	typing.Go(func() { assert.ErrorIs(t, New(conn).Type(ctx, api.Typing{Text: "^a\n1\n2\n3\n4\n5\n6\n7"}), context.Canceled) })
+	typing.Go(func() {
+		assert.ErrorIs(t, New(conn).Type(ctx, api.Typing{Text: "^a\n1\n2\n3\n4\n5\n6\n7"}), context.Canceled)
+	})
 	testkit.Eventually(t, "the app has pasted", func() bool { return len(g.Events(spec.Paste)) > 0 })
 	cancel()
 	typing.Wait()
