@@ -38,7 +38,9 @@ func runSelftest(ctx context.Context, s *session, req api.UpRequest) error {
 		host, options.LogOut = link, link.Disconnect
 		defer func() { _ = link.Disconnect(context.WithoutCancel(ctx)) }() // an idle link ends by itself
 	}
-	if !s.json {
+	if s.json {
+		options.Each = func(row selftest.Row) { api.Logf(ctx, "%s: %s", row.Check, row.Result) }
+	} else {
 		fmt.Fprint(s.out, selftest.Heading())
 		options.Each = func(row selftest.Row) { fmt.Fprint(s.out, printable(row.String())) }
 	}

@@ -1,11 +1,13 @@
 package selftest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"image"
 	"slices"
 	"strings"
+	"time"
 
 	"tart-remote/pkg/api"
 )
@@ -83,8 +85,8 @@ func (r *run) shortcut(letter api.Key) api.Step {
 
 func typing(text string) api.Step { return api.Step{Type: &api.Typing{Text: text}} }
 
-// The Linux editors save UTF-8, while TextEdit guesses a file's encoding. So on
-// macOS the text is copied instead, to a clipboard that was emptied first.
+// expectInEditor saves the document and reads the file. TextEdit guesses a file's
+// encoding, so on macOS it copies the text instead, to an emptied clipboard.
 func (r *run) expectInEditor(ctx context.Context, driver api.DriverName, want string) error {
 	steps, read := []api.Step{r.shortcut("s")}, `cat "$1"`
 	if r.os == api.Darwin {
@@ -171,7 +173,14 @@ func (r *run) ocr(ctx context.Context) (string, error) {
 	if slices.Contains(blind.abilities, api.AbilityTree) || r.Up.Settings.Driver == api.DriverHelper {
 		return "", notApplicable("the helper is the only driver, and it reads the tree first")
 	}
-	return fmt.Sprintf("read %q from the pixels", heading), r.performAll(ctx, blind.name, api.Step{Wait: &api.Wait{Text: heading, Timeout: patience}})
+	if err := r.performAll(ctx, blind.name, api.Step{Wait: &api.Wait{Text: heading, Timeout: patience}}); err != nil {
+		return "", err
+	}
+	const absent = "porridge"
+	if err := r.performAll(ctx, blind.name, api.Step{Wait: &api.Wait{Text: absent, Timeout: time.Millisecond}}); !api.TimedOut.Is(err) {
+		return "", cmp.Or(err, fmt.Errorf("%q was read, which is not on the screen", absent))
+	}
+	return fmt.Sprintf("read %q from the pixels", heading), nil
 }
 
 func (r *run) listElements(ctx context.Context) (api.Listing, error) {

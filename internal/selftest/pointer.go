@@ -34,22 +34,23 @@ func (r *run) pointer(ctx context.Context, driver api.DriverName) (string, error
 		return "", err
 	}
 	want := before
-	for _, move := range []struct {
+	// The points keep clear of the widgets at the left of a macOS desktop.
+	at := func(n int) api.Point { return api.Point{X: 580 + 23*n, Y: 290 + 17*n} }
+	for n, move := range []struct {
 		step    api.Step
-		to      api.Point
 		counter *int
 		presses int
 	}{
-		{api.Step{Move: &api.Point{X: 411, Y: 311}}, api.Point{X: 411, Y: 311}, &want.Left, 0},
-		{api.Step{Click: &api.Click{At: api.Point{X: 433, Y: 322}, Count: 2}}, api.Point{X: 433, Y: 322}, &want.Left, 2},
-		{api.Step{Drag: &api.Drag{From: api.Point{X: 380, Y: 290}, To: api.Point{X: 500, Y: 377}}}, api.Point{X: 500, Y: 377}, &want.Left, 1},
-		{api.Step{Click: &api.Click{At: api.Point{X: 444, Y: 333}, Button: api.Middle}}, api.Point{X: 444, Y: 333}, &want.Middle, 1},
-		{api.Step{Click: &api.Click{At: api.Point{X: 455, Y: 344}, Button: api.Right}}, api.Point{X: 455, Y: 344}, &want.Right, 1},
+		{api.Step{Move: new(at(0))}, &want.Left, 0},
+		{api.Step{Click: &api.Click{At: at(1), Count: 2}}, &want.Left, 2},
+		{api.Step{Drag: &api.Drag{From: at(6), To: at(2)}}, &want.Left, 1},
+		{api.Step{Click: &api.Click{At: at(3), Button: api.Middle}}, &want.Middle, 1},
+		{api.Step{Click: &api.Click{At: at(4), Button: api.Right}}, &want.Right, 1},
 	} {
 		if err := r.performAll(ctx, driver, move.step); err != nil {
 			return "", err
 		}
-		want.Point = move.to
+		want.Point = at(n)
 		*move.counter += move.presses
 		err := eventually(ctx, func() (string, error) {
 			got, err := look()
@@ -99,7 +100,7 @@ func (r *run) watchWithXev(ctx context.Context) (look witness, stop func(), err 
 	} else if found == "" {
 		return nil, nil, notApplicable("the guest has no xev, of x11-utils, to see the pointer with")
 	}
-	argv := []string{"xev", "-geometry", "400x300+250+150", "-event", "mouse", "-event", "expose"}
+	argv := []string{"xev", "-geometry", "280x280+500+200", "-event", "mouse", "-event", "expose"}
 	r.command(append([]string{"exec", "--"}, argv...)...)
 	ctx, cancel := context.WithCancel(ctx)
 	events, ended := &xevLog{}, make(chan struct{})
