@@ -17,8 +17,13 @@ import (
 	"tart-remote/pkg/guest"
 )
 
-// restLimit is how long a cancelled call may take to let go of its keys.
-const restLimit = 10 * time.Second
+const (
+	// restLimit is how long a cancelled call may take to let go of its keys.
+	restLimit = 10 * time.Second
+	// startAgainAfter is how long a failure to start stands. Its cause, such as a
+	// full disk, may pass.
+	startAgainAfter = 5 * time.Minute
+)
 
 // Driver reaches a desktop through the helper.
 type Driver struct {
@@ -30,9 +35,9 @@ type Driver struct {
 	mu      sync.Mutex
 	running *process
 	lacks   protocol.Lacks
-	// broken is why no helper runs. Prove tries again, unless it is final.
-	broken error
-	final  bool
+	// broken is why no helper runs. Prove tries again, but not before retryAt.
+	broken  error
+	retryAt time.Time
 }
 
 var _ interface {
@@ -55,10 +60,10 @@ func New(conn *guest.Conn, build func(context.Context, api.Platform) (path strin
 func (*Driver) Name() api.DriverName { return api.DriverHelper }
 
 // Prove implements desktop.Driver. It replaces a helper that has crashed, but a
-// failure to start stands until Close.
+// failure to start stands for a while.
 func (d *Driver) Prove(ctx context.Context, ability api.Ability) error {
 	d.mu.Lock()
-	if !d.final {
+	if time.Now().After(d.retryAt) {
 		d.broken = nil
 	}
 	d.mu.Unlock()
@@ -82,7 +87,7 @@ func (d *Driver) Close() error {
 	defer func() { <-d.turn }()
 	d.mu.Lock()
 	p := d.running
-	d.running, d.broken, d.final = nil, nil, false
+	d.running, d.broken, d.retryAt = nil, nil, time.Time{}
 	d.mu.Unlock()
 	if p != nil {
 		p.stop()
@@ -140,7 +145,7 @@ func (d *Driver) process(ctx context.Context) (*process, error) {
 	case lost:
 		return nil, err
 	}
-	d.broken, d.final = broken{api.Errorf(api.Failed, "the helper cannot start: %w", err)}, true
+	d.broken, d.retryAt = broken{api.Errorf(api.Failed, "the helper cannot start: %w", err)}, time.Now().Add(startAgainAfter)
 	return nil, d.broken
 }
 

@@ -51,7 +51,7 @@ func TestTheHelperIsCopiedOnceAndReplacesOtherBuilds(t *testing.T) {
 	assert.Equal(t, first.Size(), start().Size(), "a shortened copy is replaced")
 }
 
-func TestAFailureToStartIsRememberedUntilClose(t *testing.T) {
+func TestAFailureToStartIsRemembered(t *testing.T) {
 	for why, build := range map[string]func() (string, error){
 		"no such build":           func() (string, error) { return "", errors.New("no such build") },
 		"bad CPU type (exit 126)": func() (string, error) { return script(t, "echo bad CPU type >&2; exit 126"), nil },

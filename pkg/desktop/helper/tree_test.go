@@ -47,6 +47,12 @@ func (d linuxDesktop) TestAFormReadsInOrderWithoutItsPassword(t *testing.T) {
 	d.find(t, "menuitem", "Small")
 }
 
+func (d linuxDesktop) TestFramesAreInPixelsOnADenseScreen(t *testing.T) {
+	d.open(t, "Order", "env", "GDK_SCALE=2", "gtk-builder-tool", "preview", "--id=form", "testdata/form.ui")
+	d.click(t, "password", "PIN")
+	testkit.Eventually(t, "the field has the focus", func() bool { return len(d.find(t, "password", "PIN").States) > 0 })
+}
+
 func (d linuxDesktop) TestAnEditorSavesThroughItsMenuAndDialog(t *testing.T) {
 	for i := range 400 {
 		require.NoError(t, os.WriteFile(filepath.Join(d.home, fmt.Sprintf("file%03d", i)), nil, 0o600))

@@ -18,6 +18,7 @@ import (
 type reader struct {
 	bus, direct *dbus.Conn
 	app         string
+	scale       int
 	windows     map[reference]bool
 }
 
@@ -53,6 +54,7 @@ func (r *reader) describe(ctx context.Context, element reference) (item, error) 
 	if it.Frame.X == math.MinInt32 { // GTK's word for out of view
 		return item{}, nil
 	}
+	it.Frame = api.Rect{X: r.scale * it.Frame.X, Y: r.scale * it.Frame.Y, Width: r.scale * it.Frame.Width, Height: r.scale * it.Frame.Height}
 	if it.Role != "" {
 		it.States = set.notable()
 		it.Label, it.Value = r.label(ctx, o, it.Role), value(ctx, o, it.Role)

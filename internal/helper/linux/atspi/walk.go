@@ -3,6 +3,7 @@ package atspi
 import (
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -35,10 +36,10 @@ func (b *Bus) Walk(caller context.Context, front Front, screen api.Size) (deskto
 		return desktop.Walk{}, err
 	}
 	app, found := findApp(ctx, bus, apps, front)
-	if !found {
+	if !found || isGTK4(ctx, object{bus, app}) {
 		return desktop.Walk{App: front.App}, nil
 	}
-	r := &reader{bus: bus, direct: dialDirect(ctx, object{bus, app}), app: app.App, windows: map[reference]bool{}}
+	r := &reader{bus: bus, direct: dialDirect(ctx, object{bus, app}), app: app.App, scale: 1, windows: map[reference]bool{}}
 	roots := r.roots(ctx, app, front)
 	walk := tree.Walk(ctx, tree.Source[reference]{App: front.App, Screen: screen, Roots: roots, Describe: r.describe, Width: width})
 	walk.Cut = walk.Cut || ctx.Err() != nil
@@ -78,6 +79,13 @@ func hasActiveWindow(ctx context.Context, app object, title string) bool {
 	})
 }
 
+// isGTK4 spots a tree that is worse than OCR: it has no screen coordinates, and
+// gives an entry that hides its text the role of any other.
+func isGTK4(ctx context.Context, app object) bool {
+	return strings.HasPrefix(optional(property[string](ctx, app, "Application", "Version")), "4.") &&
+		strings.EqualFold(optional(property[string](ctx, app, "Application", "ToolkitName")), "GTK")
+}
+
 // dialDirect opens the connection that GTK 3 and the browsers offer, which
 // spares each message its way through the bus. It ends with ctx.
 func dialDirect(ctx context.Context, app object) *dbus.Conn {
@@ -93,6 +101,7 @@ func dialDirect(ctx context.Context, app object) *dbus.Conn {
 type window struct {
 	reference
 	states states
+	width  int
 	// likeness is how well it matches the front window.
 	likeness int
 }
@@ -114,8 +123,10 @@ func (r *reader) roots(ctx context.Context, app reference, front Front) []tree.R
 			menus = append(menus, tree.Root[reference]{Handle: child, Front: true, Above: true})
 			continue
 		}
-		// An app learns of the focus after X does, so its word counts least.
-		for _, alike := range []bool{titled, extents(ctx, o).Image().Overlaps(front.Frame.Image()), w.states.any(stateActive)} {
+		// An app learns of the focus after X does, so its word counts less than the title.
+		frame := extents(ctx, o)
+		w.width = frame.Width
+		for _, alike := range []bool{titled, w.states.any(stateActive), frame.Image().Overlaps(front.Frame.Image())} {
 			if w.likeness *= 2; alike {
 				w.likeness++
 			}
@@ -123,6 +134,10 @@ func (r *reader) roots(ctx context.Context, app reference, front Front) []tree.R
 		windows, r.windows[child] = append(windows, w), true
 	}
 	slices.SortStableFunc(windows, func(a, b window) int { return b.likeness - a.likeness })
+	if len(windows) > 0 && windows[0].width > 0 {
+		// On a dense screen GTK counts in points, where X counts in pixels.
+		r.scale = max(1, int(math.Round(float64(front.Frame.Width)/float64(windows[0].width))))
+	}
 	var roots []tree.Root[reference]
 	for i, w := range windows {
 		if roots = append(roots, tree.Root[reference]{Handle: w.reference, Front: i == 0}); i == 0 && w.states.any(stateModal) {
