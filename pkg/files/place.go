@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 
 	"tart-remote/pkg/api"
 )
@@ -42,7 +43,8 @@ func (d destination) unpack(progress *meter, archive io.Reader) error {
 	for near != "." && !d.isFolder(near) {
 		near = path.Dir(near)
 	}
-	folder := path.Join(near, ".tart-remote-"+rand.Text())
+	d.sweep(near)
+	folder := path.Join(near, stagingPrefix+rand.Text())
 	if err := d.root.Mkdir(folder, ownerAll); err != nil {
 		return cannot("write in", path.Join(d.root.Name(), near), err)
 	}
@@ -52,6 +54,9 @@ func (d destination) unpack(progress *meter, archive io.Reader) error {
 		return err
 	}
 	defer root.Close()
+	if held, err := d.hold(folder); err == nil { // a disk without locks is never swept either
+		defer held.Close()
+	}
 	stage := staging{root: root, progress: progress, buffer: make([]byte, bufferSize)}
 	if err := stage.fill(archive); err != nil {
 		return err
@@ -68,6 +73,39 @@ func (d destination) unpack(progress *meter, archive io.Reader) error {
 		api.Progress(progress.ctx, progress.work, progress.done, progress.done)
 	}
 	return d.lock(locked)
+}
+
+const stagingPrefix = ".tart-remote-pull-"
+
+// hold locks a staging folder until the file is closed or the process dies.
+func (d destination) hold(folder string) (*os.File, error) {
+	file, err := d.root.Open(folder)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+// sweep removes what killed pulls have left in a folder, as far as it can.
+func (d destination) sweep(near string) {
+	entries, _ := fs.ReadDir(d.root.FS(), near)
+	for _, entry := range entries {
+		folder := path.Join(near, entry.Name())
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), stagingPrefix) {
+			continue
+		}
+		// An empty one may be so new that its pull has yet to lock it.
+		if _, err := d.root.Lstat(path.Join(folder, staged)); err != nil {
+			continue
+		}
+		if held, err := d.hold(folder); err == nil {
+			_ = d.root.RemoveAll(folder)
+			held.Close()
+		}
+	}
 }
 
 // isFolder does not follow a link, which an earlier pull may have brought.

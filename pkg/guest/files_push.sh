@@ -10,6 +10,7 @@ merge() {
 	for entry in "$1"/* "$1"/.[!.]* "$1"/..?*; do
 		if folder "$entry" && folder "$2/${entry##*/}"; then merge "$entry" "$2/${entry##*/}"; fi
 	done
+	# shellcheck disable=SC2016 # the inner shell expands them
 	find "$1" -mindepth 1 -maxdepth 1 -exec /bin/sh -c 'exec mv -f "$@" "$0"' "$2/" {} +
 	rmdir "$1"
 }

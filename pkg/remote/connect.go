@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -43,11 +44,14 @@ func connect(ctx context.Context, login reach.Request, patience *patience) (*con
 	}
 	defer context.AfterFunc(ctx, pipe.Close)()
 	c, err := startServing(ctx, newShell(pipe), login.Host, patience)
-	if err != nil {
-		pipe.Close()
-		return nil, cmp.Or(context.Cause(ctx), err)
+	if err == nil {
+		return c, nil
 	}
-	return c, nil
+	pipe.Close()
+	if said := pipe.Stderr.String(); ctx.Err() != nil && said != "" {
+		return nil, fmt.Errorf("%w, after it said: %s", context.Cause(ctx), said)
+	}
+	return nil, cmp.Or(context.Cause(ctx), err)
 }
 
 func startServing(ctx context.Context, sh *shell, host string, patience *patience) (*connection, error) {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"os"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -161,6 +162,7 @@ func (l *link) open(ctx context.Context, req openRequest, stdio api.Stdio, send 
 	c, err := connect(patient, login, patience)
 	if err == nil {
 		l.connection.Store(c)
+		go debug.FreeOSMemory() // connecting read a whole build
 		return nil
 	}
 	err = api.Errorf(api.AsError(err).Kind, "cannot reach %s: %w", l.host, err)

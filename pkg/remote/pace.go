@@ -197,8 +197,10 @@ type pacedResponse struct {
 }
 
 func (r *pacedResponse) Write(data []byte) (written int, err error) {
-	for n := 0; written < len(data) && err == nil; written += n {
+	for written < len(data) && err == nil {
+		var n int
 		n, err = r.carry(data[written:], r.ResponseWriter.Write)
+		written += n
 	}
 	return written, err
 }

@@ -104,10 +104,13 @@ func killsLeaveTheOldFile(t *testing.T, l linked) {
 	assert.Equal(t, "old", l.guest.ReadFile("~/precious"))
 
 	l.guest.Run("head -c 30000000 /dev/urandom >slow").OK(t)
-	pull := l.Start("pull", "slow", "precious")
-	testkit.Eventually(t, "the pull is under way", func() bool { return len(staging(l.Home)) > 0 })
-	pull.Signal(os.Interrupt)
-	pull.Wait().Exits(t, 130)
+	interrupted, killed := l.Start("pull", "slow", "precious"), l.Start("pull", "slow", "precious")
+	testkit.Eventually(t, "the pulls are under way", func() bool { return len(staging(l.Home)) == 2 })
+	killed.Kill()
+	l.Run("pull", "precious", "another").OK(t)
+	assert.Len(t, staging(l.Home), 1, "a pull clears away a dead one's folder, and not a live one's")
+	interrupted.Signal(os.Interrupt)
+	interrupted.Wait().Exits(t, 130)
 	assert.Empty(t, staging(l.Home))
 	assert.Equal(t, "old", l.ReadFile("precious"))
 }

@@ -50,10 +50,10 @@ func Here(ctx context.Context, req Request) error {
 	if err := program(ctx, filepath.Join(home, "bin", "tart-remote"), req); err != nil {
 		return fmt.Errorf("installing tart-remote: %w", err)
 	}
-	if _, err := exec.LookPath("sw_vers"); err != nil {
-		return nil //nolint:nilerr // not a Mac: doctor says how to get QEMU
+	if _, err := exec.LookPath("sw_vers"); err == nil {
+		return ensureTart(ctx, home, work, req.TartURL)
 	}
-	return ensureTart(ctx, home, work, req.TartURL)
+	return nil // not a Mac: doctor says how to get QEMU
 }
 
 func program(ctx context.Context, path string, req Request) error {

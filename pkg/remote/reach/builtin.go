@@ -64,7 +64,7 @@ func (c *chain) shell(ctx context.Context) (*Pipe, error) {
 		return nil, err
 	}
 	wait := sync.OnceValue(session.Wait)
-	return &Pipe{Reader: stdout, Writer: stdin, Close: c.close, Why: func() error {
+	return &Pipe{Reader: stdout, Writer: stdin, Stderr: &stderr, Close: c.close, Why: func() error {
 		defer c.close()
 		defer time.AfterFunc(lastWords, c.close).Stop()
 		_ = wait() // what it said tells more than its exit code

@@ -5,6 +5,7 @@ package reach
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"strings"
 	"sync"
@@ -44,6 +45,8 @@ func (r Request) getenv(name string) string {
 type Pipe struct {
 	io.Reader
 	io.Writer
+	// Stderr is the last that the command, or ssh, has said.
+	Stderr fmt.Stringer
 	// Close ends the command and its connection. It is safe to repeat.
 	Close func()
 	// Why says why the pipe broke, and closes it.

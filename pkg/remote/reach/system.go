@@ -111,7 +111,7 @@ func startChild(cmd *exec.Cmd, explain func(said string) error) (*Pipe, error) {
 		stdout.Close()
 		<-ended
 	})
-	return &Pipe{Reader: stdout, Writer: stdin, Close: end, Why: func() error {
+	return &Pipe{Reader: stdout, Writer: stdin, Stderr: &stderr, Close: end, Why: func() error {
 		defer time.AfterFunc(lastWords, end).Stop()
 		<-ended
 		end()
