@@ -167,11 +167,11 @@ func (o *object) method(selector string) reflect.Value {
 func (o *object) Get(selector string) goja.Value {
 	switch {
 	case selector == "isNil":
-		return o.bridge.js.ToValue(func() bool { return o.value == nil })
+		return o.js.ToValue(func() bool { return o.value == nil })
 	case selector == "js":
 		return o.unwrap(o.object(o.value), false)
 	case selector == "toString" || selector == "valueOf":
-		return o.bridge.js.ToValue(func() string { return "[id]" })
+		return o.js.ToValue(func() string { return "[id]" })
 	case o.value == nil:
 		return goja.Undefined()
 	}
@@ -179,7 +179,7 @@ func (o *object) Get(selector string) goja.Value {
 	if method.Type().NumIn() == 0 {
 		return o.toJS(o.call(selector, method, nil))
 	}
-	return o.bridge.js.ToValue(func(call goja.FunctionCall) goja.Value { return o.toJS(o.call(selector, method, call.Arguments)) })
+	return o.js.ToValue(func(call goja.FunctionCall) goja.Value { return o.toJS(o.call(selector, method, call.Arguments)) })
 }
 
 func (o *object) Set(property string, value goja.Value) bool {

@@ -69,9 +69,9 @@ func (l remoteLogin) session(conn *net.TCPConn) error {
 	}
 	// While the namespace is held open, no other session can get its number.
 	namespace, err := os.Open(fmt.Sprintf("/proc/%d/ns/uts", sshd.Process.Pid))
-	defer namespace.Close()
 	var session string
 	if err == nil {
+		defer namespace.Close()
 		session, err = openSession(l.control, strconv.Itoa(sshd.Process.Pid))
 	}
 	_ = sshd.Wait()                     // it exits 255 whenever a client just leaves

@@ -6,6 +6,7 @@ package screen
 import (
 	"image"
 	"net/rpc"
+	"slices"
 
 	"tart-remote/internal/standin/spec"
 	"tart-remote/internal/standin/tool"
@@ -60,8 +61,8 @@ type State struct {
 
 // Focused returns the window that takes the keys, or nil.
 func (s *State) Focused() *Window {
-	for i := len(s.Windows) - 1; i >= 0; i-- {
-		if !s.Windows[i].Alert {
+	for i, window := range slices.Backward(s.Windows) {
+		if !window.Alert {
 			return &s.Windows[i]
 		}
 	}
