@@ -106,7 +106,7 @@ func TestWithNoDriverTheErrorHasEveryReasonAndAFix(t *testing.T) {
 		r.helper.unproven = errors.New("cannot start")
 		r.console.unproven = api.Errorf(api.Failed, "no tablet").WithFix("add one")
 		err := r.do(clickAt(1, 2))
-		fails(t, err, api.Failed, "helper: cannot start; console: no tablet")
+		fails(t, err, api.Failed, "\n  console: no tablet\n  helper: cannot start")
 		assert.Equal(t, "add one", api.AsError(err).Fix)
 		require.Error(t, r.Prove(t.Context(), api.AbilityPointer))
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -140,15 +141,15 @@ func (r *roster) errNoDriver(n need, tried []*candidate, reasons []error) error 
 	}
 	var lines []string
 	failure := &api.Error{Kind: api.AsError(reasons[0]).Kind}
-	for i, reason := range reasons {
+	for i, reason := range slices.Backward(reasons) { // the plainest driver is the easiest to mend
 		flat := api.AsError(reason)
 		lines = append(lines, fmt.Sprintf("%s: %s", tried[i].driver.Name(), flat.Message))
-		failure.Fix = cmp.Or(flat.Fix, failure.Fix) // the plainest driver is the easiest to mend
+		failure.Fix = cmp.Or(failure.Fix, flat.Fix)
 		if flat.Kind != failure.Kind {
 			failure.Kind = api.Failed
 		}
 	}
-	failure.Message = fmt.Sprintf("no driver can do that with the %s (%s)", n.ability, strings.Join(lines, "; "))
+	failure.Message = fmt.Sprintf("no driver for the %s can do that\n  %s", n.ability, strings.Join(lines, "\n  "))
 	failure.Fix = cmp.Or(failure.Fix, "run `tart-remote provision`")
 	return failure
 }
