@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"time"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/vm/qemu/qmp"
@@ -47,6 +48,8 @@ func axisEvent(axis string, value int) event {
 type input struct {
 	conn             *qmp.Conn
 	keyboard, tablet queue
+	// lag is the longest that the guest has lately taken to read.
+	lag time.Duration
 }
 
 // heldFile exists while a key or button may be down. QEMU cannot be asked, so
@@ -106,8 +109,8 @@ func send(ctx context.Context, conn *qmp.Conn, events []event) error {
 	return conn.Run(ctx, "input-send-event", qmp.Args{"events": events})
 }
 
-// keys returns once the guest has read the events.
-func (in *input) keys(ctx context.Context, events ...event) error {
+// keys returns once the guest has read the events, and has had time to use them.
+func (in *input) keys(ctx context.Context, events []event) error {
 	if len(events) == 0 {
 		return nil
 	}
@@ -117,10 +120,28 @@ func (in *input) keys(ctx context.Context, events ...event) error {
 			reports++
 		}
 	}
-	return in.keyboard.deliver(ctx, events, reports)
+	if err := in.deliver(ctx, in.keyboard, events, reports); err != nil {
+		return err
+	}
+	return in.rest(ctx)
 }
 
 // point returns once the guest has read the events, which make one report.
 func (in *input) point(ctx context.Context, events ...event) error {
-	return in.tablet.deliver(ctx, events, 1)
+	return in.deliver(ctx, in.tablet, events, 1)
+}
+
+func (in *input) deliver(ctx context.Context, to queue, events []event, reports int) error {
+	began := time.Now()
+	err := to.deliver(ctx, events, reports)
+	in.lag = max(time.Since(began), in.lag*9/10)
+	return err
+}
+
+// rest lets the guest's window system catch up with its kernel. The queue between
+// them cannot be watched, and on Linux holds as few as five characters. A guest
+// whose kernel has been slow to read is slow at that too.
+func (in *input) rest(ctx context.Context) error {
+	const shortest, longest = 8 * time.Millisecond, 500 * time.Millisecond
+	return sleep(ctx, min(max(2*in.lag, shortest), longest))
 }

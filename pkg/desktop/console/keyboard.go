@@ -8,11 +8,7 @@ import (
 	"tart-remote/pkg/api"
 )
 
-// keyGap follows each burst that the guest has read. Its kernel has then taken
-// the keys, but has only a short queue for a window system that is busy.
-const keyGap = 8 * time.Millisecond
-
-// burst is key events that QEMU gets at once, and then a pause. A key's press
+// burst is key events that QEMU gets at once, or a pause. A key's press
 // and release share a burst, so that no delay can make the key repeat.
 type burst struct {
 	events []event
@@ -39,7 +35,7 @@ func (d *Driver) Press(ctx context.Context, strokes []api.Stroke) error {
 
 func (in *input) play(ctx context.Context, plan []burst) error {
 	for _, b := range plan {
-		if err := in.keys(ctx, b.events...); err != nil {
+		if err := in.keys(ctx, b.events); err != nil {
 			return err
 		}
 		if err := sleep(ctx, b.pause); err != nil {
@@ -84,7 +80,7 @@ func planStrokes(strokes []api.Stroke) (plan []burst, err error) {
 			chord, err = modifierKeys([]api.Key{stroke.Key})
 			for _, k := range chord {
 				held[k] = stroke.Kind == api.KeyDown
-				plan = append(plan, burst{events: []event{keyEvent(k, held[k])}, pause: keyGap})
+				plan = append(plan, burst{events: []event{keyEvent(k, held[k])}})
 			}
 		}
 		if err != nil {
@@ -96,7 +92,7 @@ func planStrokes(strokes []api.Stroke) (plan []burst, err error) {
 
 // tap presses keys in order, and releases them in reverse.
 func tap(chord []key) burst {
-	b := burst{pause: keyGap}
+	var b burst
 	for _, k := range chord {
 		b.events = append(b.events, keyEvent(k, true))
 	}

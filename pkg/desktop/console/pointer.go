@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -28,7 +29,7 @@ func (d *Driver) Click(ctx context.Context, click api.Click) error {
 	}
 	pressAndRelease := tap(held).events
 	return d.actAt(ctx, click.At, func(in *input, _ api.Size) error {
-		if err := in.play(ctx, []burst{{events: pressAndRelease[:len(held)], pause: keyGap * time.Duration(len(held))}}); err != nil {
+		if err := in.keys(ctx, pressAndRelease[:len(held)]); err != nil {
 			return err
 		}
 		for i := range 2 * click.Count {
@@ -36,8 +37,11 @@ func (d *Driver) Click(ctx context.Context, click api.Click) error {
 				return err
 			}
 		}
+		if len(held) == 0 {
+			return nil
+		}
 		// The two devices have queues of their own, and the click must be first.
-		return in.play(ctx, []burst{{pause: dragGap * time.Duration(len(held))}, {events: pressAndRelease[len(held):]}})
+		return cmp.Or(in.rest(ctx), in.keys(ctx, pressAndRelease[len(held):]))
 	})
 }
 
@@ -79,7 +83,7 @@ func (d *Driver) Scroll(ctx context.Context, scroll api.Scroll) error {
 			if err := in.point(ctx, buttonEvent(notch, true), buttonEvent(notch, false)); err != nil {
 				return err
 			}
-			if err := sleep(ctx, keyGap); err != nil {
+			if err := in.rest(ctx); err != nil {
 				return err
 			}
 		}
