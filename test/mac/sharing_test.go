@@ -23,12 +23,6 @@ func awaitStderr(t *testing.T, process *testkit.Process, text string) {
 	require.Contains(t, process.Stderr(), text)
 }
 
-func awaitDeletion(t *testing.T, mac *standin.Mac, name string) {
-	t.Helper()
-	testkit.Eventually(t, name+" is deleted", func() bool { return !mac.Exists("~/.tart-remote/vms/" + name) })
-	require.NotContains(t, tartVMs(mac), name)
-}
-
 func TestAnOwnedVMRefusesEveryoneElse(t *testing.T) {
 	t.Parallel()
 	alice := bootedVM(t, standin.Options{}, "TART_OWNER=alice")
