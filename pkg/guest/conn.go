@@ -47,7 +47,7 @@ const (
 )
 
 const (
-	sessionsPerLogin = 10
+	sessionsPerLogin = 9 // the tenth is the tether's
 	// launchd starts at most 42 sshd processes, and people need some too.
 	maxLogins  = 16
 	spareLife  = 10 * time.Second

@@ -40,7 +40,7 @@ func (c *Conn) Push(ctx context.Context, to string, archive io.Reader) error {
 		return fmt.Errorf("reading what to push: %w", err)
 	}
 	stderr := &boundedBuffer{limit: maxComplaint}
-	process, err := c.start(ctx, theirs, shellCommand(pushScript, target, path.Base(top.Name)), nil, nil, stderr)
+	process, err := c.start(ctx, command{line: shellCommand(pushScript, target, path.Base(top.Name)), priority: theirs}, nil, stderr)
 	if err != nil {
 		return err
 	}
@@ -121,7 +121,7 @@ func (c *Conn) Pull(ctx context.Context, from string, archive io.Writer) error {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	stderr := &boundedBuffer{limit: maxComplaint}
-	process, err := c.start(ctx, theirs, shellCommand(pullScript, source), nil, aborting{archive, abort}, stderr)
+	process, err := c.start(ctx, command{line: shellCommand(pullScript, source), priority: theirs}, aborting{archive, abort}, stderr)
 	if err != nil {
 		return err
 	}

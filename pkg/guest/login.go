@@ -35,6 +35,7 @@ type login struct {
 	done   context.Context
 	close  context.CancelFunc
 	silent atomic.Bool
+	tether tether
 
 	// Conn.mu guards these.
 	sessions, capacity int

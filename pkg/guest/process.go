@@ -28,6 +28,7 @@ type Process struct {
 	conn    *Conn
 	session *session
 	stdout  *preamble
+	untie   func()
 	done    chan struct{}
 	code    int
 	err     error
@@ -54,23 +55,32 @@ func environment(system System) string {
 	return `export PATH="$PATH:/usr/sbin:/sbin" DISPLAY="${DISPLAY:-:0}"; `
 }
 
-// start runs a line in the login shell, or with no line the shell itself.
-func (c *Conn) start(ctx context.Context, p priority, line string, terminal *api.Terminal, stdout, stderr io.Writer) (*Process, error) {
-	if len(line) > MaxCommand {
-		return nil, api.Errorf(api.Usage, "the command has %d bytes, and the limit is %d", len(line), MaxCommand).
+// command is a line for the login shell, or with no line the shell itself.
+type command struct {
+	line     string
+	priority priority
+	terminal *api.Terminal
+	// tethered ends the command when its connection does.
+	tethered bool
+}
+
+func (c *Conn) start(ctx context.Context, cmd command, stdout, stderr io.Writer) (*Process, error) {
+	if len(cmd.line) > MaxCommand {
+		return nil, api.Errorf(api.Usage, "the command has %d bytes, and the limit is %d", len(cmd.line), MaxCommand).
 			WithFix("pass long text on stdin, or `push` it as a file")
 	}
-	if strings.ContainsRune(line, 0) {
+	if strings.ContainsRune(cmd.line, 0) {
 		return nil, api.Errorf(api.Usage, "a command cannot hold a NUL byte")
 	}
-	s, err := c.open(ctx, p)
+	s, err := c.open(ctx, cmd.priority)
 	if err != nil {
 		return nil, err
 	}
-	process := &Process{conn: c, session: s, stdout: newPreamble(cmp.Or(stdout, io.Discard)), done: make(chan struct{})}
-	process.stdout.passing = line == ""
+	process := &Process{conn: c, session: s, stdout: newPreamble(cmp.Or(stdout, io.Discard)), untie: func() {}, done: make(chan struct{})}
+	process.stdout.passing = cmd.line == ""
 	s.Stdout, s.Stderr = process.stdout, stderr
-	if err := process.launch(line, terminal); err != nil {
+	if err := process.launch(cmd); err != nil {
+		process.untie()
 		s.end()
 		return nil, s.login.lost(err)
 	}
@@ -78,24 +88,31 @@ func (c *Conn) start(ctx context.Context, p priority, line string, terminal *api
 	return process, nil
 }
 
-func (p *Process) launch(line string, terminal *api.Terminal) (err error) {
+func (p *Process) launch(cmd command) (err error) {
 	if p.Stdin, err = p.session.StdinPipe(); err != nil {
 		return err
 	}
-	if terminal != nil {
+	if terminal := cmd.terminal; terminal != nil {
 		if err := p.session.RequestPty(terminal.Type, terminal.Size.Height, terminal.Size.Width, nil); err != nil {
 			return err
 		}
 	}
-	if line == "" {
+	if cmd.line == "" {
 		return p.session.Shell()
 	}
-	return p.session.Start(announcePID + environment(p.session.login.system) + line)
+	var enrol string
+	l := p.session.login
+	if cmd.tethered {
+		enrol, p.untie = l.tether.tie(l.client)
+	}
+	// A command that enrols too late for the tether dies as it prints its mark.
+	return p.session.Start(enrol + announcePID + environment(l.system) + cmd.line)
 }
 
 func (p *Process) collect() {
 	defer close(p.done)
 	defer p.session.end()
+	defer p.untie()
 	err := p.session.Wait()
 	if exit, ok := errors.AsType[*ssh.ExitError](err); ok {
 		p.code, err = exit.ExitStatus(), nil
@@ -130,7 +147,7 @@ func (p *Process) Signal(ctx context.Context, signal ssh.Signal) error {
 	case <-p.stdout.announced:
 	}
 	line := shellCommand(`kill -s "$1" -- "-$2"`, string(signal), strconv.Itoa(p.stdout.pid))
-	kill, err := p.conn.start(ctx, ours, line, nil, nil, nil)
+	kill, err := p.conn.start(ctx, command{line: line}, nil, nil)
 	if err != nil {
 		return err
 	}

@@ -144,8 +144,16 @@ func TestAKilledSupervisorIsReplaced(t *testing.T) {
 	t.Parallel()
 	v := bootedVM(t, standin.Options{Cliclick: true})
 	guest, long := v.guest(), v.startLongCommand()
+	stubborn := v.start("guest", "trap '' TERM; echo begun; sleep 86401; true")
+	testkit.Eventually(t, "the command has begun", func() bool { return stubborn.Stdout() != "" })
+	v.run("guest", "sleep 86402 >/dev/null 2>&1 &").OK(t)
 	v.mac.Signal("supervise", syscall.SIGKILL)
 	long.Wait().Exits(t, 125)
+	stubborn.Wait().Exits(t, 125)
+	testkit.Eventually(t, "the commands that failed have ended", func() bool {
+		return len(guest.Find("sleep 86400"))+len(guest.Find("sleep 86401")) == 0
+	})
+	assert.Len(t, guest.Find("sleep 86402"), 1, "what a finished command left in the background stays")
 
 	assert.Equal(t, "again", v.typedBy(func() { v.run("type", "again").OK(t) }))
 	assert.True(t, guest.Running(), "it is still the same boot")
