@@ -178,6 +178,9 @@ func (s *search) lookForRef(ctx context.Context) (*target, error) {
 	}
 	i := slices.IndexFunc(walk.Nodes, meant.is)
 	switch {
+	case i < 0 && walk.Cut:
+		return nil, api.Errorf(api.Failed, "%s is not in the part of the tree that could be read in time", ref).
+			WithFix("try again once the app is less busy")
 	case i < 0:
 		return nil, errStale(ref, "its "+meant.role+" has gone or changed")
 	case walk.covered(walk.Nodes[i]):

@@ -144,6 +144,17 @@ func TestTextComesFromTheTreeOrElseFromOCR(t *testing.T) {
 	})
 }
 
+func TestAnAppThatIsBusyForAMomentIsAskedAgain(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig) {
+		answers := []nodes{nil, {node("button", "Save", 50, 50)}}
+		r.cut, r.tree = true, func(time.Duration) (answer nodes) {
+			answer, answers = answers[0], answers[1:]
+			return answer
+		}
+		assert.Equal(t, []string{`@e1 button "Save" 50,50`}, r.list(api.ElementQuery{}))
+	})
+}
+
 func TestOCRFindsTextInPointsAndItsRefsGoStale(t *testing.T) {
 	scenario(t, func(t *testing.T, r *rig) {
 		r.scale, r.helper.unproven = 2, errors.New("cannot start")

@@ -2,6 +2,7 @@ package desktop
 
 import (
 	"context"
+	"errors"
 	"image"
 	"math"
 	"slices"
@@ -28,7 +29,11 @@ const titleBarHeight = 32
 // walk reads the tree. Where that fails the walk is empty, and OCR takes its place.
 func (d *Desktop) walk(ctx context.Context, only api.DriverName) (Walk, error) {
 	walk, err := observe(ctx, d.drivers, need{ability: api.AbilityTree, only: only, optional: true}, func(tree Tree) (Walk, error) {
-		return tree.Walk(ctx)
+		walk, err := tree.Walk(ctx)
+		if busy := (err != nil || walk.Cut) && !walk.telling(); busy && !errors.Is(err, ErrBroken) {
+			return tree.Walk(ctx) // an app that is busy for a moment answers nothing
+		}
+		return walk, err
 	})
 	if err != nil {
 		return Walk{}, context.Cause(ctx)

@@ -8,9 +8,9 @@ import (
 	"tart-remote/pkg/api"
 )
 
-// ocrGap spaces the readings of a screen whose app has a tree. They are slow,
-// and only there for what the tree leaves out.
-const ocrGap = 2 * time.Second
+// Beside a tree, OCR is only there for what the tree leaves out. It pauses for
+// ocrGap, or ocrRest times as long as it took, since it takes the guest's processors.
+const ocrGap, ocrRest = 2 * time.Second, 3
 
 // wait always finishes a look that it has begun, so what is already true
 // passes however short the timeout.
@@ -19,7 +19,7 @@ func (d *Desktop) wait(ctx context.Context, only api.DriverName, wait api.Wait) 
 		return d.awaitStable(ctx, only, wait.Timeout)
 	}
 	deadline := time.Now().Add(wait.Timeout)
-	l := lookout{Desktop: d, only: only, text: wait.Text + wait.Gone, awaited: wait.Gone == "", lastOCR: time.Now()}
+	l := lookout{Desktop: d, only: only, text: wait.Text + wait.Gone, awaited: wait.Gone == "", nextOCR: time.Now().Add(ocrGap)}
 	for {
 		late := time.Now().After(deadline)
 		seen, err := l.sees(ctx, late)
@@ -50,7 +50,7 @@ type lookout struct {
 	awaited bool
 
 	wasInTree bool
-	lastOCR   time.Time
+	nextOCR   time.Time
 }
 
 func (l *lookout) sees(ctx context.Context, last bool) (bool, error) {
@@ -63,11 +63,12 @@ func (l *lookout) sees(ctx context.Context, last bool) (bool, error) {
 		return true, nil
 	}
 	trusted := walk.telling() && !walk.Cut
-	if trusted && (l.wasInTree || l.awaited && !last && time.Since(l.lastOCR) < ocrGap) {
+	if trusted && (l.wasInTree || l.awaited && !last && time.Now().Before(l.nextOCR)) {
 		return false, nil
 	}
+	began := time.Now()
 	lines, err := l.read(ctx, l.only)
-	l.lastOCR = time.Now()
+	l.nextOCR = time.Now().Add(max(ocrGap, ocrRest*time.Since(began)))
 	if err != nil && (trusted || walk.telling() && l.awaited) {
 		return false, context.Cause(ctx) // a host without OCR can still wait on the tree
 	}

@@ -37,8 +37,15 @@ func (r *Recorder) StartTrace(context.Context) error {
 	return r.journal.start()
 }
 
-// StopTrace hands over the entries, and ends the trace once all are taken.
+// StopTrace hands over the entries, the last a screenshot of how things ended,
+// and ends the trace once all are taken.
 func (r *Recorder) StopTrace(ctx context.Context, each func(api.TraceEntry) error) error {
+	if r.journal.running() {
+		if end := r.look(ctx); end.Picture != nil {
+			// Only a picture is lost if this fails.
+			_ = r.journal.append(api.TraceEntry{Time: time.Now(), Step: &api.Step{Screenshot: &api.Screenshot{}}, Outcome: end})
+		}
+	}
 	return r.journal.drain(ctx, each)
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -64,10 +65,13 @@ func started(t *testing.T) (*trace.Recorder, *guest, string) {
 	return recorder, g, filepath.Join(dir, trace.FileName)
 }
 
+// stop returns the entries but for screenshots.
 func stop(t *testing.T, recorder *trace.Recorder) (entries []api.TraceEntry) {
 	t.Helper()
 	require.NoError(t, recorder.StopTrace(t.Context(), func(e api.TraceEntry) error { entries = append(entries, e); return nil }))
-	return entries
+	last := entries[len(entries)-1]
+	assert.True(t, last.Outcome.Picture != nil || len(entries) > trace.MaxEntries, "the end is shown")
+	return slices.DeleteFunc(entries, func(e api.TraceEntry) bool { return e.Step != nil && e.Step.Screenshot != nil })
 }
 
 func TestATraceHasWhatWasDoneBetweenStartAndStop(t *testing.T) {
