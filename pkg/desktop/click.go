@@ -13,7 +13,8 @@ const (
 	// lookGap is the pause between two looks for something.
 	lookGap = 100 * time.Millisecond
 	// doubtFor is how long a partial or double match must last to count: the
-	// exact one may be about to appear, or the other about to go.
+	// exact one may be about to appear, or the other about to go. A long timeout
+	// tells of a slow guest, and then it must last for a tenth of that.
 	doubtFor = time.Second
 	// movingFor is how long after input a control may still be sliding into place.
 	movingFor = time.Second
@@ -45,6 +46,8 @@ func (p *performance) clickByName(ctx context.Context, click api.Click) (api.Out
 	}
 	if found.from == fromOCR && click.Ref == "" {
 		api.Warnf(ctx, "no control of the accessibility tree matches; %q was found by OCR", found.Label)
+	} else if click.Label != "" && bare(found.name()) != bare(click.Label) {
+		api.Warnf(ctx, "nothing is labelled just %q; the one match is %q", click.Label, found.name())
 	}
 	outcome, err := p.send(ctx, api.Step{Click: &api.Click{
 		At: rectOf(visible).Centre(), Button: click.Button, Count: click.Count, Modifiers: click.Modifiers,
@@ -105,7 +108,7 @@ func (s *search) look(ctx context.Context) (*target, error) {
 	if !steady {
 		s.last, s.since = found, began
 	}
-	sure := late || steady && began.Sub(s.since) >= doubtFor
+	sure := late || steady && began.Sub(s.since) >= max(doubtFor, s.click.Timeout/10)
 	settled := steady || first && began.Sub(s.hands.lastInput().at) > movingFor
 	switch {
 	case len(found.nodes) > 1 && sure:

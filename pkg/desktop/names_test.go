@@ -80,6 +80,20 @@ func TestAClickWaitsForItsTargetToAppearRestAndBeEnabled(t *testing.T) {
 	})
 }
 
+func TestAPartialMatchYieldsToALateExactOneAndIsNeverSilent(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig) {
+		r.tree = func(elapsed time.Duration) nodes {
+			return nodes{node("button", "Save All", 20, 50), node("button", "Save", 90, 50)}[:1+min(1, elapsed/(5*time.Second))]
+		}
+		assert.Equal(t, "90,50", r.outcome(api.Step{Click: &api.Click{Label: "Save", Timeout: time.Minute}}).At.String())
+
+		var warning string
+		ctx := api.WithReporter(t.Context(), func(event api.Event) { warning = event.Message })
+		require.NoError(t, r.Perform(ctx, api.Batch{Steps: []api.Step{clickOn("all")}}, nil))
+		assert.Contains(t, warning, `the one match is "Save All"`)
+	})
+}
+
 func TestAClickSaysWhyItFoundNothing(t *testing.T) {
 	scenario(t, func(t *testing.T, r *rig) {
 		covered := node("button", "Back", 50, 50)

@@ -11,10 +11,9 @@ import (
 // as plain writes them.
 var aliases = map[string]api.Key{
 	"command": api.Cmd, "super": api.Cmd, "meta": api.Cmd, "win": api.Cmd, "windows": api.Cmd, "⌘": api.Cmd,
-	"superl": api.Cmd, "superr": api.Cmd, "metal": api.Cmd, "metar": api.Cmd,
-	"control": api.Ctrl, "controll": api.Ctrl, "controlr": api.Ctrl, "⌃": api.Ctrl,
-	"option": api.Alt, "opt": api.Alt, "altl": api.Alt, "altr": api.Alt, "⌥": api.Alt,
-	"shiftl": api.Shift, "shiftr": api.Shift, "⇧": api.Shift,
+	"control": api.Ctrl, "⌃": api.Ctrl,
+	"option": api.Alt, "opt": api.Alt, "⌥": api.Alt,
+	"⇧": api.Shift,
 
 	"enter": "return", "escape": "esc", "spacebar": "space", "ins": "insert",
 	"delete": "fwd-delete", "del": "fwd-delete", "forwarddelete": "fwd-delete",
@@ -56,7 +55,8 @@ func lookup(name string) (api.Key, bool) {
 	if isCharacter(api.Key(name)) {
 		return api.Key(name), true
 	}
-	name = plain(name)
+	// xdotool tells Control_L from Control_R.
+	name = plain(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), "_l"), "_r"))
 	for _, key := range append(api.Modifiers(), api.NamedKeys()...) {
 		if plain(string(key)) == name {
 			return key, true
