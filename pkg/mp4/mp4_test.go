@@ -84,6 +84,20 @@ func edited(t *testing.T, source []byte, edit func(stbl *box)) []byte {
 	return moov.appendTo(head)
 }
 
+func TestDescribeReadsTheIndex(t *testing.T) {
+	source := movie(t, "")
+	described, err := Describe(section(source))
+	require.NoError(t, err)
+	assert.Equal(t, Movie{Codec: "avc1", Frames: 10, Length: time.Second}, described)
+
+	described, err = Describe(section(remux(t, source, api.MP4, 3*time.Second)))
+	require.NoError(t, err)
+	assert.Equal(t, Movie{Codec: "avc1", Frames: 10, Length: 3 * time.Second, IndexFirst: true}, described)
+
+	_, err = Describe(section(source[:len(source)/2]))
+	assert.ErrorIs(t, err, ErrDamaged)
+}
+
 func TestTheLastFrameStaysUntilTheClockSaysAndNoFrameMoves(t *testing.T) {
 	for name, options := range map[string]string{
 		"reordered frames":  "-bf 2",
