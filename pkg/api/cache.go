@@ -35,11 +35,11 @@ const (
 	LatestIDE          = "latest"
 )
 
-var ideForm = regexp.MustCompile(`^([A-Za-z0-9]{1,20})(?:\s*:\s*([A-Za-z0-9][A-Za-z0-9._-]{0,39}))?$`)
+const ideForm = `^([A-Za-z0-9]{1,20})(?:\s*:\s*([A-Za-z0-9][A-Za-z0-9._-]{0,39}))?$`
 
 // ParseIDE reads "CODE" or "CODE:VERSION", in any letter case.
 func ParseIDE(text string) (IDE, error) {
-	parts := ideForm.FindStringSubmatch(strings.TrimSpace(text))
+	parts := regexp.MustCompile(ideForm).FindStringSubmatch(strings.TrimSpace(text))
 	if parts == nil {
 		return IDE{}, Errorf(Usage, "%.80q is not a JetBrains product code with an optional version, such as IIU or IIU:2025.3", text)
 	}

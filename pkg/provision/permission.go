@@ -54,7 +54,10 @@ func Services() []string {
 	return names
 }
 
-var bundleID = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,254}$`)
+// The length is not in the pattern, which every command would pay to compile.
+var bundleForm = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]*$`)
+
+func isBundleID(text string) bool { return len(text) <= 255 && bundleForm.MatchString(text) }
 
 // CheckPermission refuses a change that no guest could make.
 func CheckPermission(change api.PermissionChange) error {
@@ -72,10 +75,10 @@ func permissionSQL(change api.PermissionChange) (service, string, error) {
 		return service{}, "", api.Errorf(api.Usage, "%q is not a service", change.Service).WithFix("use one of %s", strings.Join(Services(), ", "))
 	}
 	s := services()[i]
-	if s.tcc == appleEvents && !bundleID.MatchString(target) {
+	if s.tcc == appleEvents && !isBundleID(target) {
 		return s, "", api.Errorf(api.Usage, "automation needs the app to be controlled, as in automation:com.apple.finder")
 	}
-	if !bundleID.MatchString(change.BundleID) {
+	if !isBundleID(change.BundleID) {
 		return s, "", api.Errorf(api.Usage, "%q is not a bundle ID such as com.example.App", change.BundleID).
 			WithFix("`tart-remote exec -- defaults read /Applications/NAME.app/Contents/Info CFBundleIdentifier` prints an app's")
 	}
