@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -114,6 +116,11 @@ func (s *supervisor) watch(ctx context.Context, retire <-chan os.Signal) {
 			}
 			if s.use.expired() {
 				s.Reap(ctx)
+			}
+			if s.use.cameToRest() {
+				// Go would keep a screenshot's memory for minutes. Pools take two collections to empty.
+				runtime.GC()
+				debug.FreeOSMemory()
 			}
 		}
 	}

@@ -17,6 +17,7 @@ type use struct {
 	calls   int
 	last    time.Time
 	unsaved bool
+	resting bool
 }
 
 func newUse(folder store.Folder, record store.Record) *use {
@@ -33,7 +34,7 @@ func (u *use) add(calls int) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.calls += calls
-	u.last, u.unsaved = time.Now(), true
+	u.last, u.unsaved, u.resting = time.Now(), true, false
 }
 
 func (u *use) setTTL(ttl time.Duration) {
@@ -62,6 +63,16 @@ func (u *use) expired() bool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	return u.ttl > 0 && idle >= u.ttl
+}
+
+// cameToRest is true once in each pause of some seconds.
+func (u *use) cameToRest() bool {
+	const pause = 5 * time.Second
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	was := u.resting
+	u.resting = u.calls == 0 && time.Since(u.last) >= pause
+	return u.resting && !was
 }
 
 // save notes the last use on disk, for whoever comes after this supervisor. It
