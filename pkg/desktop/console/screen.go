@@ -3,6 +3,7 @@ package console
 import (
 	"bufio"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"image"
 	"io"
@@ -80,6 +81,11 @@ func readFrame(dump io.Reader, region *api.Rect) (desktop.Frame, error) {
 }
 
 func addAlpha(rgba, rgb []byte) {
+	const opaque = 0xff<<24 | 0xff<<56
+	for ; len(rgb) >= 8 && len(rgba) >= 8; rgba, rgb = rgba[8:], rgb[6:] {
+		two := binary.LittleEndian.Uint64(rgb)
+		binary.LittleEndian.PutUint64(rgba, two&0xffffff|two>>24<<32|opaque)
+	}
 	for ; len(rgb) >= 3 && len(rgba) >= 4; rgba, rgb = rgba[4:], rgb[3:] {
 		rgba[0], rgba[1], rgba[2], rgba[3] = rgb[0], rgb[1], rgb[2], 0xff
 	}

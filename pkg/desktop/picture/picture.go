@@ -26,6 +26,8 @@ type Encoder struct {
 
 	mu     sync.Mutex
 	recent []encoding
+	// bands are those of the last PNG.
+	bands []band
 }
 
 type encoding struct {
@@ -47,8 +49,12 @@ func NewEncoder() *Encoder { return &Encoder{seed: maphash.MakeSeed()} }
 
 // Fingerprint stands in for an image that is too large to keep.
 func (e *Encoder) Fingerprint(img *image.RGBA) Fingerprint {
+	return e.fingerprintRows(img, 0, img.Rect.Dy())
+}
+
+func (e *Encoder) fingerprintRows(img *image.RGBA, top, bottom int) Fingerprint {
 	sum := maphash.Comparable(e.seed, img.Rect)
-	for y := range img.Rect.Dy() {
+	for y := top; y < bottom; y++ {
 		sum = maphash.Comparable(e.seed, [2]uint64{sum, maphash.Bytes(e.seed, row(img, y))})
 	}
 	return Fingerprint(sum)
@@ -65,7 +71,7 @@ func (e *Encoder) Encode(img *image.RGBA, size api.Size, format api.Format) ([]b
 	if scaled := Scale(img, size); format == api.JPEG {
 		err = jpeg.Encode(&out, scaled, &jpeg.Options{Quality: jpegQuality})
 	} else {
-		err = encodePNG(&out, scaled)
+		err = e.encodePNG(&out, scaled)
 	}
 	if err != nil {
 		return nil, api.Errorf(api.Failed, "cannot encode the screenshot: %w", err)

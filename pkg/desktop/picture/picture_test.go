@@ -65,6 +65,22 @@ func TestAPNGHoldsEveryPixelHoweverItIsBanded(t *testing.T) {
 	}
 }
 
+func TestAPNGShowsAChangeInAnyRowAndKeepsTheOtherBands(t *testing.T) {
+	encoder, img := NewEncoder(), photo(20, 2*bandRows+5)
+	for y := range img.Rect.Dy() {
+		before := encoder.bands
+		img.Pix[img.PixOffset(7, y)]++
+		data, err := encoder.Encode(img, SizeOf(img), api.PNG)
+		require.NoError(t, err)
+		decoded, err := png.Decode(bytes.NewReader(data))
+		require.NoError(t, err)
+		require.Empty(t, Changed(img, decoded.(*image.RGBA)), "row %d", y)
+		if y >= bandRows {
+			require.Same(t, &before[0].deflated[0], &encoder.bands[0].deflated[0])
+		}
+	}
+}
+
 func TestOnlyAnUnchangedFrameGetsItsLastEncoding(t *testing.T) {
 	encoder, size := NewEncoder(), api.Size{Width: 60, Height: 40}
 	encode := func(img *image.RGBA, size api.Size, format api.Format) *byte {
@@ -124,7 +140,7 @@ func BenchmarkPNG(b *testing.B) {
 			img.Pix[i] = 255
 		}
 		for encoder, encode := range map[string]func(*bytes.Buffer) error{
-			"ours":      func(out *bytes.Buffer) error { return encodePNG(out, img) },
+			"ours":      func(out *bytes.Buffer) error { return NewEncoder().encodePNG(out, img) },
 			"image-png": func(out *bytes.Buffer) error { return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(out, img) },
 		} {
 			b.Run(name+"/"+encoder, func(b *testing.B) {

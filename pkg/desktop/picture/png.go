@@ -15,11 +15,12 @@ import (
 
 // image/png tries five filters on every row and compresses on one core, which
 // costs several times the capture. This encoder picks a row's filter from a
-// sample, and compresses bands of rows side by side. BenchmarkPNG compares them.
+// sample, and compresses bands of rows side by side, and only those that differ
+// from the last picture's. BenchmarkPNG compares them.
 
 const (
 	compression = 2
-	minBandRows = 128
+	bandRows    = 64
 
 	filterNone    = 0
 	filterUp      = 2
@@ -33,30 +34,53 @@ var compressors = sync.Pool{New: func() any {
 
 // band is some rows, as a run of deflate blocks that ends on a whole byte.
 type band struct {
-	deflated bytes.Buffer
+	source   Fingerprint
+	deflated []byte
 	adler    uint32
 	length   int
 }
 
-func encodePNG(out *bytes.Buffer, img *image.RGBA) error {
+// bandsOf takes what it can from the last picture's bands.
+func (e *Encoder) bandsOf(img *image.RGBA) ([]band, error) {
+	e.mu.Lock()
+	last := e.bands
+	e.mu.Unlock()
 	height := img.Rect.Dy()
-	bands := make([]band, max(1, min(runtime.GOMAXPROCS(0), height/minBandRows)))
+	bands := make([]band, (height+bandRows-1)/bandRows)
 	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range bands {
-		group.Go(func() error { return bands[i].fill(img, i*height/len(bands), (i+1)*height/len(bands)) })
+		top, bottom := i*bandRows, min((i+1)*bandRows, height)
+		// The filters look at the row above.
+		bands[i].source = e.fingerprintRows(img, max(top-1, 0), bottom)
+		if i < len(last) && last[i].source == bands[i].source {
+			bands[i] = last[i]
+		} else {
+			group.Go(func() error { return bands[i].fill(img, top, bottom) })
+		}
 	}
 	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.bands = bands
+	return bands, nil
+}
+
+func (e *Encoder) encodePNG(out *bytes.Buffer, img *image.RGBA) error {
+	bands, err := e.bandsOf(img)
+	if err != nil {
 		return err
 	}
-
 	const eightBitRGB, zlibHeader, lastBlock = "\x08\x02\x00\x00\x00", "\x78\x01", "\x03\x00"
 	stream, adler := [][]byte{[]byte(zlibHeader)}, adler32.Checksum(nil)
 	for i := range bands {
-		stream = append(stream, bands[i].deflated.Bytes())
+		stream = append(stream, bands[i].deflated)
 		adler = joinAdler(adler, bands[i].adler, bands[i].length)
 	}
 	out.WriteString("\x89PNG\r\n\x1a\n")
-	writeChunk(out, "IHDR", bigEndian(uint32(img.Rect.Dx())), bigEndian(uint32(height)), []byte(eightBitRGB))
+	writeChunk(out, "IHDR", bigEndian(uint32(img.Rect.Dx())), bigEndian(uint32(img.Rect.Dy())), []byte(eightBitRGB))
 	writeChunk(out, "IDAT", append(stream, []byte(lastBlock), bigEndian(adler))...)
 	writeChunk(out, "IEND")
 	return nil
@@ -91,7 +115,8 @@ func joinAdler(first, second uint32, secondLength int) uint32 {
 func (b *band) fill(img *image.RGBA, top, bottom int) error {
 	compressor := compressors.Get().(*flate.Writer)
 	defer compressors.Put(compressor)
-	compressor.Reset(&b.deflated)
+	var deflated bytes.Buffer
+	compressor.Reset(&deflated)
 
 	width := img.Rect.Dx()
 	line := make([]byte, 1+3*width+1) // pixels are stored four bytes at a time
@@ -108,8 +133,9 @@ func (b *band) fill(img *image.RGBA, top, bottom int) error {
 			return err
 		}
 	}
-	b.adler, b.length = sum.Sum32(), (bottom-top)*(len(line)-1)
-	return compressor.Flush()
+	err := compressor.Flush()
+	b.deflated, b.adler, b.length = bytes.Clone(deflated.Bytes()), sum.Sum32(), (bottom-top)*(len(line)-1)
+	return err
 }
 
 // filter writes a row as PNG stores it. Flat colour and text compress best as

@@ -101,6 +101,9 @@ func decodeCapture(picture []byte, screen api.Size, region *api.Rect) (*image.RG
 	if !part.In(whole.Bounds()) {
 		return nil, api.Errorf(api.Usage, "the region %s is not on the %s screen", region, screen)
 	}
+	if img, noAlpha := whole.(*image.RGBA); noAlpha && part == img.Rect {
+		return img, nil
+	}
 	img := image.NewRGBA(image.Rectangle{Max: part.Size()})
 	draw.Draw(img, img.Rect, whole, part.Min, draw.Src)
 	for alpha := 3; alpha < len(img.Pix); alpha += 4 {
