@@ -24,6 +24,12 @@ func (h *Host) reap(ctx context.Context) {
 			h.reapOne(ctx, name, h.expired)
 		}
 	}
+	snapshots, _ := h.store.Snapshots() // `snapshot list` reports a failure
+	for _, name := range snapshots {
+		if _, err := h.readSnapshot(name); api.NotRunning.Is(err) {
+			h.reapSnapshot(ctx, name)
+		}
+	}
 	locks, _ := os.ReadDir(h.store.Locks())
 	for _, file := range locks {
 		lock.Held(filepath.Join(h.store.Locks(), file.Name()))
@@ -52,6 +58,18 @@ func (h *Host) reapOne(ctx context.Context, name api.Name, expired func(context.
 	}
 	if err != nil {
 		api.Warnf(ctx, "cannot clear %s away: %v", name, err)
+	}
+}
+
+// reapSnapshot frees the disk of an unfinished snapshot, which no list shows.
+func (h *Host) reapSnapshot(ctx context.Context, name api.Name) {
+	held, err := lock.Try(h.store.Snapshot(name).Lock)
+	if err != nil {
+		return
+	}
+	defer held.Release()
+	if err := h.dropUnfinished(ctx, name); err != nil {
+		api.Warnf(ctx, "cannot clear the unfinished snapshot %s away: %v", name, err)
 	}
 }
 

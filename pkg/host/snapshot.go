@@ -71,7 +71,7 @@ func (h *Host) SaveSnapshot(ctx context.Context, req api.SnapshotRequest) error 
 func (h *Host) save(ctx context.Context, f found, req api.SnapshotRequest) (err error) {
 	folder := h.store.Snapshot(req.Snapshot)
 	record := store.Record{
-		Name: req.Snapshot, Backend: f.hypervisor.Backend(), Owner: req.Owner, Created: time.Now(), From: f.Name,
+		Name: req.Snapshot, Backend: f.hypervisor.Backend(), ID: f.ID, Owner: req.Owner, Created: time.Now(), From: f.Name,
 		Settings: f.settings(), Password: f.record.Password, MacOS: f.MacOS, Unfinished: true,
 	}
 	if err = cmp.Or(folder.Write(record), folder.SetProvisioned(f.folder.Provisioned())); err == nil {
@@ -89,16 +89,20 @@ func (h *Host) save(ctx context.Context, f found, req api.SnapshotRequest) (err 
 	return nil
 }
 
-// dropUnfinished removes what a failed or killed save has left.
+// dropUnfinished removes what a failed or killed save or deletion has left.
 func (h *Host) dropUnfinished(ctx context.Context, name api.Name) error {
 	folder := h.store.Snapshot(name)
-	if record, _ := folder.Read(); record.Unfinished {
+	switch record, err := folder.Read(); {
+	case errors.Is(err, fs.ErrNotExist):
+	case !record.Unfinished:
+		return nil
+	case record.Backend == api.Tart && h.tart.SavedFromAnother(name, record.ID):
+	default:
 		if err := h.hypervisor(record.Backend).DeleteSnapshot(ctx, name); err != nil {
 			return err
 		}
-		return folder.Remove()
 	}
-	return nil
+	return folder.Remove()
 }
 
 // RestoreSnapshot implements api.Snapshots.
@@ -179,6 +183,10 @@ func (h *Host) DeleteSnapshot(ctx context.Context, req api.SnapshotRequest) erro
 	}
 	if err := req.MayUse("the snapshot "+req.Snapshot, record.Owner); err != nil {
 		return err
+	}
+	if record.Unfinished = true; record.Backend != "" {
+		// Or a kill would leave it listed, with its disk gone.
+		_ = folder.Write(record) // deleting is how a full disk gets room
 	}
 	for _, hypervisor := range h.hypervisors() {
 		if record.Backend == "" || record.Backend == hypervisor.Backend() {

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"tart-remote/internal/standin"
+	"tart-remote/internal/standin/spec"
 )
 
 func TestADiskSnapshotOutlivesItsVM(t *testing.T) {
@@ -83,4 +84,33 @@ func TestAFailedOrKilledRestoreLeavesTheVMWhole(t *testing.T) {
 	v.run("vm-up").OK(t)
 	assert.Equal(t, "mine", v.run("guest", "cat note").OK(t).Line())
 	assert.Equal(t, []string{"x"}, tartVMs(v.mac))
+}
+
+// killedDuring runs a command with a tart that kills it, as soon as it has done what a verb asks.
+func (v vm) killedDuring(verb string, args ...string) {
+	v.t.Helper()
+	v.mac.WriteFile("~/killer/tart", "#!/bin/sh\n"+spec.HomebrewBin+`/tart "$@" || exit; [ "$1" != `+verb+" ] || kill -KILL $PPID\n")
+	v.mac.SSH("chmod +x killer/tart && PATH=~/killer:$PATH " + v.line(args...) + "; exit $?").Exits(v.t, 137)
+}
+
+func TestAKilledSaveOrDeletionLeavesNoSnapshotListedOrHidden(t *testing.T) {
+	t.Parallel()
+	v := newVM(t, standin.New(t, standin.Options{}), "x")
+	v.run("vm-create").OK(t)
+	v.run("snapshot", "save", "deleted").OK(t)
+	v.killedDuring("delete", "snapshot", "delete", "deleted")
+	v.killedDuring("clone", "snapshot", "save", "cloned")
+	v.killedDuring("rename", "snapshot", "save", "renamed")
+	v.killedDuring("clone", "snapshot", "save", "taken")
+	assert.JSONEq(t, "[]", v.run("snapshot", "list", "--json").OK(t).Stdout)
+
+	// Another state folder has since saved a snapshot under one of the names.
+	other := newVM(t, v.mac, "other", "TART_STATE_DIR="+standin.Home+"/other")
+	other.run("vm-create").OK(t)
+	other.run("snapshot", "save", "taken").OK(t)
+	other.run("vm-gc").OK(t)
+
+	v.run("vm-gc").OK(t)
+	requireNothingLeft(t, v.mac, "tart-remote.snapshot.taken")
+	assert.Empty(t, namesIn(v.mac, "~/.tart-remote/snapshots"))
 }

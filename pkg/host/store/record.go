@@ -39,7 +39,7 @@ type Record struct {
 	// For snapshots alone.
 	Memory bool `json:"memory,omitzero"`
 	MacOS  bool `json:"macos,omitzero"`
-	// Unfinished is set until a snapshot is whole.
+	// Unfinished is set until a snapshot is whole, and again as it is deleted.
 	Unfinished bool `json:"unfinished,omitzero"`
 
 	// Password is the guest's. It has a file of its own, so that a record can go

@@ -30,7 +30,17 @@ func (h *Hypervisor) Save(ctx context.Context, spec vm.Spec, snapshot api.Name, 
 	if err := h.clone(ctx, string(spec.Name), draft); err != nil {
 		return false, err
 	}
+	if err := h.mark(draft, spec.ID); err != nil {
+		return false, err
+	}
 	return h.hasSavedMemory(draft), h.tart(ctx, "rename", string(draft), string(saved))
+}
+
+// SavedFromAnother reports whether Tart has this snapshot, of a VM other than
+// the given one. Several state folders can share Tart's.
+func (h *Hypervisor) SavedFromAnother(snapshot api.Name, id vm.ID) bool {
+	info, err := h.Inspect(snapshotName(snapshot))
+	return err != nil || info.State != api.Absent && info.ID != id
 }
 
 // holdStill stops or suspends the VM, so that its disk can be copied.

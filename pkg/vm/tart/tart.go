@@ -80,10 +80,14 @@ func (h *Hypervisor) build(ctx context.Context, spec vm.Spec, source string, pla
 			return err
 		}
 	}
-	if err := renameio.WriteFile(h.path(draft, idFile), []byte(spec.ID), 0o600); err != nil {
+	if err := h.mark(draft, spec.ID); err != nil {
 		return err
 	}
 	return place(draft)
+}
+
+func (h *Hypervisor) mark(draft api.Name, id vm.ID) error {
+	return renameio.WriteFile(h.path(draft, idFile), []byte(id), 0o600, renameio.WithTempDir(h.path(draft)))
 }
 
 // Resize implements vm.Hypervisor.
