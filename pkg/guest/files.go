@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -40,7 +41,8 @@ func (c *Conn) Push(ctx context.Context, to string, archive io.Reader) error {
 		return fmt.Errorf("reading what to push: %w", err)
 	}
 	stderr := &boundedBuffer{limit: maxComplaint}
-	process, err := c.start(ctx, command{line: shellCommand(pushScript, target, path.Base(top.Name)), priority: theirs}, nil, stderr)
+	line := shellCommand(pushScript, target, path.Base(top.Name), rand.Text()[:8])
+	process, err := c.start(ctx, command{line: line, priority: theirs}, nil, stderr)
 	if err != nil {
 		return err
 	}

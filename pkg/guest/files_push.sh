@@ -1,5 +1,6 @@
 #!/bin/sh
-# Unpacks stdin to $1, or to $1/$2 if $1 is a folder. See restage in files.go.
+# Unpacks stdin to $1, or to $1/$2 if $1 is a folder. $3 is eight random letters.
+# See restage in files.go.
 set -eu
 cd
 fail() { printf '%s\n' "$1" >&2; exit 1; }
@@ -15,6 +16,17 @@ merge() {
 	rmdir "$1"
 }
 
+# A power cut or a snapshot can keep a staging folder, so each push leaves a note of
+# its own, named after its process, and clears away those of the dead.
+notes=.cache/tart-remote
+for note in "$notes"/push-*; do
+	[ -f "$note" ] || continue
+	if [ "${note##*-}" != $$ ] && kill -0 "${note##*-}"; then continue; fi
+	stale=$(cat "$note") || continue
+	case $stale in */.tart-remote-????????) rm -rf "$stale" || : ;; esac
+	rm -f "$note" || :
+done 2>/dev/null
+
 to=$1
 case $to in */) to=$to$2 ;; *) if [ -d "$to" ]; then to=$to/$2; fi ;; esac
 to=${to%/.}
@@ -24,9 +36,11 @@ if [ -e "$to" ] && [ ! -d "$to" ] && [ ! -f "$to" ]; then fail 'it is neither a 
 # The staging folder is on the destination's disk, so that moving is renaming.
 near=$to
 until [ -d "$near/" ]; do near=${near%/*}; done
-stage=$(mktemp -d "$near/.tart-remote-XXXXXXXX")
-trap 'rm -rf "$stage"' EXIT
+stage=$near/.tart-remote-$3 note=$notes/push-$$
+trap 'rm -rf "$stage" "$note" 2>/dev/null || :' EXIT
 trap 'exit 1' HUP INT PIPE TERM
+{ { [ -d $notes ] || mkdir -p $notes; } && printf %s "$stage" >"$note"; } 2>/dev/null || :
+mkdir -m 700 "$stage"
 (cd "$stage" && COPYFILE_DISABLE=1 tar -xpmof -)
 [ -f "$stage/whole" ] || fail 'the archive ended early'
 

@@ -27,6 +27,7 @@ func TestFilesTravelThroughBothHops(t *testing.T) {
 	l.run(t, "a failure names its cause and changes nothing", failuresChangeNothing)
 	l.run(t, "a killed copy leaves the old file", killsLeaveTheOldFile)
 	l.run(t, "a large file streams", largeFileStreams)
+	l.run(t, "a push clears away what a power cut left", pushClearsAwayAfterAPowerCut)
 }
 
 func bundleSurvives(t *testing.T, l linked) {
@@ -113,6 +114,28 @@ func killsLeaveTheOldFile(t *testing.T, l linked) {
 	interrupted.Wait().Exits(t, 130)
 	assert.Empty(t, staging(l.Home))
 	assert.Equal(t, "old", l.ReadFile("precious"))
+}
+
+func pushClearsAwayAfterAPowerCut(t *testing.T, l linked) {
+	l.guest.Run("rm -f slow && mkdir elsewhere").OK(t)
+	l.between.Set(relay.Network{BitsPerSecond: 2_000_000})
+	halfPushed := func() []string { return staging(l.mac.Guest("x").Path("~/elsewhere")) }
+	sparseFile(t, l.Path("slow"), 100<<20)
+	push := l.Start("push", "slow", "elsewhere")
+	testkit.Eventually(t, "the push is under way", func() bool { return len(halfPushed()) > 0 })
+	l.WriteFile("small", "small")
+	l.Run("push", "small", "small").OK(t)
+	require.Len(t, halfPushed(), 1, "a live push is left alone")
+	l.guest.Run("sync").OK(t)
+	l.guest.Crash()
+	l.between.Set(relay.Network{})
+	push.Wait()
+
+	testkit.Eventually(t, "the VM has stopped", func() bool { return len(l.mac.Find("tart run")) == 0 })
+	l.Run("vm-up").OK(t)
+	require.Len(t, halfPushed(), 1)
+	l.Run("push", "small", "small").OK(t)
+	assert.Empty(t, halfPushed())
 }
 
 func sparseFile(t testing.TB, path string, size int64) {
