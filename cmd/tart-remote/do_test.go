@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/xml"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -163,6 +164,15 @@ func TestTypeTakesItsTextFromWordsStdinOrAVariable(t *testing.T) {
 	t.Setenv("PIN", "1234")
 	assert.Equal(t, api.Typing{Text: "1234", Secret: true, Variable: "PIN"}, typed("unread", "--secret-env", "PIN"))
 	assert.Empty(t, os.Getenv("PIN"), "no child may inherit it")
+}
+
+func TestStdinPastItsLimitIsRefusedAndNothingIsSent(t *testing.T) {
+	for line, limit := range map[string]int{"type": 1 << 20, "clipboard set": 1 << 20, "do": 16 << 20} {
+		host, _, err := runOnNotebook(t, strings.Repeat("\n", limit+1), strings.Fields(line)...)
+		require.ErrorContains(t, err, fmt.Sprintf("over the limit of %d bytes", limit), line)
+		assert.True(t, api.Usage.Is(err), line)
+		assert.Empty(t, host.batches, line)
+	}
 }
 
 func TestABadOutputFailsBeforeTheInput(t *testing.T) {

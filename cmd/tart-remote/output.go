@@ -98,15 +98,51 @@ func openFile(path string) (*output, error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
-	if err != nil {
+	d := &draft{path: path}
+	if err := d.open(); err != nil { // a trial
 		return nil, err
 	}
-	return &output{Writer: file, commit: file.CloseAtomicallyReplace, discard: func() { _ = file.Cleanup() }}, nil
+	d.discard()
+	return &output{Writer: d, commit: d.commit, discard: d.discard}, nil
+}
+
+// draft is a file under a hidden name. It exists only from its first byte on, so
+// that a command which is killed while it waits or records leaves nothing.
+type draft struct {
+	path string
+	file *renameio.PendingFile
+}
+
+func (d *draft) open() (err error) {
+	if d.file == nil {
+		d.file, err = renameio.NewPendingFile(d.path, renameio.WithTempDir(filepath.Dir(d.path)),
+			renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	}
+	return err
+}
+
+func (d *draft) Write(p []byte) (int, error) {
+	if err := d.open(); err != nil {
+		return 0, err
+	}
+	return d.file.Write(p)
+}
+
+func (d *draft) commit() error {
+	if err := d.open(); err != nil {
+		return err
+	}
+	return d.file.CloseAtomicallyReplace()
+}
+
+func (d *draft) discard() {
+	if d.file != nil {
+		_ = d.file.Cleanup()
+		d.file = nil
+	}
 }
 
 // heldBack collects what is written, and hands it to w at commit.

@@ -48,6 +48,9 @@ func TestBadUsageNamesItsCause(t *testing.T) {
 		"with --record -- true":  "--artifacts",
 		"--no-such-flag":         "no flag --no-such-flag",
 		"snapshot restore ../up": "not a valid name",
+		"record 1801":            "1800 seconds at most",
+
+		"vm-up --vm " + strings.Repeat("n", api.MaxNameLength+1): "the limit is 100",
 	} {
 		_, err := parseCommandLine(strings.Fields(line))
 		require.ErrorContains(t, err, want, line)
@@ -135,6 +138,8 @@ func TestOutputIsWholeOrAbsent(t *testing.T) {
 	for _, name := range []string{"-", "old.mp4", "new.mp4"} {
 		out, err := s.openOutput(name)
 		require.NoError(t, err)
+		waiting, _ := os.ReadDir(".")
+		assert.Len(t, waiting, 1, "a kill before the first byte leaves nothing")
 		_, err = out.Write(video)
 		require.NoError(t, err)
 		out.discard()

@@ -1,6 +1,8 @@
 package standin
 
 import (
+	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,6 +48,9 @@ func (m *Mac) Guest(name string) *Guest {
 
 // Running reports whether this boot goes on.
 func (g *Guest) Running() bool { return listenerPID(g.file(spec.LaunchdSocket)) != 0 }
+
+// SameBoot reports whether two guests are one and the same boot.
+func (g *Guest) SameBoot(other *Guest) bool { return g.control == other.control }
 
 // LoggedIn reports whether the desktop is up, and replayd with it.
 func (g *Guest) LoggedIn() bool { return listenerPID(g.file(spec.ReplaydSocket)) != 0 }
@@ -101,6 +106,30 @@ func (g *Guest) Alerts() []string {
 		}
 	}
 	return alerts
+}
+
+// ExposeSSH returns an address on the test's loopback that leads to the guest's sshd.
+func (g *Guest) ExposeSSH() string {
+	g.t.Helper()
+	listener, err := net.Listen("tcp4", "127.0.0.1:0")
+	require.NoError(g.t, err)
+	g.t.Cleanup(func() { listener.Close() })
+	carry := func(to, from net.Conn) {
+		defer to.Close()
+		_, _ = io.Copy(to, from)
+	}
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			far, err := g.Dial("127.0.0.1:22")
+			if err != nil {
+				near.Close()
+				continue
+			}
+			go carry(near, far)
+			go carry(far, near)
+		}
+	}()
+	return listener.Addr().String()
 }
 
 // Hang makes the guest answer nothing more, as if its kernel had stopped. `tart run` goes on.

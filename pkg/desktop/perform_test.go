@@ -36,6 +36,9 @@ func TestABadStepKeepsTheWholeBatchFromBeingSent(t *testing.T) {
 		"notches is -1":            {Scroll: &api.Scroll{Direction: api.ScrollUp, Notches: -1}},
 		"clipboard's length":       {SetClipboard: &api.Clip{Text: strings.Repeat("x", desktop.MaxClipboard+1)}},
 		"exactly one condition":    waiting(api.Wait{Text: "a", Stable: true}),
+		"notches is 1001":          {Scroll: &api.Scroll{Direction: api.ScrollUp, Notches: desktop.MaxNotches + 1}},
+		"to look for is 1001":      clickOn(strings.Repeat("é", desktop.MaxLabel+1)),
+		"timeout is 1h0m1s":        waiting(api.Wait{Text: "a", Timeout: desktop.MaxTimeout + time.Second}),
 		"exactly one thing":        {},
 	} {
 		scenario(t, func(t *testing.T, r *rig) {

@@ -3,8 +3,6 @@ package stock
 import (
 	"bytes"
 	"context"
-	"io"
-	"net"
 	"slices"
 	"sync"
 	"syscall"
@@ -26,30 +24,11 @@ import (
 func connect(t *testing.T) (*standin.Guest, *guest.Conn) {
 	t.Helper()
 	g := standin.New(t, standin.Options{NoTartRemote: true, Cliclick: true}).Boot("x")
-	listener, err := net.Listen("tcp4", "127.0.0.1:0")
-	require.NoError(t, err)
-	t.Cleanup(func() { listener.Close() })
-	go func() {
-		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
-			far, err := g.Dial("127.0.0.1:22")
-			if err != nil {
-				near.Close()
-				continue
-			}
-			go relay(near, far)
-			go relay(far, near)
-		}
-	}()
-	endpoint := vm.Endpoint{Address: listener.Addr().String(), MAC: g.VM.MAC}
+	endpoint := vm.Endpoint{Address: g.ExposeSSH(), MAC: g.VM.MAC}
 	conn := guest.New(guest.Config{User: "admin", Password: "admin", Locate: func(context.Context) (vm.Endpoint, error) { return endpoint, nil }})
 	t.Cleanup(func() { conn.Close() })
 	require.NoError(t, conn.Await(t.Context()))
 	return g, conn
-}
-
-func relay(to, from net.Conn) {
-	defer to.Close()
-	_, _ = io.Copy(to, from)
 }
 
 // hold starts a long chord, and returns once its modifier is down.
