@@ -128,14 +128,26 @@ func (c Caller) ReadFile(name string) string {
 	return string(data)
 }
 
+// Processes lists those that run this caller's program, or whose arguments name its home folder.
+func (c Caller) Processes() []standin.Process {
+	var processes []standin.Process
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		data, _ := os.ReadFile("/proc/" + entry.Name() + "/cmdline")
+		if args := string(data); strings.Contains(args, c.Home+"/") || strings.HasPrefix(args, c.Program+"\x00") {
+			pid, _ := strconv.Atoi(entry.Name())
+			processes = append(processes, standin.Process{PID: pid, Args: strings.Split(strings.TrimSuffix(args, "\x00"), "\x00")})
+		}
+	}
+	return processes
+}
+
 // Links lists the ids of the link processes whose sockets are in this caller's home folder.
 func (c Caller) Links() []int {
 	var pids []int
-	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
-	for _, file := range files {
-		if args, _ := os.ReadFile(file); strings.Contains(string(args), "\x00link\x00--\x00"+c.Home+"/") {
-			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(file)))
-			pids = append(pids, pid)
+	for _, process := range c.Processes() {
+		if strings.Contains(process.String(), " link -- "+c.Home+"/") {
+			pids = append(pids, process.PID)
 		}
 	}
 	return pids
