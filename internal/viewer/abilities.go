@@ -23,8 +23,9 @@ const (
 // The queries whose replies abilities learns from.
 const (
 	askCellSize = "\x1b[16t"
-	askGraphics = "\x1b_Gi=31,s=1,v=1,a=q,t=d,f=24;AAAA\x1b\\" + "\x1b[?2;1;0S" +
-		ansi.RequestNameVersion + ansi.RequestModeMouseExtSgrPixel
+	askGraphics = "\x1b_Gi=31,s=1,v=1,a=q,t=d,f=24;AAAA\x1b\\" + ansi.RequestNameVersion + ansi.RequestModeMouseExtSgrPixel
+	// xterm crops a larger sixel. Kitty logs this query as an error.
+	askSixelLimit = "\x1b[?2;1;0S"
 )
 
 // abilities is what a terminal has said of itself.

@@ -139,7 +139,9 @@ func (d *display) room() image.Point {
 }
 
 func (d *display) draw(ctx context.Context, view api.View) error {
-	where := place(view.Picture.Screen, d.room(), d.window.cell)
+	room := d.room()
+	where := place(view.Picture.Screen, room, d.window.cell)
+	where.area = where.area.Add(image.Pt((d.window.cells.X-room.X)/2, 0))
 	where.pixelMouse = d.pixelMouse
 	frame := ""
 	if d.painter == nil || view.Picture.Screen != d.view.Picture.Screen {

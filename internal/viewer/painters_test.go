@@ -138,3 +138,10 @@ func TestAViewWithTheSamePictureDrawsOnlyTheStatusLine(t *testing.T) {
 	r.await("another person has control")
 	assert.Equal(t, 1, strings.Count(r.written(), "\x1b_Ga=T"))
 }
+
+func TestASixelStaysWithinTheTerminalsLimit(t *testing.T) {
+	answers := plainTerminal()
+	answers[askCellSize], answers[askSixelLimit] = "\x1b[6;20;10t", "\x1b[?2;0;400;1000S"
+	r := start(t, answers, Options{Graphics: Sixel})
+	assert.Contains(t, r.written(), moveTo(image.Pt(30, 7))+"\x1bP0;1q\"1;1;400;300#")
+}

@@ -89,14 +89,18 @@ func (d *display) setUp(ctx context.Context, options Options) (err error) {
 	case d.graphics == Auto:
 		d.graphics = able.best(d.window)
 	}
-	if options.ReadOnly {
-		return nil
-	}
 	// Pixels are trusted only from a terminal that gave its cells' size in them.
-	if d.pixelMouse = able.pixelMouse && able.cell != (image.Point{}); d.pixelMouse {
-		return d.terminal.write(enterMouse + ansi.SetModeMouseExtSgrPixel)
+	d.pixelMouse = able.pixelMouse && able.cell != (image.Point{})
+	modes := enterMouse
+	if options.ReadOnly {
+		modes = ""
+	} else if d.pixelMouse {
+		modes += ansi.SetModeMouseExtSgrPixel
 	}
-	return d.terminal.write(enterMouse)
+	if d.graphics == Sixel {
+		modes += askSixelLimit
+	}
+	return d.send(ctx, modes)
 }
 
 // attend runs the display, the controls and the hands until one of them ends.
