@@ -4,7 +4,6 @@ go 1.26.0
 
 require (
 	al.essio.dev/pkg/shellescape v1.6.1 // indirect
-	github.com/abema/go-mp4 v1.7.1 // indirect
 	github.com/bits-and-blooms/bitset v1.30.1 // indirect
 	github.com/charmbracelet/x/ansi v0.12.2 // indirect
 	github.com/clipperhouse/displaywidth v0.11.0 // indirect

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"image"
 	"image/png"
+	"io"
 	"slices"
 	"time"
 
-	"github.com/abema/go-mp4"
-
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/mp4"
 )
 
 const (
@@ -128,15 +128,14 @@ func (r *run) record(ctx context.Context) (string, error) {
 }
 
 func inspectVideo(video []byte, recorded time.Duration) (string, error) {
-	info, err := mp4.Probe(bytes.NewReader(video))
+	info, err := mp4.Describe(io.NewSectionReader(bytes.NewReader(video), 0, int64(len(video))))
 	if err != nil {
 		return "", fmt.Errorf("the video of %d bytes is no MP4: %w", len(video), err)
 	}
-	if len(info.Tracks) != 1 || info.Tracks[0].Codec != mp4.CodecAVC1 || info.Timescale == 0 || !info.FastStart {
-		return "", errors.New("the video is not one H.264 track with its index first")
+	if info.Codec != "avc1" || !info.IndexFirst {
+		return "", errors.New("the video is not H.264 with its index first")
 	}
-	length := time.Duration(info.Duration) * time.Second / time.Duration(info.Timescale)
-	frames := len(info.Tracks[0].Samples)
+	length, frames := info.Length, info.Frames
 	if length < recorded*3/4 || frames < 2 {
 		return "", fmt.Errorf("recording for %s gave %d frames that last %s", recorded.Round(time.Millisecond), frames, length)
 	}
