@@ -3,6 +3,7 @@ package selftest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"image"
 	"slices"
@@ -20,9 +21,15 @@ const (
 	unicodeText = "Grüße 日本語 😀"
 )
 
-// findEditor prints the first plain-text editor that a Linux guest has.
-const findEditor = `for editor in mousepad gnome-text-editor gedit xed pluma kwrite; do
-	if command -v "$editor" >/dev/null; then printf %s "$editor"; break; fi
+// documentFile is in the guest's home folder.
+const documentFile = "selftest.txt"
+
+// writeLauncher prints the first text editor that a Linux guest has, and writes a
+// program that opens $1 in it: a small guest has no default app for text.
+const writeLauncher = `for editor in mousepad gnome-text-editor gedit xed pluma kwrite; do
+	command -v "$editor" >/dev/null || continue
+	printf '#!/bin/sh\nexec %s ~/%s\n' "$editor" "$1" >"$2" && chmod +x "$2" && printf %s "$editor"
+	exit
 done`
 
 // document is some pages long, and no two pages look alike.
@@ -41,11 +48,9 @@ func document() string {
 // openEditor finds the editor's window by what changes on the screen, which
 // needs neither a tree nor OCR.
 func (r *run) openEditor(ctx context.Context) (string, error) {
-	path, err := r.shell(ctx, `printf %s "$1" >selftest.txt && printf %s "$PWD/selftest.txt"`, document())
-	if err != nil {
+	if _, err := r.feed(ctx, document(), `cat >"$1"`, documentFile); err != nil {
 		return "", err
 	}
-	r.document = path
 	before, err := r.screenshot(ctx, "", api.Screenshot{Settle: true})
 	if err != nil {
 		return "", err
@@ -54,24 +59,36 @@ func (r *run) openEditor(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if r.editor, err = r.awaitScreen(ctx, "", before, true, "no window has appeared"); err != nil {
+	if err := within(ctx, launchPatience, r.screenIs(ctx, "", before, true, "no window has appeared")); err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("%s shows a window around %s", editor, r.editor), r.performAll(ctx, "", api.Step{Wait: &api.Wait{Stable: true}})
+	if err := r.performAll(ctx, "", stable()); err != nil {
+		return "", err
+	}
+	after, err := r.screenshot(ctx, "", api.Screenshot{})
+	if err != nil {
+		return "", err
+	}
+	var shown bool
+	if r.editor, shown = change(before, after); !shown {
+		return "", errors.New("a window appeared, and went again")
+	}
+	return fmt.Sprintf("%s shows a window around %s", editor, r.editor), nil
 }
 
 func (r *run) launchEditor(ctx context.Context) (string, error) {
-	editor := "TextEdit"
+	editor, target := "TextEdit", documentFile
 	if r.os != api.Darwin {
+		target = "selftest-editor"
 		var err error
-		if editor, err = r.shell(ctx, findEditor); err != nil {
+		if editor, err = r.shell(ctx, writeLauncher, documentFile, target); err != nil {
 			return "", err
 		} else if editor == "" {
 			return "", notApplicable("the guest has no text editor that selftest knows, such as mousepad")
 		}
 	}
-	r.command("open", r.document)
-	return editor, r.machine().Open(ctx, r.document)
+	r.command("open", "~/"+target)
+	return editor, r.machine().Open(ctx, "~/"+target)
 }
 
 // shortcut is a letter with Command on macOS, and with Control elsewhere.
@@ -82,6 +99,8 @@ func (r *run) shortcut(letter api.Key) api.Step {
 	}
 	return api.Step{Keys: []api.Stroke{{Kind: api.KeyDown, Key: modifier}, {Kind: api.KeyTap, Key: letter}, {Kind: api.KeyUp, Key: modifier}}}
 }
+
+func stable() api.Step { return api.Step{Wait: &api.Wait{Stable: true, Timeout: patience}} }
 
 func typing(text string) api.Step { return api.Step{Type: &api.Typing{Text: text}} }
 
@@ -99,7 +118,7 @@ func (r *run) expectInEditor(ctx context.Context, driver api.DriverName, want st
 		return err
 	}
 	return eventually(ctx, func() (string, error) {
-		got, err := r.shell(ctx, read, r.document)
+		got, err := r.shell(ctx, read, documentFile)
 		// Some editors end every file with a newline.
 		return differs("the editor's text", strings.TrimSuffix(got, "\n"), want), err
 	})
@@ -132,7 +151,7 @@ func (r *run) clipboard(ctx context.Context, driver api.DriverName) (string, err
 	if err := r.performAll(ctx, driver, api.Step{SetClipboard: &api.Clip{Text: pasted}}); err != nil {
 		return "", err
 	}
-	if err := r.performAll(ctx, "", r.shortcut("a"), r.shortcut("v"), api.Step{Wait: &api.Wait{Stable: true}}, typing(typed), r.shortcut("a"), r.shortcut("c")); err != nil {
+	if err := r.performAll(ctx, "", r.shortcut("a"), r.shortcut("v"), stable(), typing(typed), r.shortcut("a"), r.shortcut("c")); err != nil {
 		return "", err
 	}
 	return "the editor pasted what was set, and what it copied was got", eventually(ctx, func() (string, error) {
@@ -156,13 +175,13 @@ func (r *run) scroll(ctx context.Context, driver api.DriverName) (string, error)
 	if err := r.performAll(ctx, driver, api.Step{Scroll: &api.Scroll{Direction: api.ScrollDown, Notches: 5, At: &r.editor}}); err != nil {
 		return "", err
 	}
-	if _, err := r.awaitScreen(ctx, eyes, top, true, "scrolling down did not move the document"); err != nil {
+	if err := eventually(ctx, r.screenIs(ctx, eyes, top, true, "scrolling down did not move the document")); err != nil {
 		return "", err
 	}
 	if err := r.performAll(ctx, driver, api.Step{Scroll: &api.Scroll{Direction: api.ScrollUp, Notches: 15, At: &r.editor}}); err != nil {
 		return "", err
 	}
-	_, err = r.awaitScreen(ctx, eyes, top, false, "scrolling up did not bring the document's top back")
+	err = eventually(ctx, r.screenIs(ctx, eyes, top, false, "scrolling up did not bring the document's top back"))
 	return "down moved the document, and up brought it back", err
 }
 

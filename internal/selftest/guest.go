@@ -35,7 +35,12 @@ func (r *run) execute(ctx context.Context, stdin string, argv ...string) (stdout
 
 // shell returns the stdout of a script that must succeed.
 func (r *run) shell(ctx context.Context, script string, args ...string) (string, error) {
-	stdout, stderr, code, err := r.execute(ctx, "", append([]string{"sh", "-c", script, "sh"}, args...)...)
+	return r.feed(ctx, "", script, args...)
+}
+
+// feed is shell with a stdin.
+func (r *run) feed(ctx context.Context, stdin, script string, args ...string) (string, error) {
+	stdout, stderr, code, err := r.execute(ctx, stdin, append([]string{"sh", "-c", script, "sh"}, args...)...)
 	if err == nil && code != 0 {
 		err = fmt.Errorf("a command in the guest exited with %d: %s", code, strings.TrimSpace(stderr))
 	}

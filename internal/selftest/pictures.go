@@ -90,20 +90,18 @@ func apart(a, b image.Image, x, y int) bool {
 	return max(max(r1, r2)-min(r1, r2), max(g1, g2)-min(g1, g2), max(b1, b2)-min(b1, b2)) > threshold
 }
 
-// awaitScreen waits until the screen has changed from a picture, or is back at it.
-func (r *run) awaitScreen(ctx context.Context, driver api.DriverName, from image.Image, wantChange bool, complaint string) (middle api.Point, err error) {
-	err = eventually(ctx, func() (string, error) {
-		now, err := r.screenshot(ctx, driver, api.Screenshot{Settle: true})
+// screenIs is a look for a screen that has changed from a picture, or is back at it.
+func (r *run) screenIs(ctx context.Context, driver api.DriverName, from image.Image, wantChange bool, complaint string) func() (string, error) {
+	return func() (string, error) {
+		now, err := r.screenshot(ctx, driver, api.Screenshot{})
 		if err != nil {
 			return "", err
 		}
-		var changed bool
-		if middle, changed = change(from, now); changed != wantChange {
+		if _, changed := change(from, now); changed != wantChange {
 			return complaint, nil
 		}
 		return "", nil
-	})
-	return middle, err
+	}
 }
 
 // record types as it records, since input must work during a recording.

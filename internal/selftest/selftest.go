@@ -18,16 +18,17 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm"
 )
 
 const (
 	// timeToLive frees the slot if the selftest is killed.
 	timeToLive = 10 * time.Minute
-	// patience is how long an effect may take to show.
-	patience = 30 * time.Second
+	// patience is how long an effect may take to show, also under emulation.
+	patience = 90 * time.Second
+	// launchPatience is the same for an app's first window.
+	launchPatience = 4 * time.Minute
 	// rowLimit bounds a row that neither boots nor installs.
-	rowLimit = 5 * time.Minute
+	rowLimit = 10 * time.Minute
 )
 
 // Options say what to test.
@@ -69,9 +70,8 @@ type run struct {
 
 	backend api.Backend
 	os      api.OS
-	// editor is a point in the editor's window, and document the file that it shows.
-	editor   api.Point
-	document string
+	// editor is a point in the editor's window.
+	editor api.Point
 	// snapshotTried says that a snapshot, named after the VM, may exist.
 	snapshotTried bool
 
@@ -162,14 +162,25 @@ func (r *run) command(words ...string) {
 
 // eventually repeats look until it has no complaint, and else returns the last.
 func eventually(ctx context.Context, look func() (complaint string, err error)) error {
-	deadline := time.Now().Add(patience)
-	return vm.Poll(ctx, 200*time.Millisecond, func() (bool, error) {
+	return within(ctx, patience, look)
+}
+
+// within looks less and less often, so as not to slow a guest that is slow already.
+func within(ctx context.Context, limit time.Duration, look func() (complaint string, err error)) error {
+	for started := time.Now(); ; {
 		complaint, err := look()
-		if err == nil && complaint != "" && time.Now().After(deadline) {
-			err = errors.New(complaint)
+		waited := time.Since(started)
+		if err != nil || complaint == "" {
+			return err
+		} else if waited > limit {
+			return errors.New(complaint)
 		}
-		return complaint == "", err
-	})
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(100*time.Millisecond + waited/10):
+		}
+	}
 }
 
 // differs is the complaint, if any, that a text came back changed.
