@@ -67,52 +67,10 @@ type family struct {
 // families makes every command afresh, because the library keeps state in flags.
 func families() []family {
 	return []family{
-		{"VMs", slices.Concat(
-			lifecycleCommands(),
-			snapshotCommands(),
-			withCommands(),
-		)},
-		{"Eyes", slices.Concat[[]command](
-			eyesCommands(),
-
-			recordCommands(),
-
-			viewCommands(),
-		)},
-		{"Hands", slices.Concat[[]command](
-			inputCommands(),
-
-			doCommands(),
-
-			traceCommands(),
-		)},
-		{"In the guest", slices.Concat(
-			shellCommands(),
-			filesCommands(),
-
-			forwardCommands(),
-
-			provisionCommands(),
-
-			cacheCommands(),
-		)},
-		{"Set-up", slices.Concat(
-			installCommands(),
-
-			doctorCommands(),
-
-			selftestCommands(),
-
-			skillsCommands(),
-
-			mcpCommands(),
-
-			manualCommands(),
-			linkCommands(),
-
-			helperCommands(),
-
-			superviseCommands(),
-		)},
+		{"VMs", slices.Concat(lifecycleCommands(), snapshotCommands(), withCommands(), superviseCommands())},
+		{"Eyes", slices.Concat(eyesCommands(), recordCommands(), viewCommands())},
+		{"Hands", slices.Concat(inputCommands(), doCommands(), traceCommands())},
+		{"In the guest", slices.Concat(shellCommands(), filesCommands(), forwardCommands(), provisionCommands(), cacheCommands(), helperCommands())},
+		{"Set-up", slices.Concat(installCommands(), linkCommands(), doctorCommands(), selftestCommands(), skillsCommands(), mcpCommands(), manualCommands())},
 	}
 }
