@@ -101,7 +101,7 @@ func ask[Req, Res any](ctx context.Context, d *Driver, call protocol.Call[Req, R
 	if err != nil {
 		return res, err
 	}
-	if res, err = exchange(ctx, p, call, req, extra); err == nil {
+	if res, err = exchange(ctx, p, call, req, callLimit+extra); err == nil {
 		return res, nil
 	}
 	if refused, ok := errors.AsType[refusal](err); ok {
@@ -111,7 +111,7 @@ func ask[Req, Res any](ctx context.Context, d *Driver, call protocol.Call[Req, R
 		return res, d.bury(p, err)
 	}
 	if call.Input {
-		if _, err := exchange(context.WithoutCancel(ctx), p, protocol.Rest, api.None{}, restLimit-callLimit); err != nil {
+		if _, err := exchange(context.WithoutCancel(ctx), p, protocol.Rest, api.None{}, restLimit); err != nil {
 			return res, d.bury(p, err)
 		}
 	}

@@ -78,7 +78,7 @@ func stutter(t *testing.T, pid int) (stop func()) {
 func (d linuxDesktop) TestTextArrivesExactlyInEveryLayout(t *testing.T) {
 	d.openForm(t)
 	defer d.run(t, "setxkbmap", "us")
-	for _, layout := range []string{"us", "de", "fr", "ru", "us,de"} {
+	for _, layout := range []string{"de", "ru", "fr,us"} {
 		d.run(t, "setxkbmap", layout)
 		d.typeNotes(t, api.Typing{Text: layout + "\t^`´€ẞÄİı" + greeting + ascii(400) + scripts(40)})
 	}

@@ -58,7 +58,7 @@ func launch(ctx context.Context, conn *guest.Conn, script guest.Script) (*proces
 		},
 	}
 	if p.http, err = transport.NewClientConn(ctx, "http", "helper:80"); err == nil {
-		p.lacks, err = exchange(ctx, p, protocol.Hello, api.None{}, 0)
+		p.lacks, err = exchange(ctx, p, protocol.Hello, api.None{}, callLimit)
 	}
 	if err != nil {
 		err = p.diagnose(err)
@@ -79,8 +79,7 @@ type unreachable struct{ error }
 func (u unreachable) Unwrap() error { return u.error }
 
 // exchange makes one call, within the limits on its time and its reply.
-func exchange[Req, Res any](ctx context.Context, p *process, call protocol.Call[Req, Res], req Req, extra time.Duration) (res Res, err error) {
-	limit := callLimit + extra
+func exchange[Req, Res any](ctx context.Context, p *process, call protocol.Call[Req, Res], req Req, limit time.Duration) (res Res, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer in %s", limit))
 	defer cancel()
 	body, err := protocol.Encode(req)

@@ -13,23 +13,20 @@ import (
 	"tart-remote/pkg/api"
 )
 
-// reader describes the elements of one app. Each question costs an emulated
-// guest about a millisecond, so it asks only what an element's role calls for.
+// reader describes the elements of one app. Questions are slow in an emulated
+// guest, so it asks only what an element's role calls for.
+//
+// It never asks for the app's own socket or its cache. Either makes GTK report
+// every key and change from then on, which makes typing four times as dear.
 type reader struct {
-	bus, direct *dbus.Conn
-	app         string
-	scale       int
-	windows     map[reference]bool
+	bus     *dbus.Conn
+	scale   int
+	windows map[reference]bool
 }
 
 type item = tree.Item[reference]
 
-func (r *reader) object(element reference) object {
-	if element.App == r.app {
-		return object{r.direct, element}
-	}
-	return object{r.bus, element} // embedded from another process
-}
+func (r *reader) object(element reference) object { return object{r.bus, element} }
 
 func (r *reader) describe(ctx context.Context, element reference) (item, error) {
 	o := r.object(element)

@@ -39,7 +39,7 @@ func (b *Bus) Walk(caller context.Context, front Front, screen api.Size) (deskto
 	if !found || isGTK4(ctx, object{bus, app}) {
 		return desktop.Walk{App: front.App}, nil
 	}
-	r := &reader{bus: bus, direct: dialDirect(ctx, object{bus, app}), app: app.App, scale: 1, windows: map[reference]bool{}}
+	r := &reader{bus: bus, scale: 1, windows: map[reference]bool{}}
 	roots := r.roots(ctx, app, front)
 	walk := tree.Walk(ctx, tree.Source[reference]{App: front.App, Screen: screen, Roots: roots, Describe: r.describe, Width: width})
 	walk.Cut = walk.Cut || ctx.Err() != nil
@@ -84,17 +84,6 @@ func hasActiveWindow(ctx context.Context, app object, title string) bool {
 func isGTK4(ctx context.Context, app object) bool {
 	return strings.HasPrefix(optional(property[string](ctx, app, "Application", "Version")), "4.") &&
 		strings.EqualFold(optional(property[string](ctx, app, "Application", "ToolkitName")), "GTK")
-}
-
-// dialDirect opens the connection that GTK 3 and the browsers offer, which
-// spares each message its way through the bus. It ends with ctx.
-func dialDirect(ctx context.Context, app object) *dbus.Conn {
-	if address := optional(call[string](ctx, app, "Application.GetApplicationBusAddress")); strings.HasPrefix(address, "unix:") {
-		if conn, err := dbus.Dial(address, dbus.WithContext(ctx)); err == nil && conn.Auth(nil) == nil {
-			return conn
-		}
-	}
-	return app.conn
 }
 
 // window is a top-level element that shows.

@@ -1,6 +1,8 @@
 package x11
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,23 +21,35 @@ import (
 )
 
 const (
-	// stepLimit is how long typing waits for an app out of courtesy, and
-	// readLimit how long when going on would type the wrong characters.
-	stepLimit = 3 * time.Second
+	// stepLimit is how long typing waits for an app after each batch, and restLimit
+	// how long for one that answers no ping and may never rest. readLimit is how
+	// long it waits when going on would type the wrong characters.
+	stepLimit = 20 * time.Second
+	restLimit = 3 * time.Second
 	readLimit = 40 * time.Second
-	// busyLimit is how long an app that never rests must have run, for it to
-	// count as having read its events.
+	// busyLimit is how much processor time an app that never rests must have had,
+	// to count as having read a batch. The clock would misjudge a starved one.
 	busyLimit = 3 * time.Second
 )
 
 // keepStep lets the focused app catch up, until it has once been too slow. The
 // server queues its keys meanwhile, so none is lost.
-func (d *Display) keepStep(ctx context.Context, patient bool) (stillPatient bool, err error) {
-	window := d.focus()
-	if !patient || !d.answersPings(window) {
-		return patient, errors.Join(d.sync(), context.Cause(ctx))
+func (d *Display) keepStep(ctx context.Context, patient, more bool) (stillPatient bool, err error) {
+	switch window := d.focus(); {
+	case patient && d.answersPings(window):
+		return d.ping(ctx, window, stepLimit)
+	case patient && more:
+		return d.rested(ctx, window, restLimit)
 	}
-	return d.ping(ctx, window, stepLimit)
+	return false, cmp.Or(d.sync(), context.Cause(ctx))
+}
+
+// caughtUp reports whether an app has handled all its events within the limit.
+func (d *Display) caughtUp(ctx context.Context, window xproto.Window, limit time.Duration) (bool, error) {
+	if d.answersPings(window) {
+		return d.ping(ctx, window, limit)
+	}
+	return d.rested(ctx, window, limit)
 }
 
 func (d *Display) noteUnread() {
@@ -47,11 +62,7 @@ func (d *Display) noteUnread() {
 func (d *Display) allKeysRead(ctx context.Context) error {
 	d.noteUnread() // the focus may have moved amid the keys, or they were an earlier helper's
 	for _, window := range d.keyboard.unread {
-		wait := d.rested
-		if d.answersPings(window) {
-			wait = d.ping
-		}
-		read, err := wait(ctx, window, readLimit)
+		read, err := d.caughtUp(ctx, window, readLimit)
 		if err != nil {
 			return err
 		}
@@ -68,8 +79,7 @@ func (d *Display) answersPings(window xproto.Window) bool {
 	return slices.Contains(d.words(window, "WM_PROTOCOLS"), uint32(d.atom("_NET_WM_PING")))
 }
 
-// ping reports whether an app has handled all its events so far. The ping
-// queues behind them.
+// ping sends a question that queues behind the app's events.
 func (d *Display) ping(ctx context.Context, window xproto.Window, limit time.Duration) (bool, error) {
 	// The mark takes a timestamp's place, and must differ from a window manager's.
 	d.keyboard.pings++
@@ -106,19 +116,29 @@ func (d *Display) rested(ctx context.Context, window xproto.Window, limit time.D
 	if !d.isAppWindow(window) {
 		return true, d.sync()
 	}
-	pid, running := d.pid(window), time.Now()
+	pid := d.pid(window)
+	used := processorTime(pid)
 	return pace.Until(ctx, limit, func() (bool, error) {
 		err := d.sync()
 		before := activityOf(pid)
 		if err := errors.Join(err, d.sync(), pace.Sleep(ctx, restFor)); err != nil {
 			return false, err
 		}
-		if strings.Contains(before, "State:\tT") {
-			running = time.Now()
-		}
 		asleep := before != "" && strings.Count(before, "State:") == strings.Count(before, "State:\tS")
-		return asleep && activityOf(pid) == before || time.Since(running) > busyLimit, nil
+		return asleep && activityOf(pid) == before || processorTime(pid)-used > busyLimit, nil
 	})
+}
+
+// processorTime is zero for a process that cannot be seen.
+func processorTime(pid int) (total time.Duration) {
+	const userField, tick = 11, 10 * time.Millisecond
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])) // the name may hold anything
+	for i := userField; i <= userField+1 && i < len(fields); i++ {
+		ticks, _ := strconv.Atoi(fields[i])
+		total += time.Duration(ticks) * tick
+	}
+	return total
 }
 
 var activityLines = regexp.MustCompile(`(?m)^(State|\w+_ctxt_switches):.*$`)

@@ -177,7 +177,7 @@ func (d *Display) paste(ctx context.Context, text string) error {
 	}
 	select {
 	case <-d.clipboard.served:
-		_, err := d.keepStep(ctx, true)
+		_, err := d.keepStep(ctx, true, false)
 		return err
 	case <-time.After(answerLimit):
 		return api.Errorf(api.Failed, "no app took the pasted text in %s", answerLimit).WithFix("click a text field first")

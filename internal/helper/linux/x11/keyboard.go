@@ -1,6 +1,7 @@
 package x11
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -13,7 +14,7 @@ import (
 
 // batch is how many characters go out before the app gets to catch up, which
 // keeps a cancelled text from running on.
-const batch = 200
+const batch = 100
 
 type keyboard struct {
 	layout *layout
@@ -42,7 +43,7 @@ func (d *Display) Press(ctx context.Context, strokes []api.Stroke) error {
 	}
 	l, err := d.readLayout()
 	for _, stroke := range strokes {
-		if err = errors.Join(err, context.Cause(ctx)); err != nil {
+		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 			return err
 		}
 		l, err = d.strike(ctx, l, stroke)
@@ -115,7 +116,7 @@ func (d *Display) typeText(ctx context.Context, l *layout, symbols []xproto.Keys
 		} else {
 			d.tap(l, rest[:n])
 			done += n
-			if patient, err = d.keepStep(ctx, patient); err == nil && done < len(symbols) {
+			if patient, err = d.keepStep(ctx, patient, done < len(symbols)); err == nil && done < len(symbols) {
 				l, err = d.readLayout() // the app may have switched it
 			}
 		}
@@ -133,8 +134,8 @@ func (d *Display) tap(l *layout, symbols []xproto.Keysym) {
 	}
 	for _, symbol := range symbols {
 		c := l.chords[symbol]
-		extra := slices.DeleteFunc(slices.Clone(c.modifiers), func(code xproto.Keycode) bool { return slices.Contains(d.keyboard.held, code) })
-		keys := append(extra, c.code) //nolint:gocritic // extra is a copy
+		keys := slices.DeleteFunc(slices.Clone(c.modifiers), func(code xproto.Keycode) bool { return slices.Contains(d.keyboard.held, code) })
+		keys = append(keys, c.code)
 		d.hold(keys)
 		d.letGo(keys)
 	}

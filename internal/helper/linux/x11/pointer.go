@@ -47,8 +47,11 @@ func (d *Display) Click(ctx context.Context, click api.Click) error {
 	d.warp(click.At)
 	d.hold(held)
 	// The modifiers stay down until the click has got through.
-	defer d.letGo(held)
-	return d.tapButton(ctx, buttons[click.Button], click.Count)
+	if err := d.tapButton(ctx, buttons[click.Button], click.Count); err != nil || len(held) == 0 {
+		return err
+	}
+	d.letGo(held)
+	return d.sync()
 }
 
 // Scroll implements desktop.Pointer.
