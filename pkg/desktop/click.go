@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// lookGap is the pause between two looks for something.
-	lookGap = 100 * time.Millisecond
 	// doubtFor is how long a partial or double match must last to count: the
 	// exact one may be about to appear, or the other about to go. A long timeout
 	// tells of a slow guest, and then it must last for a tenth of that.
@@ -59,7 +57,8 @@ func (p *performance) clickByName(ctx context.Context, click api.Click) (api.Out
 // findAndHold searches without holding anyone up, and then takes its turn. If
 // another caller's input came in between, it looks once more within that turn.
 func (p *performance) findAndHold(ctx context.Context, click api.Click) (target, error) {
-	s := search{Desktop: p.Desktop, only: p.batch.Driver, click: click, deadline: time.Now().Add(click.Timeout)}
+	looks := newPace(click.Timeout)
+	s := search{Desktop: p.Desktop, only: p.batch.Driver, click: click, deadline: looks.deadline}
 	for {
 		before := p.hands.lastInput()
 		found, err := s.look(ctx)
@@ -75,7 +74,7 @@ func (p *performance) findAndHold(ctx context.Context, click api.Click) (target,
 			return *found, nil
 		}
 		p.yield()
-		if err := pause(ctx, lookGap); err != nil {
+		if err := looks.rest(ctx); err != nil {
 			return target{}, err
 		}
 	}

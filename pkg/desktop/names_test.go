@@ -223,8 +223,18 @@ func TestAWaitEndsAsSoonAsItIsTrue(t *testing.T) {
 		require.NoError(t, r.do(waiting(api.Wait{Text: "saving", Timeout: 1}), waiting(api.Wait{Gone: "Saved", Timeout: 1})))
 		assert.Zero(t, r.elapsed())
 		require.NoError(t, r.do(waiting(api.Wait{Gone: "Saving"}), waiting(api.Wait{Text: "Saved"})))
-		assert.InDelta(t, 5, r.elapsed().Seconds(), 0.11)
+		assert.InDelta(t, 5, r.elapsed().Seconds(), 0.5)
 		fails(t, r.do(waiting(api.Wait{Text: "Lost", Timeout: time.Second})), api.TimedOut, `"Lost" did not appear within 1s`)
+	})
+}
+
+func TestALongWaitLeavesTheGuestAlone(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig) {
+		walks := 0
+		r.tree = func(time.Duration) nodes { walks++; return nodes{node("text", "Starting", 50, 50)} }
+		fails(t, r.do(waiting(api.Wait{Text: "Ready", Timeout: time.Minute})), api.TimedOut, "Ready")
+		assert.Less(t, walks, 70)
+		assert.InDelta(t, 60, r.elapsed().Seconds(), 0.11)
 	})
 }
 

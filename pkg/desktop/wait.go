@@ -18,10 +18,10 @@ func (d *Desktop) wait(ctx context.Context, only api.DriverName, wait api.Wait) 
 	if wait.Stable {
 		return d.awaitStable(ctx, only, wait.Timeout)
 	}
-	deadline := time.Now().Add(wait.Timeout)
+	looks := newPace(wait.Timeout)
 	l := lookout{Desktop: d, only: only, text: wait.Text + wait.Gone, awaited: wait.Gone == "", nextOCR: time.Now().Add(ocrGap)}
 	for {
-		late := time.Now().After(deadline)
+		late := time.Now().After(looks.deadline)
 		seen, err := l.sees(ctx, late)
 		switch {
 		case err != nil || seen == l.awaited:
@@ -31,10 +31,30 @@ func (d *Desktop) wait(ctx context.Context, only api.DriverName, wait api.Wait) 
 		case late:
 			return errWaited("%q was still there after %s", wait)
 		}
-		if err := pause(ctx, lookGap); err != nil {
+		if err := looks.rest(ctx); err != nil {
 			return err
 		}
 	}
+}
+
+// pace spaces a series of looks, which take processor time from the very app
+// that is awaited.
+type pace struct {
+	began, lookBegan, deadline time.Time
+}
+
+func newPace(timeout time.Duration) *pace {
+	now := time.Now()
+	return &pace{began: now, lookBegan: now, deadline: now.Add(timeout)}
+}
+
+// rest pauses as long as the last look took, or a tenth of the wait so far.
+func (p *pace) rest(ctx context.Context) error {
+	const shortest, longest = 100 * time.Millisecond, 2 * time.Second
+	gap := min(max(time.Since(p.lookBegan), time.Since(p.began)/10), longest, time.Until(p.deadline))
+	err := pause(ctx, max(gap, shortest))
+	p.lookBegan = time.Now()
+	return err
 }
 
 func errWaited(format string, wait api.Wait) error {
