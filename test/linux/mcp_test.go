@@ -99,19 +99,19 @@ func TestAnMCPClientBootsAGuestAndSavesAFileFromTheEditor(t *testing.T) {
 	client := connectMCP(t, host, "2026-07-28", "--image", desktopImage(t), "--cpu", "1", "--memory", "1024", "--display", "1600x900")
 	t.Cleanup(func() { client.try("vm_down", mcpArguments{"delete": true}) })
 	const text = "Grüße, $HOME <b>"
+	patience := testkit.Patience.Seconds()
 
 	up := client.call("vm_up", mcpArguments{})
 	client.call("open", mcpArguments{"target": "mousepad"})
 	acted := client.call("act", mcpArguments{"steps": []mcpArguments{
-		{"action": "wait", "text": "Mousepad", "timeout": 120},
+		{"action": "wait", "text": "Mousepad", "timeout": patience},
 		{"action": "type", "text": text},
-		{"action": "click", "text": "File", "timeout": 60},
-		{"action": "click", "text": "Save As", "timeout": 60},
-		{"action": "wait", "text": "Name", "timeout": 60},
-		{"action": "key", "keys": "ctrl+a"},
+		{"action": "click", "text": "File", "timeout": patience},
+		{"action": "click", "text": "Save As", "timeout": patience},
+		{"action": "wait", "text": "Cancel", "timeout": patience},
 		{"action": "type", "text": "/tmp/by-mcp.txt"},
-		{"action": "click", "text": "Save", "role": "button", "timeout": 60},
-		{"action": "wait", "text": "by-mcp.txt - Mousepad", "timeout": 60},
+		{"action": "click", "text": "Save", "role": "button", "timeout": patience},
+		{"action": "wait", "text": "by-mcp.txt - Mousepad", "timeout": patience},
 	}})
 	assert.Equal(t, text, client.call("exec", mcpArguments{"command": "cat /tmp/by-mcp.txt"}).text())
 	t.Logf("%d tool calls, with one more vm_up for each 40 s of the boot", client.made)
@@ -130,7 +130,7 @@ func TestAnMCPClientBootsAGuestAndSavesAFileFromTheEditor(t *testing.T) {
 		require.NotNil(t, centre, listing)
 		x, _ := strconv.Atoi(centre[1])
 		y, _ := strconv.Atoi(centre[2])
-		old.call("act", mcpArguments{"steps": []mcpArguments{{"action": "click", "at": []int{x, y}}, {"action": "wait", "text": "About"}}})
+		old.call("act", mcpArguments{"steps": []mcpArguments{{"action": "click", "at": []int{x, y}}, {"action": "wait", "text": "About", "timeout": patience}}})
 
 		assert.True(t, old.try("copy", mcpArguments{"direction": "pull", "guest": "/tmp/by-mcp.txt", "local": client.root}).IsError)
 		old.call("copy", mcpArguments{"direction": "pull", "guest": "/tmp/by-mcp.txt", "local": "."})

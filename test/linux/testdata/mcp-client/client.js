@@ -30,7 +30,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   const progress = [];
   const result = await client.callTool(JSON.parse(line), {
     onprogress: ({ message }) => progress.push(message),
-    timeout: 300_000,
+    resetTimeoutOnProgress: true,
   });
   console.log(JSON.stringify({ ...result, progress }));
 }
