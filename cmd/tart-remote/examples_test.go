@@ -51,6 +51,7 @@ func TestAWrongExampleIsFoundWhereverItStands(t *testing.T) {
 		"- a list\n  ```\n  tart-remote vm-upp\n  ```",
 		"Run `tart-remote vm-up --tll`.",
 		"Run `vm-up --tll 5m`.",
+		"Run `tart-remote vm-upp`.",
 	} {
 		var found examples
 		found.inPage(page)
@@ -105,8 +106,9 @@ func (e *examples) inProse(span string) {
 	line, named := strings.CutPrefix(span, programName+" ")
 	name, words := takeCommandName(strings.Fields(line))
 	found, err := findCommand(name)
-	if err != nil {
-		if named && name != "" && strings.Contains(line, name) { // not a placeholder in capitals
+	if err != nil || !named && !strings.HasPrefix(line, name) {
+		isSentence := len(words) > 0 && !strings.Contains(line, "--") // an error's text
+		if isPlaceholder := !strings.Contains(line, name); named && name != "" && !isSentence && !isPlaceholder {
 			e.note(span, err)
 		}
 		return
