@@ -49,7 +49,7 @@ func scale(b *testing.B) {
 	row := func(work string, r race, args string) {
 		all := r.run(func() { small(args) }, func() { large(args) })
 		ratio := all[1].median() / all[0].median()
-		t.add(work, count(r.rounds), all[0].String(), all[1].String(), times(ratio), verdict("linear", ratio <= many/few))
+		t.add(work, count(len(all[0])), all[0].String(), all[1].String(), times(ratio), verdict("linear", ratio <= many/few))
 	}
 	row("`ls`", race{rounds: 20}, "ls")
 	row("`vm-up` of a running VM", race{rounds: 10}, "vm-up")

@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -105,7 +104,7 @@ func realGuest(b *testing.B, guest testkit.VM) {
 	far.addRace("click", c.race(race{rounds: 10, before: settle}, click), 0)
 	far.addRace("key", c.race(race{rounds: 10, before: settle}, key), 0)
 	far.addRace("screenshot", c.race(race{rounds: 5, before: change}, screenshot), 0)
-	far.addRace("20 steps of act and look", c.race(race{rounds: 2, warm: true}, slices.Repeat([]action{click, screenshot, key, screenshot}, 10)...), 5)
+	far.addRace("act and look: a click, then a screenshot", c.race(race{rounds: 20, warm: true}, click, screenshot), 5)
 	far.print(b)
 }
 

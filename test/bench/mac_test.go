@@ -36,10 +36,11 @@ func standInMac(b *testing.B) {
 
 	near, quick := newRaceTable("Stand-in Mac, stock tools, loopback"), race{rounds: 20, before: settle}
 	guest.ClearEvents()
-	near.addRace("click", c.race(quick, click), 2.5)
-	require.Len(b, guest.Events(spec.Down), 3*(quick.rounds+1))
-	near.addRace("key", c.race(quick, key), 2.5)
-	require.Len(b, guest.Events(spec.KeyDown), 3*(quick.rounds+1))
+	clicks, keys := c.race(quick, click), c.race(quick, key)
+	require.Len(b, guest.Events(spec.Down), 3*(len(clicks.ours)+1))
+	require.Len(b, guest.Events(spec.KeyDown), 3*(len(keys.ours)+1))
+	near.addRace("click", clicks, 2.5)
+	near.addRace("key", keys, 2.5)
 	near.addRace("`exec -- true`", c.race(quick, command), 2.5)
 	near.addRace("screenshot of a 2x photo", c.race(race{rounds: 3, before: change}, screenshot), 0)
 	near.print(b)

@@ -25,8 +25,10 @@ type benchmark struct {
 
 var benchmarkLine = regexp.MustCompile(`(?m)^Benchmark\w+/?(\S*?)(?:-\d+)?\s+\d+\s+(.*)$`)
 
+// goBench runs a function, or with "Function/part" only that part of it.
 func goBench(b *testing.B, pkg, function string, runs int, env ...string) (all []benchmark) {
-	cmd := exec.Command("go", "test", pkg, "-run", "^$", "-bench", "^Benchmark"+function+"$", "-benchtime", fmt.Sprintf("%dx", runs))
+	pattern := "^Benchmark" + strings.ReplaceAll(function, "/", "$/^") + "$"
+	cmd := exec.Command("go", "test", pkg, "-run", "^$", "-bench", pattern, "-benchtime", fmt.Sprintf("%dx", runs))
 	cmd.Dir, cmd.Env = testkit.Root(b), append(os.Environ(), env...)
 	for _, line := range benchmarkLine.FindAllStringSubmatch(output(b, cmd), -1) {
 		found := benchmark{name: strings.ReplaceAll(line[1], "/", ", "), metrics: map[string]float64{}}
@@ -55,7 +57,7 @@ func link(b *testing.B) {
 	t.print(b)
 
 	t = newTable("Files, at 50 ms and no limit of bandwidth", "Transport, work", "tart-remote, s", "`scp`, or `tar` through `ssh`, s", "Ratio", "Target")
-	for _, r := range goBench(b, "./test/remote", "Transfer", 1) {
+	for _, r := range goBench(b, "./test/remote", "Transfer/system-ssh", 1) {
 		ours, theirs, limit := r.get(b, "s"), r.get(b, "openssh-s"), 1.25
 		if strings.HasSuffix(r.name, "files") {
 			limit = 2
@@ -65,7 +67,7 @@ func link(b *testing.B) {
 	t.print(b)
 
 	t = newTable("A click beside other work, relay", "Transport, other work", "Click, ms", "Carried, Mbit/s")
-	for _, r := range goBench(b, "./test/remote", "ClickDuringTransfer", 5) {
+	for _, r := range goBench(b, "./test/remote", "ClickDuringTransfer/system-ssh", 5) {
 		t.add(r.name, figure(r.get(b, "click-ms")), figure(r.get(b, "Mbit/s")))
 	}
 	t.print(b)

@@ -43,13 +43,21 @@ func (r race) run(contenders ...func()) []samples {
 			r.time(contender)
 		}
 	}
-	for round := range r.rounds {
+	for round := range atMost(1, r.rounds) {
 		for turn := range contenders {
 			i := (round + turn) % len(contenders)
 			results[i] = append(results[i], r.time(contenders[i]))
 		}
 	}
 	return results
+}
+
+// atMost lowers a count under -short, which tries the benchmark itself out.
+func atMost(short, usual int) int {
+	if testing.Short() {
+		return short
+	}
+	return usual
 }
 
 func (r race) time(contender func()) float64 {

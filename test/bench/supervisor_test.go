@@ -19,11 +19,8 @@ import (
 	"tart-remote/pkg/wire"
 )
 
-const (
-	actions = 10_000
-	// A supervisor counts as idle after restFor, and is then watched for watchFor.
-	restFor, watchFor = 7 * time.Second, 12 * time.Second
-)
+// A supervisor counts as idle after restFor, and is then watched for watchFor.
+const restFor, watchFor = 7 * time.Second, 10 * time.Second
 
 func idleSupervisors(b *testing.B, guest testkit.VM) {
 	mac := standin.New(b, retinaMac)
@@ -42,7 +39,8 @@ func idleSupervisors(b *testing.B, guest testkit.VM) {
 	standIn(t, "the stand-in Mac, after a 2x screenshot")
 	qemu(t, "the real guest")
 
-	keepBusy(b, supervisor.Client{Name: api.Name(guest.Name), Folder: folder})
+	actions := atMost(50, 10_000)
+	keepBusy(b, actions, supervisor.Client{Name: api.Name(guest.Name), Folder: folder})
 	time.Sleep(restFor)
 	qemu = watch(b, pid)
 	time.Sleep(watchFor)
@@ -77,7 +75,7 @@ func processorTime(b *testing.B, pid int) (total time.Duration) {
 }
 
 // keepBusy makes each call on a connection of its own, as a command does.
-func keepBusy(b *testing.B, client supervisor.Client) {
+func keepBusy(b *testing.B, actions int, client supervisor.Client) {
 	group, ctx := errgroup.WithContext(b.Context())
 	group.SetLimit(4)
 	for i := range actions {
