@@ -2,7 +2,8 @@ package bench_test
 
 import (
 	"fmt"
-	"os"
+	"math"
+	"strings"
 	"testing"
 	"time"
 
@@ -72,11 +73,13 @@ func (c *course) roundTrips(a action) string {
 	c.set(slow)
 	defer c.set(loopback)
 	far := r.run(c.ourWay(a), c.baselineWay(a))
-	trips := func(i int) float64 {
-		return (far[i].median() - near[i].median()) / float64(slow.RoundTrip.Milliseconds())
+	trips := func(i int) int {
+		return int(math.Round((far[i].median() - near[i].median()) / float64(slow.RoundTrip.Milliseconds())))
 	}
-	return fmt.Sprintf("%.0f / %.0f", trips(0), trips(1))
+	return pair(trips(0), trips(1))
 }
+
+func pair(ours, baseline int) string { return fmt.Sprintf("%d / %d", ours, baseline) }
 
 // cost is what an action takes on any machine.
 type cost struct{ onHost, inGuest, bytes int }
@@ -103,13 +106,12 @@ func countProcesses(b *testing.B, machine *standin.Machine) (ended func() int) {
 	const log, recordBytes = "/tmp/accounting", 64
 	machine.RunAsRoot(fmt.Sprintf(`: >%[1]s; perl -e 'syscall(%[2]d, $ARGV[0]) == 0 or die "acct: $!"' %[1]s`, log, unix.SYS_ACCT)).OK(b)
 	return func() int {
-		info, err := os.Stat(machine.Path("/private" + log))
-		require.NoError(b, err)
-		return int(info.Size() / recordBytes)
+		records := machine.ReadFile("/private" + log)
+		// The stand-in's tools run sqlite3 to ask for their grants, where a Mac's ask a daemon.
+		return len(records)/recordBytes - strings.Count(records, "sqlite3\x00")
 	}
 }
 
 func (t *table) addCosts(work, roundTrips string, ours, theirs cost, target string) {
-	pair := func(a, b int) string { return fmt.Sprintf("%d / %d", a, b) }
 	t.add(work, roundTrips, pair(ours.onHost, theirs.onHost), pair(ours.inGuest, theirs.inGuest), pair(ours.bytes, theirs.bytes), target)
 }
