@@ -25,6 +25,8 @@ import (
 
 const (
 	watchEvery = time.Second
+	// restAfter is how long a supervisor is idle before it rests, and then how often it wakes.
+	restAfter = 5 * time.Second
 	// How long the calls that are cut off get to clean up in the guest.
 	leaveLimit = 3 * time.Second
 )
@@ -104,6 +106,8 @@ func (s *supervisor) watch(ctx context.Context, retire <-chan os.Signal) {
 			if !s.use.busy() && !s.machine.Recording() {
 				s.leave(errors.New("another version of tart-remote took over"))
 			}
+		case <-s.use.roused:
+			ticker.Reset(watchEvery)
 		case <-ticker.C:
 			if s.checkVM() != nil {
 				return
@@ -122,6 +126,7 @@ func (s *supervisor) watch(ctx context.Context, retire <-chan os.Signal) {
 				runtime.GC()
 				debug.FreeOSMemory()
 			}
+			ticker.Reset(s.use.nextLook())
 		}
 	}
 }

@@ -11,6 +11,8 @@ import (
 // while the host sleeps, so sleep is not idleness.
 type use struct {
 	folder store.Folder
+	// roused tells that a call has ended a rest.
+	roused chan struct{}
 
 	mu      sync.Mutex
 	ttl     time.Duration
@@ -21,7 +23,7 @@ type use struct {
 }
 
 func newUse(folder store.Folder, record store.Record) *use {
-	return &use{folder: folder, ttl: record.TTL.Duration(), last: time.Now().Add(-folder.Idle(record))}
+	return &use{folder: folder, roused: make(chan struct{}, 1), ttl: record.TTL.Duration(), last: time.Now().Add(-folder.Idle(record))}
 }
 
 // begin counts the VM as in use until end is called.
@@ -33,6 +35,12 @@ func (u *use) begin() (end func()) {
 func (u *use) add(calls int) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
+	if u.resting {
+		select {
+		case u.roused <- struct{}{}:
+		default:
+		}
+	}
 	u.calls += calls
 	u.last, u.unsaved, u.resting = time.Now(), true, false
 }
@@ -65,14 +73,24 @@ func (u *use) expired() bool {
 	return u.ttl > 0 && idle >= u.ttl
 }
 
-// cameToRest is true once in each pause of some seconds.
+// cameToRest is true once in each pause.
 func (u *use) cameToRest() bool {
-	const pause = 5 * time.Second
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	was := u.resting
-	u.resting = u.calls == 0 && time.Since(u.last) >= pause
+	u.resting = u.calls == 0 && time.Since(u.last) >= restAfter
 	return u.resting && !was
+}
+
+// nextLook is how long the supervisor may sleep. Waking is all that it costs at
+// rest, and a call looks at the VM for itself.
+func (u *use) nextLook() time.Duration {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if !u.resting || u.ttl > 0 && u.ttl-time.Since(u.last) < restAfter {
+		return watchEvery
+	}
+	return restAfter
 }
 
 // save notes the last use on disk, for whoever comes after this supervisor. It

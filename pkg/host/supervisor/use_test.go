@@ -23,3 +23,19 @@ func TestASupervisorComesToRestOnceInEachPause(t *testing.T) {
 		}
 	})
 }
+
+func TestARestEndsAtACallAndBeforeTheTimeToLiveDoes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		u := &use{roused: make(chan struct{}, 1), ttl: time.Minute, last: time.Now()}
+		time.Sleep(restAfter)
+		u.cameToRest()
+		assert.Equal(t, restAfter, u.nextLook())
+
+		time.Sleep(time.Minute - restAfter - time.Second)
+		assert.Equal(t, watchEvery, u.nextLook())
+
+		u.begin()()
+		assert.Len(t, u.roused, 1)
+		assert.Equal(t, watchEvery, u.nextLook())
+	})
+}
