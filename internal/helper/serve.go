@@ -53,6 +53,9 @@ var errFinished = errors.New("the host or the desktop has gone")
 // Serve answers calls until the input, the desktop or ctx ends, and then lets go
 // of every key. Only the end of ctx is an error.
 func Serve(ctx context.Context, system System, in io.Reader, out io.Writer) error {
+	if _, err := io.WriteString(out, protocol.Ready); err != nil {
+		return err
+	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	s := &server{system: system, stop: stop, input: make(chan struct{}, 1)}

@@ -2,6 +2,7 @@ package helper
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,7 +58,10 @@ func launch(ctx context.Context, conn *guest.Conn, script guest.Script) (*proces
 			return protocol.Pipe{ReadCloser: replies, Writer: p.Stdin}, nil
 		},
 	}
-	if p.http, err = transport.NewClientConn(ctx, "http", "helper:80"); err == nil {
+	if err = awaitReady(ctx, replies); err == nil {
+		p.http, err = transport.NewClientConn(ctx, "http", "helper:80")
+	}
+	if err == nil {
 		p.lacks, err = exchange(ctx, p, protocol.Hello, api.None{}, callLimit)
 	}
 	if err != nil {
@@ -67,6 +71,14 @@ func launch(ctx context.Context, conn *guest.Conn, script guest.Script) (*proces
 		return nil, err
 	}
 	return p, nil
+}
+
+func awaitReady(ctx context.Context, replies *io.PipeReader) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, callLimit, fmt.Errorf("no greeting in %s", callLimit))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { replies.Close() })()
+	_, err := io.ReadFull(replies, make([]byte, len(protocol.Ready)))
+	return cmp.Or(context.Cause(ctx), err)
 }
 
 // refusal is the helper's own account of a call that failed. Any other error

@@ -33,6 +33,10 @@ const (
 	maxWalk  = 8 << 20
 )
 
+// Ready is what a helper writes before it speaks HTTP/2. Pings begin only then,
+// as a slow guest can take long to load the program.
+const Ready = "\n"
+
 // The calls.
 var (
 	Hello = Call[api.None, Lacks]{Path: "/hello", MaxReply: MaxShort}

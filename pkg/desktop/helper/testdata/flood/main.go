@@ -11,6 +11,7 @@ import (
 )
 
 func main() {
+	_, _ = io.WriteString(os.Stdout, protocol.Ready)
 	routes := http.NewServeMux()
 	routes.HandleFunc(protocol.Hello.Path, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "{}") })
 	routes.HandleFunc(protocol.ReadClipboard.Path, func(w http.ResponseWriter, _ *http.Request) {
