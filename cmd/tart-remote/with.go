@@ -69,7 +69,7 @@ func (j ciJob) run(ctx context.Context, s *session, req api.UpRequest) error {
 	if err := j.prepareArtifacts(); err != nil {
 		return err
 	}
-	s.target.VM = jobName(s.target.VM)
+	s.target.VM, s.target.Leaseholder = jobName(s.target.VM), true
 	req.Target, req.TTL, req.Wait = s.target, cmp.Or(req.TTL, defaultLease), cmp.Or(req.Wait, defaultJobWait)
 
 	status, err := s.host().Up(ctx, req)

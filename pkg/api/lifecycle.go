@@ -30,6 +30,9 @@ type Target struct {
 	// Force overrides the VM's owner, and the protection of a VM that
 	// tart-remote did not create.
 	Force bool
+	// Leaseholder ties a VM that this caller creates to it: only a leaseholder's
+	// calls then renew the time to live, so nothing that it leaves running can.
+	Leaseholder bool
 	// User and Password, when given, are the login for a VM that tart-remote
 	// has not met yet. Up also stores a changed password.
 	User     string

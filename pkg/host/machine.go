@@ -49,7 +49,7 @@ func (h *Host) readyToSupervise(target api.Target) error {
 	if err := f.mayUse(target); err != nil {
 		return err
 	}
-	if f.recorded() {
+	if f.recorded() && f.record.RenewedBy(target) {
 		// Or the VM could be reaped before the call reaches its new supervisor.
 		_ = f.folder.MarkUsed(0) // on a full disk the call itself still counts
 	}

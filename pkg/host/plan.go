@@ -56,7 +56,7 @@ func (h *Host) newborn(f found, req api.UpRequest, backend api.Backend, settings
 	p.Info = vm.Info{Name: req.VM, ID: vm.ID(rand.Text()), State: api.Absent}
 	p.record = store.Record{
 		Format: store.Format, Name: req.VM, Backend: backend, ID: p.ID, Owner: req.Owner, Created: time.Now(),
-		TTL: lifetime(req.TTL), From: req.From, Password: cmp.Or(req.Password, api.DefaultPassword),
+		TTL: lifetime(req.TTL), Leased: req.Leaseholder, From: req.From, Password: cmp.Or(req.Password, api.DefaultPassword),
 	}
 	p.record.Settings, err = p.hypervisor.Complete(settings)
 	return p, err

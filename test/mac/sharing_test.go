@@ -137,6 +137,16 @@ func TestWithIsTheWholeOfAJob(t *testing.T) {
 	requireNothingLeft(t, v.mac)
 }
 
+func TestNothingThatAKilledJobLeftRunningKeepsItsVM(t *testing.T) {
+	t.Parallel()
+	v := newVM(t, standin.New(t, standin.Options{Cliclick: true}), "ci")
+	job := v.start("with", "--ttl", "4s", "--artifacts", "out", "--record", "--", "sh", "-c", `~/bin/tart-remote guest 'echo started >&2; sleep 600'`)
+	awaitStderr(t, job, "started")
+	v.mac.Signal("tart-remote with", syscall.SIGKILL)
+	testkit.Eventually(t, "the lease has run out", func() bool { return len(tartVMs(v.mac)) == 0 })
+	requireNothingLeft(t, v.mac)
+}
+
 func TestTwelveJobsShareTwoSlotsThoughAThirdAreKilled(t *testing.T) {
 	t.Parallel()
 	const jobs = 12

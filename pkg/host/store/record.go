@@ -28,10 +28,12 @@ type Record struct {
 	Backend api.Backend `json:"backend"`
 	ID      vm.ID       `json:"id"`
 	// Adopted marks a VM that tart-remote met and did not create.
-	Adopted  bool         `json:"adopted,omitzero"`
-	Owner    api.Owner    `json:"owner,omitzero"`
-	Created  time.Time    `json:"created"`
-	TTL      api.Seconds  `json:"ttl_seconds,omitzero"`
+	Adopted bool        `json:"adopted,omitzero"`
+	Owner   api.Owner   `json:"owner,omitzero"`
+	Created time.Time   `json:"created"`
+	TTL     api.Seconds `json:"ttl_seconds,omitzero"`
+	// Leased marks a VM that was created by an api.Target.Leaseholder.
+	Leased   bool         `json:"leased,omitzero"`
 	Settings api.Settings `json:"settings"`
 	// From is the snapshot that a VM was made from, or the VM that a snapshot was.
 	From api.Name `json:"from,omitzero"`
@@ -46,6 +48,9 @@ type Record struct {
 	// into a bug report.
 	Password api.Secret `json:"-"`
 }
+
+// RenewedBy reports whether this caller's use of the VM renews its time to live.
+func (r Record) RenewedBy(caller api.Target) bool { return !r.Leased || caller.Leaseholder }
 
 // Read returns the record, or an error that is fs.ErrNotExist if there is none.
 func (f Folder) Read() (Record, error) {

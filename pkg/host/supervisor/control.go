@@ -41,10 +41,10 @@ func (s *supervisor) handleControl(mux *http.ServeMux) {
 		s.use.setTTL(req.TTL)
 		ctx, cancel := context.WithTimeoutCause(ctx, req.Timeout, api.Errorf(api.TimedOut, "gave up after %s", req.Timeout))
 		defer cancel()
-		return api.None{}, s.during(ctx, s.awaitReady)
+		return api.None{}, s.during(ctx, true, s.awaitReady)
 	})
 	callSync.Handle(mux, func(ctx context.Context, _ api.None) (api.None, error) {
-		return api.None{}, s.during(ctx, func(ctx context.Context) error {
+		return api.None{}, s.during(ctx, true, func(ctx context.Context) error {
 			_, err := s.machine.guest.Run(ctx, guest.Script{Text: "sync", Timeout: syncLimit})
 			return err
 		})

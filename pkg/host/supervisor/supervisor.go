@@ -113,7 +113,7 @@ func (s *supervisor) watch(ctx context.Context, retire <-chan os.Signal) {
 				return
 			}
 			if s.machine.Recording() {
-				s.use.begin()()
+				s.use.begin(!s.Record.Leased)()
 			}
 			if err := s.use.save(); err != nil {
 				api.Warnf(ctx, "cannot note the VM's last use: %v", err)
@@ -153,15 +153,15 @@ func (s *supervisor) lend(ctx context.Context, target api.Target, use func(conte
 	if err := target.MayUse(s.Spec.Name, s.Record.Owner); err != nil {
 		return err
 	}
-	return s.during(ctx, func(ctx context.Context) error { return use(ctx, s.machine) })
+	return s.during(ctx, s.Record.RenewedBy(target), func(ctx context.Context) error { return use(ctx, s.machine) })
 }
 
 // during counts work as use, and cuts it off when the supervisor must leave.
-func (s *supervisor) during(ctx context.Context, work func(context.Context) error) error {
+func (s *supervisor) during(ctx context.Context, renews bool, work func(context.Context) error) error {
 	if err := s.checkVM(); err != nil {
 		return err
 	}
-	defer s.use.begin()()
+	defer s.use.begin(renews)()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(s.life, func() { cancel(context.Cause(s.life)) })()

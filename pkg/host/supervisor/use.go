@@ -14,25 +14,43 @@ type use struct {
 	// roused tells that a call has ended a rest.
 	roused chan struct{}
 
-	mu      sync.Mutex
-	ttl     time.Duration
-	calls   int
-	last    time.Time
-	unsaved bool
-	resting bool
+	mu  sync.Mutex
+	ttl time.Duration
+	// renewing is those of all the calls that renew the time to live.
+	all, renewing activity
+	unsaved       bool
+	resting       bool
+}
+
+// activity is the calls under way, and when one last began or ended.
+type activity struct {
+	calls int
+	last  time.Time
+}
+
+func (a *activity) add(calls int) { a.calls, a.last = a.calls+calls, time.Now() }
+
+func (a *activity) idle() time.Duration {
+	if a.calls > 0 {
+		return 0
+	}
+	return time.Since(a.last)
 }
 
 func newUse(folder store.Folder, record store.Record) *use {
-	return &use{folder: folder, roused: make(chan struct{}, 1), ttl: record.TTL.Duration(), last: time.Now().Add(-folder.Idle(record))}
+	return &use{
+		folder: folder, roused: make(chan struct{}, 1), ttl: record.TTL.Duration(),
+		renewing: activity{last: time.Now().Add(-folder.Idle(record))},
+	}
 }
 
 // begin counts the VM as in use until end is called.
-func (u *use) begin() (end func()) {
-	u.add(1)
-	return func() { u.add(-1) }
+func (u *use) begin(renews bool) (end func()) {
+	u.add(1, renews)
+	return func() { u.add(-1, renews) }
 }
 
-func (u *use) add(calls int) {
+func (u *use) add(calls int, renews bool) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.resting {
@@ -41,8 +59,12 @@ func (u *use) add(calls int) {
 		default:
 		}
 	}
-	u.calls += calls
-	u.last, u.unsaved, u.resting = time.Now(), true, false
+	u.all.add(calls)
+	u.resting = false
+	if renews {
+		u.renewing.add(calls)
+		u.unsaved = true
+	}
 }
 
 func (u *use) setTTL(ttl time.Duration) {
@@ -54,16 +76,13 @@ func (u *use) setTTL(ttl time.Duration) {
 func (u *use) busy() bool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	return u.calls > 0
+	return u.all.calls > 0
 }
 
 func (u *use) idle() time.Duration {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.calls > 0 {
-		return 0
-	}
-	return time.Since(u.last)
+	return u.renewing.idle()
 }
 
 func (u *use) expired() bool {
@@ -78,7 +97,7 @@ func (u *use) cameToRest() bool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	was := u.resting
-	u.resting = u.calls == 0 && time.Since(u.last) >= restAfter
+	u.resting = u.all.idle() >= restAfter
 	return u.resting && !was
 }
 
@@ -87,7 +106,7 @@ func (u *use) cameToRest() bool {
 func (u *use) nextLook() time.Duration {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if !u.resting || u.ttl > 0 && u.ttl-time.Since(u.last) < restAfter {
+	if !u.resting || u.ttl > 0 && u.ttl-u.renewing.idle() < restAfter {
 		return watchEvery
 	}
 	return restAfter
@@ -97,7 +116,7 @@ func (u *use) nextLook() time.Duration {
 // is kept off the path of a click.
 func (u *use) save() error {
 	u.mu.Lock()
-	changed := u.unsaved || u.calls > 0
+	changed := u.unsaved || u.renewing.calls > 0
 	u.unsaved = false
 	u.mu.Unlock()
 	if !changed {

@@ -12,7 +12,7 @@ func TestASupervisorComesToRestOnceInEachPause(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		u := &use{}
 		for range 2 {
-			end := u.begin()
+			end := u.begin(true)
 			time.Sleep(time.Minute)
 			assert.False(t, u.cameToRest(), "a call is under way")
 			end()
@@ -26,7 +26,7 @@ func TestASupervisorComesToRestOnceInEachPause(t *testing.T) {
 
 func TestARestEndsAtACallAndBeforeTheTimeToLiveDoes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		u := &use{roused: make(chan struct{}, 1), ttl: time.Minute, last: time.Now()}
+		u := &use{roused: make(chan struct{}, 1), ttl: time.Minute, renewing: activity{last: time.Now()}}
 		time.Sleep(restAfter)
 		u.cameToRest()
 		assert.Equal(t, restAfter, u.nextLook())
@@ -34,7 +34,7 @@ func TestARestEndsAtACallAndBeforeTheTimeToLiveDoes(t *testing.T) {
 		time.Sleep(time.Minute - restAfter - time.Second)
 		assert.Equal(t, watchEvery, u.nextLook())
 
-		u.begin()()
+		u.begin(true)()
 		assert.Len(t, u.roused, 1)
 		assert.Equal(t, watchEvery, u.nextLook())
 	})
