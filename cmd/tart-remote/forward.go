@@ -38,6 +38,10 @@ func (j forwardJob) run(ctx context.Context, s *session) error {
 	if err := s.machine().Touch(ctx); err != nil {
 		return err
 	}
+	status, err := s.host().Status(ctx, s.target.VM)
+	if err != nil {
+		return err
+	}
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: j.local})
 	if err != nil {
 		return api.Errorf(api.Failed, "%w", err).WithFix("name another local port, as in `tart-remote forward 0:%d`", j.guest)
@@ -45,6 +49,9 @@ func (j forwardJob) run(ctx context.Context, s *session) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	context.AfterFunc(ctx, func() { listener.Close() })
+	if status.TTL > 0 { // waiting for a connection is use too
+		go renewLease(ctx, s.machine(), status.TTL.Duration())
+	}
 
 	listening := struct {
 		Address string `json:"address"`

@@ -94,6 +94,13 @@ func TestADisposableVMGoesOnceNobodyUsesIt(t *testing.T) {
 	requireNothingLeft(t, v.mac)
 }
 
+func TestAForwardWithNoConnectionKeepsADisposableVM(t *testing.T) {
+	t.Parallel()
+	v := newVM(t, standin.New(t, standin.Options{}), "x")
+	// The forward is quiet for longer than the time to live.
+	v.mac.SSH(v.line("vm-up", "--ttl", "4s") + " && { " + v.line("forward", "0:80") + " & sleep 7; " + v.line("guest", "true") + "; code=$?; kill $!; exit $code; }").OK(t)
+}
+
 func TestExpiryHoldsAfterTheHostRestarts(t *testing.T) {
 	t.Parallel()
 	v := bootedVM(t, standin.Options{}, "TART_TTL=5s")
