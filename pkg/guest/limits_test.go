@@ -15,12 +15,18 @@ import (
 	"tart-remote/pkg/vm"
 )
 
-func TestWhatGoesToAGuestAndComesBackIsBounded(t *testing.T) {
+func connectedGuest(t *testing.T) (*standin.Guest, *Conn) {
+	t.Helper()
 	g := standin.New(t, standin.Options{NoTartRemote: true}).Boot("x")
 	endpoint := vm.Endpoint{Address: g.ExposeSSH(), MAC: g.VM.MAC}
 	conn := New(Config{User: "admin", Password: "admin", Locate: func(context.Context) (vm.Endpoint, error) { return endpoint, nil }})
-	defer conn.Close()
+	t.Cleanup(func() { conn.Close() })
 	require.NoError(t, conn.Await(t.Context()))
+	return g, conn
+}
+
+func TestWhatGoesToAGuestAndComesBackIsBounded(t *testing.T) {
+	g, conn := connectedGuest(t)
 
 	t.Run("a command may reach its limit, and not pass it", func(t *testing.T) {
 		var out bytes.Buffer

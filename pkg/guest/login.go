@@ -87,7 +87,7 @@ func logInBy(ctx context.Context, route route, config Config, mac string) (*logi
 	// The library has no timeout for a server that accepts and then says nothing.
 	defer context.AfterFunc(ctx, l.close)()
 
-	conn := &countingConn{Conn: raw}
+	conn := &countingConn{Conn: raw, broke: l.close}
 	if patience, ok := ctx.Value(greetingKey{}).(time.Duration); ok && route.name == api.DialDirect {
 		defer time.AfterFunc(patience, func() {
 			if conn.reads.Load() == 0 {
@@ -171,9 +171,15 @@ func (l *login) watch(conn *countingConn) {
 type countingConn struct {
 	net.Conn
 	reads atomic.Int64
+	// broke runs before the library ends its channels, which it does as if they were complete.
+	broke func()
 }
 
 func (c *countingConn) Read(p []byte) (int, error) {
 	defer c.reads.Add(1)
-	return c.Conn.Read(p)
+	n, err := c.Conn.Read(p)
+	if err != nil {
+		c.broke()
+	}
+	return n, err
 }

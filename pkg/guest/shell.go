@@ -69,5 +69,8 @@ func (c *Conn) Forward(ctx context.Context, port uint16, in io.Reader, out io.Wr
 	if _, err := io.Copy(out, conn); err != nil {
 		return fmt.Errorf("forwarding port %d: %w", port, err)
 	}
+	if l.closed() {
+		return l.lost(fmt.Errorf("the reply from port %d may be cut off", port))
+	}
 	return context.Cause(ctx)
 }
