@@ -68,7 +68,7 @@ func requireNothingLeft(t *testing.T, mac *standin.Mac, vms ...string) {
 
 func TestAVMsLifeFromFirstPullToDeletion(t *testing.T) {
 	t.Parallel()
-	mac := standin.New(t, standin.Options{NoImage: true, StaleLeases: true, NoGrants: true, SSHDelay: time.Second, LoginDelay: time.Second})
+	mac := standin.New(t, standin.Options{NoImage: true, StaleLeases: true, BusyDisk: true, NoGrants: true, SSHDelay: time.Second, LoginDelay: time.Second})
 	v := newVM(t, mac, "x")
 	assert.Equal(t, "vm=x\nexists=no\nrunning=no\nprovisioned=no\nip=\nstate=absent\n", v.run("vm-status").OK(t).Stdout)
 	v.run("vm-ip").Exits(t, 3, "there is no VM named x")

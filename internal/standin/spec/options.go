@@ -50,6 +50,7 @@ type Options struct {
 	Offline       bool   // `brew install` cannot download
 	Photo         bool   // the wallpaper compresses as badly as a photograph
 	FastOCROnly   bool   // Vision's accurate model does not load, as on 26.4.1
+	BusyDisk      bool   // the writes that sync starts outlast the guest, unless something waits for them
 	GuestPassword string // "admin" by default
 
 	// A boot takes AddressDelay until the lease, SSHDelay more until sshd and LoginDelay more

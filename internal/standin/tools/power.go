@@ -15,10 +15,18 @@ import (
 )
 
 func init() {
-	tool.Register("/bin/sync", tool.Guest, func([]string) error { return tool.AskLaunchd("Sync", spec.None{}) })
+	tool.Register("/bin/sync", tool.Guest, startWrites)
 	tool.Register("/sbin/shutdown", tool.Guest, shutdown)
 	tool.Register("/usr/bin/pmset", tool.Both, pmset)
 	tool.Register("/usr/bin/caffeinate", tool.Both, caffeinate)
+}
+
+// startWrites is sync, which on macOS does not wait for the disk.
+func startWrites([]string) error {
+	if tool.Machine().Options.BusyDisk {
+		return nil
+	}
+	return tool.AskLaunchd("Sync", spec.None{})
 }
 
 func shutdown(args []string) error {

@@ -19,8 +19,6 @@ const (
 	callProbe  wire.Call[api.None, guest.System] = "supervisor/probe"
 )
 
-const syncLimit = 2 * time.Minute
-
 // Readiness asks the supervisor to wait until the VM is usable.
 type Readiness struct {
 	Timeout time.Duration
@@ -44,10 +42,7 @@ func (s *supervisor) handleControl(mux *http.ServeMux) {
 		return api.None{}, s.during(ctx, true, s.awaitReady)
 	})
 	callSync.Handle(mux, func(ctx context.Context, _ api.None) (api.None, error) {
-		return api.None{}, s.during(ctx, true, func(ctx context.Context) error {
-			_, err := s.machine.guest.Run(ctx, guest.Script{Text: "sync", Timeout: syncLimit})
-			return err
-		})
+		return api.None{}, s.during(ctx, true, s.machine.guest.Sync)
 	})
 	callProbe.Handle(mux, func(ctx context.Context, _ api.None) (guest.System, error) { return s.machine.guest.Probe(ctx) })
 	callReport.Handle(mux, func(context.Context, api.None) (Report, error) {
