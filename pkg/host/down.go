@@ -56,6 +56,15 @@ func (h *Host) flush(ctx context.Context, f found, target api.Target) error {
 	}
 }
 
+// flushShares is for a VM whose disk is about to go: what it wrote to a share stays.
+func (h *Host) flushShares(ctx context.Context, f found) error {
+	writable := slices.ContainsFunc(f.record.Settings.Shares, func(share api.Share) bool { return !share.ReadOnly })
+	if !f.running() || !writable || f.record.Settings.NoSSH {
+		return nil
+	}
+	return h.flush(ctx, f, api.Target{Force: true})
+}
+
 func (h *Host) sync(ctx context.Context, f found, target api.Target) error {
 	if target.Force {
 		var cancel context.CancelFunc
@@ -104,12 +113,8 @@ func (h *Host) Delete(ctx context.Context, target api.Target) error {
 		if err := f.mayDisturb(target); err != nil {
 			return err
 		}
-		// The disk is about to go, but what the guest wrote to a share stays.
-		writable := slices.ContainsFunc(f.record.Settings.Shares, func(share api.Share) bool { return !share.ReadOnly })
-		if f.running() && writable && !f.record.Settings.NoSSH {
-			if err := h.flush(ctx, f, api.Target{Force: true}); err != nil {
-				return err
-			}
+		if err := h.flushShares(ctx, f); err != nil {
+			return err
 		}
 		return h.destroy(ctx, f)
 	})

@@ -126,6 +126,9 @@ func (h *Host) RestoreSnapshot(ctx context.Context, req api.SnapshotRequest) err
 // restore gives the VM the snapshot's machine and login. It keeps its name, its
 // owner and its time to live.
 func (h *Host) restore(ctx context.Context, f found, snapshot store.Record) error {
+	if err := h.flushShares(ctx, f); err != nil {
+		return err
+	}
 	snapshot.Settings.Dial, snapshot.Settings.Driver = f.record.Settings.Dial, f.record.Settings.Driver
 	f.record.Settings, f.record.Password = snapshot.Settings, snapshot.Password
 	spec := f.spec()

@@ -38,6 +38,19 @@ func TestADiskSnapshotOutlivesItsVM(t *testing.T) {
 	requireNothingLeft(t, v.mac)
 }
 
+func TestARestoreFirstSyncsAGuestThatWritesToAShare(t *testing.T) {
+	t.Parallel()
+	v := newVM(t, standin.New(t, standin.Options{}), "x")
+	v.mac.WriteFile("~/out/file", "")
+	v.run("vm-create", "--dir", "~/out:rw").OK(t)
+	v.run("snapshot", "save", "base").OK(t)
+	v.run("vm-up").OK(t)
+	replaced := v.guest()
+	before := len(replaced.Calls("sync"))
+	v.run("snapshot", "restore", "base").OK(t)
+	assert.Len(t, replaced.Calls("sync"), before+1)
+}
+
 func TestASnapshotKeepsItsSlot(t *testing.T) {
 	t.Parallel()
 	v := bootedVM(t, standin.Options{})
@@ -90,7 +103,7 @@ func TestAFailedOrKilledRestoreLeavesTheVMWhole(t *testing.T) {
 func (v vm) killedDuring(verb string, args ...string) {
 	v.t.Helper()
 	v.mac.WriteFile("~/killer/tart", "#!/bin/sh\n"+spec.HomebrewBin+`/tart "$@" || exit; [ "$1" != `+verb+" ] || kill -KILL $PPID\n")
-	v.mac.SSH("chmod +x killer/tart && PATH=~/killer:$PATH " + v.line(args...) + "; exit $?").Exits(v.t, 137)
+	v.mac.SSH("chmod +x killer/tart && PATH=~/killer:$PATH "+v.line(args...)+"; exit $?").Exits(v.t, 137)
 }
 
 func TestAKilledSaveOrDeletionLeavesNoSnapshotListedOrHidden(t *testing.T) {
