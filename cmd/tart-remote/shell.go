@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -45,7 +47,7 @@ type guestJob struct {
 }
 
 func (j guestJob) run(ctx context.Context, s *session) error {
-	stdio := api.Stdio{In: s.in, Out: stdoutPipe{s.out}, Err: s.err}
+	stdio := api.Stdio{In: guestInput{s.in}, Out: stdoutPipe{s.out}, Err: s.err}
 	fd, onTerminal := terminalOf(s.in)
 	isShell := j.command.Line == "" && len(j.command.Argv) == 0
 	if j.wantTerminal || isShell && onTerminal {
@@ -66,6 +68,18 @@ func (j guestJob) run(ctx context.Context, s *session) error {
 		stdio.Resize = terminalResizes(ctx, fd)
 	}
 	return passOn(s.machine().Exec(ctx, j.command, stdio))
+}
+
+// guestInput takes a stdin that is not open for reading, as GNU nohup leaves it,
+// for an empty one. Any other failure to read ends the command.
+type guestInput struct{ io.Reader }
+
+func (in guestInput) Read(p []byte) (int, error) {
+	n, err := in.Reader.Read(p)
+	if errors.Is(err, syscall.EBADF) {
+		err = io.EOF
+	}
+	return n, err
 }
 
 func terminalSize(fd int) api.Size {

@@ -32,6 +32,10 @@ func TestGuestAndExecPassEverythingThrough(t *testing.T) {
 		}
 	})
 
+	t.Run("the unreadable stdin of nohup is an empty one", func(t *testing.T) {
+		assert.Equal(t, "done\n", v.in(t).mac.SSH(v.line("guest", "cat; echo done")+" 0>/dev/null").OK(t).Stdout)
+	})
+
 	t.Run("exec's arguments arrive exactly", func(t *testing.T) {
 		args := []string{"", "two words", "it's", `"$HOME"`, "*", "=ls", "~", "a\nb", "--json", "é", `\`, "!x"}
 		result := v.in(t).run(append([]string{"exec", "printf", `%s\0`}, args...)...).OK(t)
