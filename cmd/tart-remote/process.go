@@ -32,9 +32,15 @@ func takeSecrets() secrets {
 // keepInheritedFilesFromChildren stops a detached VM from holding a lock or a
 // pipe of whoever started it.
 func keepInheritedFilesFromChildren() {
-	open, _ := os.ReadDir("/dev/fd")
-	for _, entry := range open {
-		if fd, _ := strconv.Atoi(entry.Name()); fd > syscall.Stderr {
+	folder, err := os.Open("/dev/fd")
+	if err != nil {
+		return
+	}
+	defer folder.Close()
+	// On macOS, ReadDir stops at the first file that it cannot stat, such as a kqueue.
+	open, _ := folder.Readdirnames(-1)
+	for _, name := range open {
+		if fd, _ := strconv.Atoi(name); fd > syscall.Stderr {
 			syscall.CloseOnExec(fd)
 		}
 	}
