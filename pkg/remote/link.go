@@ -32,12 +32,12 @@ const callOpen wire.Call[openRequest, string] = "link/open"
 
 const callDisconnect wire.Call[api.None, api.None] = "link/disconnect"
 
-// openRequest carries the caller's own environment, because the one that the
-// link started with may name an agent that has gone.
+// openRequest carries the caller's own folder and environment, because the one
+// that the link started with may name an agent that has gone.
 type openRequest struct {
-	SSHConfig, SSH string
-	Env            []string
-	CanAsk         bool
+	SSHConfig, SSH, Dir string
+	Env                 []string
+	CanAsk              bool
 }
 
 type link struct {
@@ -152,7 +152,7 @@ func (l *link) open(ctx context.Context, req openRequest, stdio api.Stdio, send 
 	}
 	patient, patience := withPatience(ctx)
 	defer patience.end()
-	login := reach.Request{Host: l.host, SSHConfig: req.SSHConfig, SSH: req.SSH, Env: req.Env, Askpass: l.askpass}
+	login := reach.Request{Host: l.host, SSHConfig: req.SSHConfig, SSH: req.SSH, Env: req.Env, Dir: req.Dir, Askpass: l.askpass}
 	if req.CanAsk {
 		q := newQuestions(patience, stdio.In, send)
 		login.Ask = q.ask

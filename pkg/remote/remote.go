@@ -152,7 +152,11 @@ func (v *viaLink) RoundTrip(call *http.Request) (*http.Response, error) {
 }
 
 func (v *viaLink) open(ctx context.Context, link linkAddress) error {
-	req := openRequest{SSHConfig: v.config.SSHConfig, SSH: link.ssh, Env: os.Environ(), CanAsk: v.config.Ask != nil}
+	dir, _ := os.Getwd()
+	if _, err := os.Stat(dir + "/."); err != nil {
+		dir = "" // ssh could not start in it, as after sudo -u
+	}
+	req := openRequest{SSHConfig: v.config.SSHConfig, SSH: link.ssh, Dir: dir, Env: os.Environ(), CanAsk: v.config.Ask != nil}
 	if !req.CanAsk {
 		_, err := callOpen.Do(ctx, link.client, req)
 		return err

@@ -63,6 +63,13 @@ func TestWhateverSSHDoesWorks(t *testing.T) {
 			assert.Contains(t, c.ReadFile("proxy.log"), "Authenticated")
 		})
 
+		t.Run("paths that are relative to the caller's folder", func(t *testing.T) {
+			c := caller.New(t, transport, strings.Replace(direct, sshd.Identity, "deploy-key", 1)+"  ProxyCommand /usr/bin/ssh -F inner -W %h:%p mac\n")
+			c.WriteFile("inner", direct)
+			testkit.Run(t, exec.Command("cp", sshd.Identity, c.Path("deploy-key"))).OK(t)
+			reached(t, sshd, c)
+		})
+
 		t.Run("the agent of the latest caller", func(t *testing.T) {
 			c := caller.New(t, transport, withoutKey)
 			c.Run("cache-status").Exits(t, 1, "cannot reach mac", "authorized_keys")

@@ -117,7 +117,7 @@ func (c *chain) dial(ctx context.Context, host *hostConfig, jumps []string, dept
 		dialer = jump
 	} else if command := host.proxy("proxycommand"); command != "" {
 		cmd := exec.Command("/bin/sh", "-c", "exec "+host.expand(command))
-		cmd.Env = slices.Clone(c.req.Env)
+		cmd.Env, cmd.Dir = slices.Clone(c.req.Env), c.req.Dir
 		pipe, err := startChild(cmd, func(said string) error { return fmt.Errorf("ProxyCommand: %s", said) })
 		if err != nil {
 			return nil, err

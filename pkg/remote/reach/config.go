@@ -104,10 +104,7 @@ func (h *hostConfig) include(patterns []string, folder string, depth int) error 
 		return fmt.Errorf("more than %d files include each other", maxIncludes)
 	}
 	for _, pattern := range patterns {
-		if pattern = h.path(pattern); !filepath.IsAbs(pattern) {
-			pattern = filepath.Join(folder, pattern)
-		}
-		files, err := filepath.Glob(pattern)
+		files, err := filepath.Glob(h.pathFrom(folder, pattern))
 		for _, file := range files {
 			err = cmp.Or(err, h.read(file, folder, depth+1))
 		}
@@ -194,12 +191,18 @@ func (h *hostConfig) paths(keyword string, defaults ...string) []string {
 
 var variable = regexp.MustCompile(`\$\{\w+\}`)
 
-// path expands ~, ${VARIABLE} and tokens.
-func (h *hostConfig) path(text string) string {
+func (h *hostConfig) path(text string) string { return h.pathFrom(h.req.Dir, text) }
+
+// pathFrom expands ~, ${VARIABLE} and tokens. A relative path starts in folder.
+func (h *hostConfig) pathFrom(folder, text string) string {
 	if rest, ok := strings.CutPrefix(text, "~/"); ok {
 		text = "%d/" + rest
 	}
-	return variable.ReplaceAllStringFunc(h.expand(text), func(name string) string { return os.Expand(name, h.req.getenv) })
+	text = variable.ReplaceAllStringFunc(h.expand(text), func(name string) string { return os.Expand(name, h.req.getenv) })
+	if filepath.IsAbs(text) {
+		return text
+	}
+	return filepath.Join(folder, text)
 }
 
 func (h *hostConfig) expand(text string) string {

@@ -23,6 +23,8 @@ type Request struct {
 	SSH string
 	// Env is the caller's environment, which names its agent.
 	Env []string
+	// Dir is the caller's working folder, where a configuration's relative paths start.
+	Dir string
 	// Ask is nil when nobody is there to answer.
 	Ask Asker
 	// Askpass is a program that hands ssh's questions to Ask.

@@ -34,7 +34,7 @@ func systemShell(req Request) (*Pipe, error) {
 		}
 	}
 	cmd := exec.Command(req.SSH, slices.Concat(args, req.configArgs(), []string{"--", req.Host, remoteShell})...)
-	cmd.Env = env
+	cmd.Env, cmd.Dir = env, req.Dir
 	return startChild(cmd, req.explain)
 }
 
