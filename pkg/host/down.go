@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/host/store"
 	"tart-remote/pkg/vm"
 )
 
@@ -23,6 +22,9 @@ const (
 // Down implements api.Lifecycle.
 func (h *Host) Down(ctx context.Context, target api.Target) error {
 	return h.changing(ctx, target.VM, func(f found) error {
+		if errors.Is(f.unreadable, errElsewhere) {
+			return f.unreadable
+		}
 		if !f.running() {
 			return target.MayUse(f.Name, f.record.Owner)
 		}
@@ -107,6 +109,9 @@ func (h *Host) powerOff(ctx context.Context, f found) error {
 // Delete implements api.Lifecycle.
 func (h *Host) Delete(ctx context.Context, target api.Target) error {
 	err := h.changing(ctx, target.VM, func(f found) error {
+		if errors.Is(f.unreadable, errElsewhere) {
+			return f.unreadable
+		}
 		if !f.exists() {
 			return h.clearRemains(ctx, f)
 		}
@@ -139,7 +144,7 @@ func (h *Host) destroy(ctx context.Context, f found) error {
 // clearRemains removes what is left of a VM that does not exist: its record, and
 // any draft of a creation that was killed.
 func (h *Host) clearRemains(ctx context.Context, f found) error {
-	if errors.Is(f.unreadable, store.ErrNewer) {
+	if f.keepsRecord() {
 		return nil
 	}
 	for _, hypervisor := range h.hypervisors() {

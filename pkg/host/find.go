@@ -20,7 +20,7 @@ type found struct {
 	folder     store.Folder
 	// record is zero unless it is this very VM's.
 	record store.Record
-	// unreadable is why the record cannot be used: it is damaged, or newer.
+	// unreadable is why the record cannot be used: it is damaged, newer, or errElsewhere.
 	unreadable error
 }
 
@@ -58,8 +58,36 @@ func (h *Host) join(hypervisor vm.Hypervisor, info vm.Info) found {
 		f.unreadable = err
 	case f.exists() && record.ID == info.ID && record.Backend == hypervisor.Backend():
 		f.record = record
+	case h.isElsewhere(record):
+		f.unreadable = api.Errorf(api.Failed, "%s %w: %s, and not %s", info.Name, errElsewhere, record.TartHome, h.tart.Home()).
+			WithFix("set TART_HOME on the host (for ssh and zsh, in ~/.zshenv), or choose another name")
 	}
 	return f
+}
+
+// errElsewhere means that the record is that of a VM which this caller cannot
+// see. A login at the desktop and one over SSH often differ in their variables.
+var errElsewhere = errors.New("is in another TART_HOME")
+
+func (h *Host) isElsewhere(record store.Record) bool {
+	if record.TartHome == "" || record.TartHome == h.tart.Home() {
+		return false
+	}
+	info, err := tart.At(record.TartHome).Inspect(record.Name)
+	return err == nil && info.State != api.Absent && info.ID == record.ID
+}
+
+// tartHome is what a new record of this VM notes.
+func (f found) tartHome() string {
+	if hypervisor, ok := f.hypervisor.(*tart.Hypervisor); ok {
+		return hypervisor.Home()
+	}
+	return ""
+}
+
+// keepsRecord reports whether the record must stay although the VM seems absent.
+func (f found) keepsRecord() bool {
+	return errors.Is(f.unreadable, store.ErrNewer) || errors.Is(f.unreadable, errElsewhere)
 }
 
 func (f found) exists() bool   { return f.State != api.Absent }
@@ -105,7 +133,7 @@ func (f found) adoption(target api.Target) (store.Record, error) {
 	})
 	return store.Record{
 		Format: store.Format, Name: f.Name, Backend: f.hypervisor.Backend(), ID: f.ID, Adopted: true, Created: time.Now(),
-		Settings: settings, Password: cmp.Or(target.Password, api.DefaultPassword),
+		TartHome: f.tartHome(), Settings: settings, Password: cmp.Or(target.Password, api.DefaultPassword),
 	}, err
 }
 

@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"crypto/rand"
-	"errors"
 	"time"
 
 	"tart-remote/pkg/api"
@@ -32,7 +31,7 @@ func (h *Host) plan(f found, req api.UpRequest) (p plan, err error) {
 	switch {
 	case f.exists():
 		p, err = planChanges(f, req)
-	case errors.Is(f.unreadable, store.ErrNewer):
+	case f.keepsRecord():
 		err = f.unreadable
 	case req.From != "":
 		p, err = h.planFromSnapshot(f, req)
@@ -55,7 +54,7 @@ func (h *Host) newborn(f found, req api.UpRequest, backend api.Backend, settings
 	p = plan{create: true, found: found{hypervisor: h.hypervisor(backend), folder: f.folder}}
 	p.Info = vm.Info{Name: req.VM, ID: vm.ID(rand.Text()), State: api.Absent}
 	p.record = store.Record{
-		Format: store.Format, Name: req.VM, Backend: backend, ID: p.ID, Owner: req.Owner, Created: time.Now(),
+		Format: store.Format, Name: req.VM, Backend: backend, ID: p.ID, TartHome: p.tartHome(), Owner: req.Owner, Created: time.Now(),
 		TTL: lifetime(req.TTL), Leased: req.Leaseholder, From: req.From, Password: cmp.Or(req.Password, api.DefaultPassword),
 	}
 	p.record.Settings, err = p.hypervisor.Complete(settings)

@@ -20,7 +20,7 @@ func (h *Host) reap(ctx context.Context) {
 		api.Warnf(ctx, "cannot look for expired VMs: %v", err)
 	}
 	for _, name := range names {
-		if f, err := h.find(name); err == nil && (!f.exists() || f.overdue()) {
+		if f, err := h.find(name); err == nil && (!f.exists() && !f.unplugged() || f.overdue()) {
 			h.reapOne(ctx, name, h.expired)
 		}
 	}
@@ -71,6 +71,17 @@ func (h *Host) reapSnapshot(ctx context.Context, name api.Name) {
 	if err := h.dropUnfinished(ctx, name); err != nil {
 		api.Warnf(ctx, "cannot clear the unfinished snapshot %s away: %v", name, err)
 	}
+}
+
+// unplugged reports whether the VM's TART_HOME is missing, as on an external disk
+// that is not mounted. The VM may well come back.
+func (f found) unplugged() bool {
+	record, err := f.folder.Read()
+	if err != nil || record.TartHome == "" {
+		return false
+	}
+	_, err = os.Stat(record.TartHome)
+	return err != nil
 }
 
 // overdue goes by the note on disk, which lags a supervisor by up to a second.

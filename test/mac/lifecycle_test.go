@@ -282,6 +282,22 @@ func TestRecordsThatCannotBeReadAreLeftAlone(t *testing.T) {
 	assert.Equal(t, []string{"newer"}, tartVMs(mac))
 }
 
+func TestAVMThatIsOutOfSightKeepsItsRecord(t *testing.T) {
+	t.Parallel()
+	v := newVM(t, standin.New(t, standin.Options{}), "x", "TART_OWNER=alice")
+	v.run("vm-create").OK(t)
+
+	elsewhere := v.with("TART_HOME=" + standin.Home + "/other")
+	for _, command := range []string{"vm-up", "vm-down", "vm-gc"} {
+		elsewhere.run(command).Exits(t, 1, "another TART_HOME", standin.Home+"/.tart")
+	}
+	elsewhere.run("vm-gc", "--vm", "another").OK(t)
+	assert.Equal(t, "alice", v.status("owner"))
+
+	v.mac.SSH("mv .tart unplugged && " + v.line("vm-gc", "--vm", "another") + " && mv unplugged .tart").OK(t)
+	assert.Equal(t, "alice", v.status("owner"))
+}
+
 func TestASupervisorOfAnotherProtocolIsReplacedOnlyWhenIdle(t *testing.T) {
 	t.Parallel()
 	v := bootedVM(t, standin.Options{})

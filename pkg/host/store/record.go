@@ -27,6 +27,8 @@ type Record struct {
 	Name    api.Name    `json:"name"`
 	Backend api.Backend `json:"backend"`
 	ID      vm.ID       `json:"id"`
+	// TartHome is the folder that a Tart VM was in when the record was made.
+	TartHome string `json:"tart_home,omitzero"`
 	// Adopted marks a VM that tart-remote met and did not create.
 	Adopted bool        `json:"adopted,omitzero"`
 	Owner   api.Owner   `json:"owner,omitzero"`

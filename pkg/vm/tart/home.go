@@ -49,8 +49,12 @@ func snapshotName(snapshot api.Name) api.Name {
 // New finds Tart's folder as Tart does.
 func New() *Hypervisor {
 	home, _ := api.LocalPath(cmp.Or(os.Getenv("TART_HOME"), "~/.tart")) // with no home there are no VMs
-	return &Hypervisor{home: home}
+	return At(home)
 }
+
+// At is Tart's folder as a caller with another TART_HOME sees it. It is for
+// inspecting, since the tart command goes by this process's.
+func At(home string) *Hypervisor { return &Hypervisor{home: home} }
 
 func (h *Hypervisor) path(name api.Name, file ...string) string {
 	return filepath.Join(append([]string{h.home, "vms", string(name)}, file...)...)
