@@ -171,9 +171,12 @@ func (h *Host) undo(ctx context.Context, before found, p plan, failure error) er
 	case p.create && !now.running():
 		return errors.Join(failure, h.abandon(ctx, p))
 	case p.newLogin && before.recorded():
-		// A login that does not work must not replace one that may.
-		now.record.Password, now.record.Settings.User = before.record.Password, before.record.Settings.User
-		now.record.Settings.Dial, now.record.Settings.Driver = before.record.Settings.Dial, before.record.Settings.Driver
+		// A login or a driver that does not work must not replace one that may.
+		if report, err := h.supervisor(p.Name).Report(ctx); err != nil || report.Address == "" {
+			now.record.Password, now.record.Settings.User = before.record.Password, before.record.Settings.User
+			now.record.Settings.Dial = before.record.Settings.Dial
+		}
+		now.record.Settings.Driver = before.record.Settings.Driver
 		failure = errors.Join(failure, now.folder.Write(now.record), h.supervisor(p.Name).Stop(ctx))
 		_ = h.supervisor(p.Name).Start(ctx) // for the time to live; the next command tries again
 	}

@@ -212,9 +212,12 @@ func TestAWrongGuestPasswordCanBeCorrected(t *testing.T) {
 
 func TestAVMWithNoDesktopIsKept(t *testing.T) {
 	t.Parallel()
-	v := newVM(t, standin.New(t, standin.Options{NoAutoLogin: true}), "x")
+	v := newVM(t, standin.New(t, standin.Options{NoAutoLogin: true, GuestPassword: "right"}), "x")
+	v.run("vm-create").OK(t)
+	// The password that let vm-up in is kept too.
+	corrected := v.with("TART_PASS=right")
 	testkit.Eventually(t, "only the desktop is missing", func() bool {
-		return strings.Contains(v.run("vm-up", "--timeout", "4").Exits(t, 5).Stderr, "SSH answers, but the desktop is not usable")
+		return strings.Contains(corrected.run("vm-up", "--timeout", "4").Exits(t, 5).Stderr, "SSH answers, but the desktop is not usable")
 	})
 	v.run("guest", "true").OK(t)
 }
