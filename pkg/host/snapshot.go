@@ -138,7 +138,7 @@ func (h *Host) restore(ctx context.Context, f found, snapshot store.Record) erro
 	}
 	// The guest knows nothing of the supervisor's connections now.
 	return cmp.Or(f.folder.Write(f.record), f.folder.SetProvisioned(h.store.Snapshot(snapshot.Name).Provisioned()),
-		h.supervisor(f.Name).Stop(context.WithoutCancel(ctx)))
+		h.supervisor(f.Name).Stop(ctx))
 }
 
 // keepingUp runs work, which may stop the VM. A VM that was running keeps its

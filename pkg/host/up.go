@@ -155,7 +155,7 @@ func (h *Host) boot(ctx context.Context, name api.Name, limit time.Duration) err
 		err = h.supervisor(name).AwaitReady(ctx, readiness) // waiting is safe to repeat
 	}
 	if now, findErr := h.find(name); err != nil && findErr == nil && !now.running() {
-		return errors.Join(f.hypervisor.WhyStopped(f.spec()), h.supervisor(name).Stop(context.WithoutCancel(ctx)))
+		return errors.Join(f.hypervisor.WhyStopped(f.spec()), h.supervisor(name).Stop(ctx))
 	}
 	return err
 }

@@ -1,6 +1,8 @@
 package mac_test
 
 import (
+	"fmt"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -102,8 +104,21 @@ func TestAFailedOrKilledRestoreLeavesTheVMWhole(t *testing.T) {
 // killedDuring runs a command with a tart that kills it, as soon as it has done what a verb asks.
 func (v vm) killedDuring(verb string, args ...string) {
 	v.t.Helper()
-	v.mac.WriteFile("~/killer/tart", "#!/bin/sh\n"+spec.HomebrewBin+`/tart "$@" || exit; [ "$1" != `+verb+" ] || kill -KILL $PPID\n")
-	v.mac.SSH("chmod +x killer/tart && PATH=~/killer:$PATH "+v.line(args...)+"; exit $?").Exits(v.t, 137)
+	v.signalledDuring(syscall.SIGKILL, verb, args...)
+}
+
+func (v vm) signalledDuring(signal syscall.Signal, verb string, args ...string) {
+	v.t.Helper()
+	v.mac.WriteFile("~/killer/tart", "#!/bin/sh\n"+spec.HomebrewBin+`/tart "$@" || exit; [ "$1" != `+verb+fmt.Sprintf(" ] || kill -%d $PPID\n", signal))
+	v.mac.SSH("chmod +x killer/tart && PATH=~/killer:$PATH "+v.line(args...)+"; exit $?").Exits(v.t, 128+int(signal))
+}
+
+func TestAnInterruptedSaveLeavesTheVMRunning(t *testing.T) {
+	t.Parallel()
+	v := bootedVM(t, standin.Options{})
+	v.signalledDuring(syscall.SIGTERM, "stop", "snapshot", "save", "base")
+	assert.Equal(t, "yes", v.status("running"))
+	assert.Equal(t, []string{"x"}, tartVMs(v.mac))
 }
 
 func TestAKilledSaveOrDeletionLeavesNoSnapshotListedOrHidden(t *testing.T) {

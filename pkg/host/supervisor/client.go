@@ -96,8 +96,10 @@ func askIfAlive[Answer any](ctx context.Context, c Client, call wire.Call[api.No
 	return call.Do(ctx, conn, api.None{})
 }
 
-// Stop ends the supervisor and its calls, if it is another process.
+// Stop ends the supervisor and its calls, if it is another process. Once begun,
+// it is finished.
 func (c Client) Stop(ctx context.Context) error {
+	ctx = context.WithoutCancel(ctx)
 	defer daemon.Clear(c.Folder.Socket)
 	if c.signalAndWait(ctx, syscall.SIGTERM, 2*leaveLimit) || c.signalAndWait(ctx, syscall.SIGKILL, 2*leaveLimit) {
 		return nil

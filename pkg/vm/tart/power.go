@@ -147,6 +147,8 @@ func (h *Hypervisor) PowerOff(ctx context.Context, name api.Name) error {
 	if info, err := h.Inspect(name); err != nil || info.State != api.Running {
 		return err
 	}
+	// Giving up halfway would leave a VM that seems to run, and is about to stop.
+	ctx = context.WithoutCancel(ctx)
 	if err := h.tart(ctx, "stop", string(name), "-t", "30"); err != nil && h.isRunning(name) {
 		return err
 	}
