@@ -30,6 +30,7 @@ func (h *Host) reap(ctx context.Context) {
 			h.reapSnapshot(ctx, name)
 		}
 	}
+	h.tart.DiscardOldDrafts(ctx)
 	locks, _ := os.ReadDir(h.store.Locks())
 	for _, file := range locks {
 		lock.Held(filepath.Join(h.store.Locks(), file.Name()))

@@ -2,10 +2,13 @@ package mac_test
 
 import (
 	"fmt"
+	"os"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"tart-remote/internal/standin"
 	"tart-remote/internal/standin/spec"
@@ -141,4 +144,18 @@ func TestAKilledSaveOrDeletionLeavesNoSnapshotListedOrHidden(t *testing.T) {
 	v.run("vm-gc").OK(t)
 	requireNothingLeft(t, v.mac, "tart-remote.snapshot.taken")
 	assert.Empty(t, namesIn(v.mac, "~/.tart-remote/snapshots"))
+}
+
+func TestADraftThatOutlivedItsRecordGoesOnceItIsOld(t *testing.T) {
+	t.Parallel()
+	mac := standin.New(t, standin.Options{})
+	const old, fresh = "tart-remote.draft.job-1=killed", "tart-remote.draft.job-2=working"
+	yesterday := time.Now().Add(-24 * time.Hour)
+	for _, name := range []string{old, "by-hand"} {
+		mac.Tart("clone", standin.Image, name).OK(t)
+		require.NoError(t, os.Chtimes(mac.Path("~/.tart/vms/"+name), yesterday, yesterday))
+	}
+	mac.Tart("clone", standin.Image, fresh).OK(t)
+	newVM(t, mac, "another").run("vm-gc").OK(t)
+	assert.ElementsMatch(t, []string{fresh, "by-hand"}, tartVMs(mac))
 }

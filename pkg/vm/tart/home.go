@@ -29,8 +29,10 @@ const (
 // ReservedPrefix starts the names of the Tart VMs that are not VMs to our users.
 const ReservedPrefix = "tart-remote."
 
+const anyDraftPrefix = ReservedPrefix + "draft."
+
 // "=" is in no name of a user's, so one VM's prefix never matches another's.
-func draftPrefix(name api.Name) string { return ReservedPrefix + "draft." + name.Key() + "=" }
+func draftPrefix(name api.Name) string { return anyDraftPrefix + name.Key() + "=" }
 
 // draftName is new each time, because a killed command's `tart clone` runs on.
 func draftName(name api.Name) api.Name {

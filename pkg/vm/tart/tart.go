@@ -6,9 +6,11 @@ package tart
 import (
 	"context"
 	"fmt"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/google/renameio/v2"
 
@@ -144,4 +146,20 @@ func (h *Hypervisor) remove(ctx context.Context, name api.Name) error {
 // discard removes a draft, even after ctx has ended. The next settle retries.
 func (h *Hypervisor) discard(ctx context.Context, name api.Name) {
 	_ = h.remove(context.WithoutCancel(ctx), name)
+}
+
+// DiscardOldDrafts removes the drafts that no command can still be working on,
+// whatever its state folder. A killed command's `tart clone` can make one after
+// all else of that VM has been cleared away.
+func (h *Hypervisor) DiscardOldDrafts(ctx context.Context) {
+	const longestWork = time.Hour // a draft appears only after the pull
+	folders, _ := h.folders()     // `ls` reports a failure
+	for _, folder := range folders {
+		if !strings.HasPrefix(string(folder), anyDraftPrefix) {
+			continue
+		}
+		if info, err := os.Stat(h.path(folder)); err == nil && time.Since(info.ModTime()) > longestWork {
+			h.discard(ctx, folder)
+		}
+	}
 }
