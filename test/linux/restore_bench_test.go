@@ -1,0 +1,51 @@
+package linux_test
+
+import (
+	"path/filepath"
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"tart-remote/pkg/vm/qemu/qmp"
+)
+
+// BenchmarkRestore times the whole command `snapshot restore` in turn
+// with QEMU's own loadvm of the same snapshot.
+func BenchmarkRestore(b *testing.B) {
+	guest := sharedVM(b)
+	openWindow(guest, "mousepad --disable-server", "Mousepad")
+	saveSnapshot(guest, "benchmark")
+	sockets, err := filepath.Glob(filepath.Join(guest.State, "run", "qemu-*.ctl"))
+	require.NoError(b, err)
+	require.Len(b, sockets, 1)
+
+	var loadvm, restore time.Duration
+	for b.Loop() {
+		loadvm += timeLoadVM(b, sockets[0])
+		began := time.Now()
+		guest.Run("snapshot", "restore", "benchmark").OK(b)
+		restore += time.Since(began)
+		guest.Shell("true")
+	}
+
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(loadvm.Seconds()/float64(b.N), "s/loadvm")
+	b.ReportMetric(restore.Seconds()/float64(b.N), "s/restore")
+	b.ReportMetric(float64(restore)/float64(loadvm), "restore/loadvm")
+}
+
+func timeLoadVM(b *testing.B, socket string) time.Duration {
+	conn, err := qmp.Dial(b.Context(), socket)
+	require.NoError(b, err)
+	defer conn.Close()
+	listing, err := conn.Human(b.Context(), "info snapshots")
+	require.NoError(b, err)
+
+	began := time.Now()
+	complaint, err := conn.Human(b.Context(), "loadvm "+regexp.MustCompile(`tart-remote-\w+`).FindString(listing))
+	require.NoError(b, err)
+	require.Empty(b, complaint)
+	return time.Since(began)
+}
