@@ -52,9 +52,11 @@ var faults = []fault{
 	{name: "disk full", reach: writers, strike: fillDisk},
 }
 
-func isSupervisor(p standin.Process) bool      { return is(p, "tart-remote supervise") }
-func isHypervisor(p standin.Process) bool      { return is(p, "tart run") }
-func isGuestConnection(p standin.Process) bool { return is(p, "nc") }
+func isSupervisor(p standin.Process) bool { return is(p, "tart-remote supervise") }
+func isHypervisor(p standin.Process) bool { return is(p, "tart run") }
+
+// isGuestConnection is nc, or the ssh that takes its place when it has failed.
+func isGuestConnection(p standin.Process) bool { return is(p, "nc") || is(p, "ssh") }
 
 // isHostCommand is a command that came by plain ssh, or the host's end of a link.
 func isHostCommand(p standin.Process) bool { return is(p, "tart-remote") && !isSupervisor(p) }

@@ -49,9 +49,13 @@ func (r *round) strayOnHost() string {
 	const links = 2
 	allowance := map[string]int{"tart-remote serve": links, "sshd:": 2 * links}
 	if len(r.onHost(isHypervisor)) > 0 {
-		maps.Copy(allowance, map[string]int{"tart run": 1, "caffeinate": 1, "tart-remote supervise": 1, "nc": len(r.onHost(isSupervisor))})
+		maps.Copy(allowance, map[string]int{"tart run": 1, "caffeinate": 1, "tart-remote supervise": 1})
 	}
-	return stray(r.mac.Processes(), allowance)
+	processes := r.mac.Processes()
+	if i := slices.IndexFunc(processes, isGuestConnection); i >= 0 && slices.ContainsFunc(processes, isSupervisor) {
+		processes = slices.Delete(processes, i, i+1)
+	}
+	return stray(processes, allowance)
 }
 
 // strayInGuest looks at sshd and at all that came through it.
@@ -66,8 +70,9 @@ func (r *round) strayInGuest() string {
 		return !is(p, "sshd:") && !slices.ContainsFunc(p.Env, func(v string) bool { return strings.HasPrefix(v, "SSH_CONNECTION=") })
 	})
 	logins := len(r.onHost(isGuestConnection))
+	tunnels := len(r.onHost(func(p standin.Process) bool { return is(p, "ssh") }))
 	const tether = "sh -c #!/bin/sh\n# Ends the commands"
-	return stray(ours, map[string]int{"sshd:": 2 * logins, tether: logins, leftOnPurpose: 1})
+	return stray(ours, map[string]int{"sshd:": 2 * (logins + tunnels), tether: logins, leftOnPurpose: 1})
 }
 
 // checkLeftovers requires that no draft, lock or half of a file stays anywhere.
