@@ -26,15 +26,20 @@ func (m *Machine) Processes() []Process {
 	m.t.Helper()
 	own, err := os.Readlink(filepath.Join("/proc", m.pid, "ns/pid"))
 	require.NoError(m.t, err)
-	dirs, err := filepath.Glob("/proc/[0-9]*")
+	entries, err := os.ReadDir("/proc")
 	require.NoError(m.t, err)
 	var processes []Process
-	for _, dir := range dirs {
+	for _, entry := range entries {
+		dir := "/proc/" + entry.Name()
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
 		// A process that has ended has neither link. launchd's root is the real one.
-		namespace, _ := os.Readlink(dir + "/ns/pid")
-		root, _ := os.Readlink(dir + "/root")
-		if namespace == own && strings.HasPrefix(root, m.root) {
-			pid, _ := strconv.Atoi(filepath.Base(dir))
+		if namespace, _ := os.Readlink(dir + "/ns/pid"); namespace != own {
+			continue
+		}
+		if root, _ := os.Readlink(dir + "/root"); strings.HasPrefix(root, m.root) {
 			processes = append(processes, Process{pid, readStrings(dir + "/cmdline"), readStrings(dir + "/environ")})
 		}
 	}

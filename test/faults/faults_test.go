@@ -122,7 +122,11 @@ func fillDisk(r *round) bool {
 		return r.mac.RunAsRoot(fmt.Sprintf("mount -t tmpfs -o remount,nr_blocks=%d tmpfs /", blocks))
 	}
 	spare, before := []uint64{0, 0, 1, 4, 64}[r.random.IntN(5)], usage()
-	r.mend = func() { resize(before.Blocks).OK(r.t) }
+	r.mend = func() {
+		resize(before.Blocks).OK(r.t)
+		// The DHCP server saves a lease that it had no room for along with its next one.
+		r.mac.SetLease("02:00:00:00:00:fe", "192.168.64.254")
+	}
 	// A tmpfs refuses a size that it has outgrown meanwhile.
 	r.await("the disk is full", func() string {
 		disk := usage()

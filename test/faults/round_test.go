@@ -180,6 +180,8 @@ func (r *round) startWork() []*job {
 		} else {
 			tasks[deck[i]](r, j)
 		}
+	}
+	for _, j := range slices.Backward(work) { // the change last, since it may stop the guest
 		if j.prepare != nil {
 			j.prepare()
 		}
@@ -255,7 +257,9 @@ func (r *round) carryOn() {
 // story tells what happened, for a failure's message.
 func (r *round) story() string {
 	var story strings.Builder
-	fmt.Fprintf(&story, "%s, %s after the start; the victim is %s\n", r.fault.name, r.struckAt.Sub(r.began).Round(time.Millisecond), r.victim.name)
+	if r.struck {
+		fmt.Fprintf(&story, "%s, %s after the start; the victim is %s\n", r.fault.name, r.struckAt.Sub(r.began).Round(time.Millisecond), r.victim.name)
+	}
 	for _, j := range r.jobs {
 		if j.process != nil {
 			ending := map[bool]string{true: "no end", false: fmt.Sprint("exit ", j.result.Code)}[j.result.Command == ""]
