@@ -44,6 +44,9 @@ type pacer struct {
 	net.Conn
 	received atomic.Int64
 	arrived  chan struct{}
+	// life ends when the connection is closed, after which no receipt comes.
+	life context.Context
+	end  context.CancelFunc
 
 	mu          sync.Mutex
 	sent, acked int64
@@ -63,7 +66,14 @@ type write struct {
 }
 
 func newPacer(conn net.Conn) *pacer {
-	return &pacer{Conn: conn, arrived: make(chan struct{}, 1), moved: make(chan struct{}), windows: [2]int64{firstWindow}, writes: []write{{}}}
+	p := &pacer{Conn: conn, arrived: make(chan struct{}, 1), moved: make(chan struct{}), windows: [2]int64{firstWindow}, writes: []write{{}}}
+	p.life, p.end = context.WithCancel(context.Background())
+	return p
+}
+
+func (p *pacer) Close() error {
+	p.end()
+	return p.Conn.Close()
 }
 
 func (p *pacer) Read(data []byte) (int, error) {
@@ -158,6 +168,8 @@ func (p *pacer) await(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
+		case <-p.life.Done():
+			return net.ErrClosed
 		case <-moved:
 		}
 	}

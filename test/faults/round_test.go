@@ -156,7 +156,10 @@ func (r *round) await(what string, trouble func() string) {
 func (r *round) startSleeper() (sleeper *job, took time.Duration) {
 	sleeper, r.began = r.newJob(r.victim), time.Now()
 	sleeper.args = []string{"guest", "echo begun; sleep 86400; true"}
-	r.start(sleeper)
+	cmd := r.victim.command(sleeper.args...)
+	_, err := cmd.StdinPipe() // open and silent, as a terminal is
+	require.NoError(r.t, err)
+	sleeper.process = testkit.Start(r.t, cmd)
 	r.await("the first command has begun", func() string {
 		require.True(r.t, sleeper.process.Running(), sleeper.process.Stderr())
 		return map[bool]string{true: "it is silent"}[sleeper.process.Stdout() == ""]
@@ -262,7 +265,10 @@ func (r *round) story() string {
 	}
 	for _, j := range r.jobs {
 		if j.process != nil {
-			ending := map[bool]string{true: "no end", false: fmt.Sprint("exit ", j.result.Code)}[j.result.Command == ""]
+			ending := "no end"
+			if !j.process.Running() {
+				ending = fmt.Sprint("exit ", j.process.Wait().Code)
+			}
 			fmt.Fprintf(&story, "%s %q: %s\n%s", j.client.name, j.args, ending, j.process.Stderr())
 		}
 	}

@@ -81,6 +81,7 @@ func TestARemoteVMFeelsLocal(t *testing.T) {
 			l.awaitNoSleeper(t)
 			assert.Equal(t, "ran\n", l.Run("exec", "cat", "cut").OK(t).Stdout)
 		})
+		l.run(t, "an upload that waits for room ends with its connection", uploadEndsWithItsConnection)
 		l.run(t, "a killed link takes only its calls with it", func(t *testing.T, l linked) {
 			command := l.sleeper(t, "killed")
 			l.SignalLinks(syscall.SIGKILL)
@@ -94,6 +95,17 @@ func TestARemoteVMFeelsLocal(t *testing.T) {
 			assert.Equal(t, "still here", l.guest.Text())
 		})
 	})
+}
+
+func uploadEndsWithItsConnection(t *testing.T, l linked) {
+	l.between.Set(relay.Network{BitsPerSecond: 4_000_000})
+	defer l.between.Set(relay.Network{})
+	sparseFile(t, l.Path("slow"), 100<<20)
+	before, _ := l.between.Bytes()
+	push := l.Start("push", "slow", "slow")
+	testkit.Eventually(t, "the push is being paced", func() bool { up, _ := l.between.Bytes(); return up-before > 400<<10 })
+	l.between.Cut()
+	push.Wait().Exits(t, 1, "the outcome is unknown")
 }
 
 func secretStaysInside(t *testing.T, l linked) {
