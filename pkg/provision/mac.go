@@ -73,6 +73,8 @@ func (m mac) awaitLogin(ctx context.Context) error {
 	})
 }
 
+func (m mac) approveSSHCapture(ctx context.Context) error { return stock.ApproveSSH(ctx, m.Guest) }
+
 // resizeLimit is how long a display may take to show its new size.
 const resizeLimit = 20 * time.Second
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/stock"
 )
 
 const appleEvents = "AppleEvents"
@@ -114,7 +115,7 @@ func (p *Provisioner) SetPermission(ctx context.Context, change api.PermissionCh
 		return err
 	}
 	// Screen capture has a second prompt.
-	approve := func(ctx context.Context) error { return m.approveCapture(ctx, change.BundleID) }
+	approve := func(ctx context.Context) error { return stock.ApproveApp(ctx, m.Guest, change.BundleID) }
 	return p.runSteps(ctx, []step{
 		{name: "no screen capture alert", run: approve, comfort: true},
 		{name: "capture", run: m.awaitPicture, comfort: true},

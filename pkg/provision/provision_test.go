@@ -12,19 +12,6 @@ import (
 	"tart-remote/pkg/guest"
 )
 
-func TestOnlyARecentApprovalInTheReleasesOwnFormCounts(t *testing.T) {
-	now := time.Date(2030, 6, 20, 12, 0, 0, 0, time.UTC)
-	dictionary := func(used string) string {
-		return "{\n kScreenCaptureApprovalLastAlerted = \"3024-01-01 00:00:00 +0000\";\n kScreenCaptureApprovalLastUsed = \"" + used + " 00:00:00 +0000\";\n}"
-	}
-	const bare = "3024-01-01 00:00:00 +0000"
-	assert.True(t, freshApproval(dictionary("2030-06-19"), "26.6.2", now))
-	assert.False(t, freshApproval(dictionary("2030-05-25"), "26.6.2", now), "it would lapse while the guest runs")
-	assert.False(t, freshApproval(bare, "15.1", now))
-	assert.True(t, freshApproval(bare, "15.0", now))
-	assert.False(t, freshApproval(dictionary("2030-06-19"), "15.0.1", now))
-}
-
 func TestATimeoutNamesTheStuckCheckAndItsComplaint(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()

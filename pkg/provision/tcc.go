@@ -24,7 +24,6 @@ import (
 var tccScript string
 
 const (
-	sshWrapper = "/usr/libexec/sshd-keygen-wrapper"
 	sshSession = "com.apple.sshd-session"
 
 	denied  = 0
@@ -96,7 +95,7 @@ func (m mac) writeTCC(ctx context.Context, db database, statements ...string) (c
 // sshGrants allows each entry to both of sshd's names.
 func sshGrants(entries ...entry) (statements []string) {
 	for _, e := range entries {
-		for _, e.client = range []string{sshWrapper, sshSession} {
+		for _, e.client = range []string{stock.SSHClient, sshSession} {
 			statements = append(statements, e.ensure(allowed))
 		}
 	}

@@ -94,9 +94,8 @@ func TestRecording(t *testing.T) {
 	})
 
 	run("a caller that dies ends its recording", func(t *testing.T, v vm) {
-		before := len(g.Calls("screencapture"))
 		caller := v.start("record", "600", "-")
-		testkit.Eventually(t, "the recording runs", func() bool { return len(g.Calls("screencapture")) > before })
+		testkit.Eventually(t, "the recording runs", func() bool { return len(g.Find("screencapture -x -v")) > 0 })
 		v.mac.Signal("record 600", syscall.SIGKILL)
 		assert.Empty(t, caller.Wait().Stdout)
 	})

@@ -19,6 +19,7 @@ func init() { tool.Register(spec.Replayd, tool.Guest, runReplayd) }
 const (
 	approvalsFile = spec.GuestHome + "/Library/Group Containers/group.com.apple.replayd/ScreenCaptureApprovals.plist"
 	lastUsed      = "kScreenCaptureApprovalLastUsed"
+	bannerDate    = "kScreenCapturePrivacyHintDate"
 	approvalLife  = 30 * 24 * time.Hour
 )
 
@@ -63,9 +64,15 @@ func (r *replayd) Capture(granted bool, _ *spec.None) error {
 		record = dictionary{}
 	}
 	if used, _ := record[lastUsed].(time.Time); time.Since(used) > approvalLife {
-		if err := raisePickerAlert(); err != nil {
+		if err := raiseAlert("sshd-session is requesting to bypass\nthe system private window picker\n\nAllow"); err != nil {
 			return err
 		}
+		record[bannerDate] = time.Now().Add(approvalLife)
+	} else if due, ok := record[bannerDate].(time.Time); ok && due.Before(time.Now()) {
+		if err := raiseAlert("sshd-session Is Accessing Your Screen"); err != nil {
+			return err
+		}
+		record[bannerDate] = time.Now().Add(approvalLife)
 	}
 	record[lastUsed] = time.Now()
 	r.approvals[spec.SSHClientTCC] = record
@@ -75,14 +82,13 @@ func (r *replayd) Capture(granted bool, _ *spec.None) error {
 // Stream never returns, so that a recording learns of replayd's death.
 func (*replayd) Stream(spec.None, *spec.None) error { select {} }
 
-func raisePickerAlert() error {
+func raiseAlert(text string) error {
 	desktop, err := screen.Dial()
 	if err != nil {
 		return err
 	}
 	defer desktop.Close()
 	return desktop.Open(screen.Window{
-		App: "replayd", Title: "Screen capture", Alert: true, Bounds: image.Rect(340, 200, 690, 440),
-		Text: "sshd-session is requesting to bypass\nthe system private window picker\n\nAllow",
+		App: "replayd", Title: "Screen capture", Alert: true, Bounds: image.Rect(340, 200, 690, 440), Text: text,
 	})
 }

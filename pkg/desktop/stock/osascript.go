@@ -29,6 +29,8 @@ var (
 	pasteboardJS string
 	//go:embed scripts/vision.js
 	visionJS string
+	//go:embed scripts/app-names.js
+	appNamesJS string
 )
 
 func osascript(code string, stdin io.Reader, args ...string) guest.Script {

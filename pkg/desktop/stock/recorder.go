@@ -50,16 +50,13 @@ func NewRecorder(conn *guest.Conn) desktop.Recorder {
 func (r *recorder) Start(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	session, err := Inspect(ctx, r.conn)
-	switch {
-	case err != nil:
+	// A still wakes the display, keeps the alert away, and waits for replayd.
+	stills := New(r.conn)
+	if err := stills.proveScreen(ctx); err != nil {
 		return err
-	case !session.MayCapture:
-		return noGrant(screenRecording)
-	case session.Asleep:
-		if err := wake(ctx, r.conn); err != nil {
-			return err
-		}
+	}
+	if _, err := stills.Capture(ctx, nil); err != nil {
+		return err
 	}
 	t, err := startTake(ctx, r.conn, r.limit)
 	if exit, ok := errors.AsType[*guest.ExitError](err); ok && exit.Code == movieDirExists {

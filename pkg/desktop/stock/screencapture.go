@@ -10,6 +10,8 @@ import (
 	"image"
 	"image/draw"
 	"image/png"
+	"strings"
+	"time"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop"
@@ -36,6 +38,12 @@ const (
 	screenRecording = "Screen Recording"
 	maxCaptureBytes = 128 << 20
 	maxCaptureSide  = 8192
+
+	// noImage is what screencapture says while replayd is down.
+	noImage = "could not create image"
+	// launchd holds a job back for 10 s if it was killed twice in a row.
+	replaydLimit = 15 * time.Second
+	replaydPause = 250 * time.Millisecond
 )
 
 var (
@@ -45,7 +53,10 @@ var (
 
 // Capture takes the screen. A region is cut from the whole, by the measured scale.
 func (d *Driver) Capture(ctx context.Context, region *api.Rect) (desktop.Frame, error) {
-	frame, err := d.capture(ctx, region)
+	if err := d.keepAlertAway(ctx); err != nil {
+		return desktop.Frame{}, err
+	}
+	frame, err := d.captureOnceReplaydRuns(ctx, region)
 	if errors.Is(err, errAsleep) {
 		if err := wake(ctx, d.conn); err != nil {
 			return desktop.Frame{}, err
@@ -53,7 +64,22 @@ func (d *Driver) Capture(ctx context.Context, region *api.Rect) (desktop.Frame, 
 	} else if !errors.Is(err, errResized) {
 		return frame, err
 	}
-	return d.capture(ctx, region)
+	return d.captureOnceReplaydRuns(ctx, region)
+}
+
+func (d *Driver) captureOnceReplaydRuns(ctx context.Context, region *api.Rect) (desktop.Frame, error) {
+	for began := time.Now(); ; {
+		frame, err := d.capture(ctx, region)
+		exit, ended := errors.AsType[*guest.ExitError](err)
+		if !ended || !strings.Contains(exit.Stderr, noImage) || time.Since(began) > replaydLimit {
+			return frame, err
+		}
+		select {
+		case <-time.After(replaydPause):
+		case <-ctx.Done():
+			return frame, err
+		}
+	}
 }
 
 func (d *Driver) capture(ctx context.Context, region *api.Rect) (desktop.Frame, error) {

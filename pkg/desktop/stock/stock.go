@@ -26,6 +26,10 @@ type Driver struct {
 	sizeMu   sync.Mutex
 	size     api.Size
 	measured time.Time
+
+	approveMu sync.Mutex
+	// approved is when replayd's record was last seen to.
+	approved time.Time
 }
 
 var _ interface {
