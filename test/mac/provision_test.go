@@ -64,7 +64,8 @@ func TestProvisionedSettingsLastAndARepeatChangesNothing(t *testing.T) {
 	v.run("vm-up").OK(t)
 	g := v.guest()
 	assert.Empty(t, g.Find(spec.Terminal), "Terminal does not come back")
-	assert.Equal(t, "0\n0\n0\n", g.Run(`defaults read -g NSAutomaticSpellingCorrectionEnabled; defaults read -g NSAutomaticQuoteSubstitutionEnabled
+	assert.Equal(t, "0\n0\n0\n0\n0\n", g.Run(`defaults read -g NSAutomaticSpellingCorrectionEnabled; defaults read -g NSAutomaticQuoteSubstitutionEnabled
+		defaults read -g NSAutomaticInlinePredictionEnabled; defaults read -g WebAutomaticSpellingCorrectionEnabled
 		defaults read com.apple.WindowManager EnableStandardClickToShowDesktop`).OK(t).Stdout)
 	assert.Regexp(t, `displaysleep +0\n sleep +0`, g.Run("pmset -g").OK(t).Stdout)
 

@@ -14,9 +14,10 @@ turn_off() {
 	code=1
 }
 
-for feature in Capitalization SpellingCorrection QuoteSubstitution DashSubstitution PeriodSubstitution; do
+for feature in Capitalization SpellingCorrection InlinePrediction TextCompletion QuoteSubstitution DashSubstitution PeriodSubstitution; do
 	turn_off -bool -g "NSAutomatic${feature}Enabled"
 done
+turn_off -bool -g WebAutomaticSpellingCorrectionEnabled
 turn_off -bool com.apple.WindowManager EnableStandardClickToShowDesktop
 turn_off -int com.apple.screensaver idleTime -currentHost
 exit "$code"
