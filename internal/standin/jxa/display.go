@@ -17,7 +17,9 @@ const (
 
 func init() {
 	export(appKit, map[string]any{"NSScreen": nsScreen{}})
-	export(undescribed, map[string]any{"CGPreflightScreenCaptureAccess": func() bool { return tcc.Allows(tcc.ScreenCapture) }})
+	export(undescribed, map[string]any{"CGPreflightScreenCaptureAccess": func() bool {
+		return tcc.Allows(tcc.ScreenCapture) && !tool.Machine().Options.PreflightDenies
+	}})
 	export(coreGraphics, map[string]any{
 		"CGMainDisplayID":   func() int { return mainDisplay },
 		"CGDisplayBounds":   func(int) rect { return toRect(desktop().Mode.Bounds()) },
@@ -85,21 +87,28 @@ func completeConfiguration(config *screen.ModeChange, scope int) int {
 	return 0
 }
 
-// windowList goes from front to back, and has titles only with the grant to capture the screen.
+// windowList goes from front to back. Without the grant to capture the screen, only the menu bar
+// and the wallpaper have titles.
 func windowList(_, _ int) cfRef {
-	titled := tcc.Allows(tcc.ScreenCapture)
+	const menuBarLayer, dockLayer, alertLayer, wallpaperLayer = 24, 20, 8, -2147483624
+	titled, state := tcc.Allows(tcc.ScreenCapture), desktop()
 	list := nsArray{}
-	for _, window := range slices.Backward(desktop().Windows) {
+	add := func(window screen.Window, layer int) {
 		bounds := window.Bounds
 		info := map[string]any{
-			"kCGWindowNumber": window.ID, "kCGWindowOwnerPID": window.PID, "kCGWindowOwnerName": window.App,
-			"kCGWindowLayer":  map[bool]int{true: 8}[window.Alert],
+			"kCGWindowNumber": window.ID, "kCGWindowOwnerPID": window.PID, "kCGWindowOwnerName": window.App, "kCGWindowLayer": layer,
 			"kCGWindowBounds": map[string]any{"X": bounds.Min.X, "Y": bounds.Min.Y, "Width": bounds.Dx(), "Height": bounds.Dy()},
 		}
-		if titled {
+		if titled || layer == menuBarLayer || layer == wallpaperLayer {
 			info["kCGWindowName"] = window.Title
 		}
 		list = append(list, wrapExported(info))
 	}
+	add(screen.Window{App: "Window Server", Title: "Menubar", Bounds: image.Rect(0, 0, state.Mode.Width, 24)}, menuBarLayer)
+	add(screen.Window{App: "Dock", Title: "Dock", Bounds: state.Mode.Bounds()}, dockLayer)
+	for _, window := range slices.Backward(state.Windows) {
+		add(window, map[bool]int{true: alertLayer}[window.Alert])
+	}
+	add(screen.Window{App: "Dock", Title: "Wallpaper", Bounds: state.Mode.Bounds()}, wallpaperLayer)
 	return cfRef{list}
 }

@@ -53,6 +53,9 @@ type Options struct {
 	BusyDisk      bool   // the writes that sync starts outlast the guest, unless something waits for them
 	GuestPassword string // "admin" by default
 
+	// PreflightDenies makes CGPreflightScreenCaptureAccess deny a grant that works, as some report.
+	PreflightDenies bool
+
 	// A boot takes AddressDelay until the lease, SSHDelay more until sshd and LoginDelay more
 	// until the desktop.
 	AddressDelay, SSHDelay, LoginDelay time.Duration

@@ -14,6 +14,7 @@ import (
 
 	"tart-remote/internal/standin"
 	"tart-remote/internal/standin/spec"
+	"tart-remote/internal/standin/tcc"
 	"tart-remote/internal/testkit"
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/guest"
@@ -23,7 +24,13 @@ import (
 // connect boots a stand-in guest, and reaches its sshd through a port on loopback.
 func connect(t *testing.T) (*standin.Guest, *guest.Conn) {
 	t.Helper()
-	g := standin.New(t, standin.Options{NoTartRemote: true, Cliclick: true}).Boot("x")
+	return connectTo(t, standin.Options{Cliclick: true})
+}
+
+func connectTo(t *testing.T, options standin.Options) (*standin.Guest, *guest.Conn) {
+	t.Helper()
+	options.NoTartRemote = true
+	g := standin.New(t, options).Boot("x")
 	endpoint := vm.Endpoint{Address: g.ExposeSSH(), MAC: g.VM.MAC}
 	conn := guest.New(guest.Config{User: "admin", Password: "admin", Locate: func(context.Context) (vm.Endpoint, error) { return endpoint, nil }})
 	t.Cleanup(func() { conn.Close() })
@@ -87,6 +94,18 @@ func TestAPasteGivesBackAllThatTheClipboardHeldEvenWhenCutShort(t *testing.T) {
 	typing.Wait()
 	assert.Regexp(t, `^\^a[\n1-6]*$`, g.Text())
 	assert.Equal(t, before, g.Desktop().Pasteboard)
+}
+
+func TestAGrantCountsThoughThePreflightDeniesIt(t *testing.T) {
+	t.Parallel()
+	g, conn := connectTo(t, standin.Options{MacOS: 15, PreflightDenies: true})
+	d := New(conn)
+	_, err := d.Capture(t.Context(), nil)
+	require.NoError(t, err)
+
+	g.RunAsRoot(`sqlite3 '` + tcc.SystemDB + `' 'DELETE FROM access'`).OK(t)
+	_, err = d.Capture(t.Context(), nil)
+	assert.ErrorContains(t, err, "has not granted Screen Recording")
 }
 
 func TestAChangeOfResolutionIsNoticed(t *testing.T) {
