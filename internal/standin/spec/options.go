@@ -61,6 +61,8 @@ type Options struct {
 	AddressDelay, SSHDelay, LoginDelay time.Duration
 	// PasteDelay is how long after cmd+v an app reads the clipboard.
 	PasteDelay time.Duration
+	// RecordDelay is how long screencapture takes to start a movie.
+	RecordDelay time.Duration
 	// CharacterTime is what cliclick takes over each character: 50 ms, as the real one does.
 	CharacterTime time.Duration
 	// GrantCheck is how long WindowServer takes over a new poster's grant. It drops the events of

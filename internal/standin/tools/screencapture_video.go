@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/term"
+
 	"tart-remote/internal/standin/spec"
 	"tart-remote/internal/standin/tool"
 )
@@ -23,6 +25,7 @@ const frameInterval = 100 * time.Millisecond
 // With -v alone it ends on a byte or the end of stdin, or on SIGINT unless that was ignored when it
 // started. With -V it cannot be ended early: SIGINT loses the movie.
 func (c camera) record(file, limit string) error {
+	time.Sleep(tool.Machine().Options.RecordDelay)
 	stop := make(chan os.Signal, 2)
 	if limit != "" {
 		seconds, err := strconv.Atoi(limit)
@@ -33,6 +36,9 @@ func (c camera) record(file, limit string) error {
 	} else {
 		if !signal.Ignored(syscall.SIGINT) {
 			signal.Notify(stop, syscall.SIGINT)
+		}
+		if term.IsTerminal(int(os.Stdin.Fd())) {
+			fmt.Println("type any character (or ctrl-c) to stop screen recording")
 		}
 		go func() {
 			_, _ = os.Stdin.Read(make([]byte, 1)) // a byte, the end or an error: all stop it

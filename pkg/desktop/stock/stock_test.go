@@ -3,6 +3,7 @@ package stock
 import (
 	"bytes"
 	"context"
+	"io"
 	"slices"
 	"sync"
 	"syscall"
@@ -125,6 +126,27 @@ func TestAChangeOfResolutionIsNoticed(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, large, frame.Screen)
 	assert.ErrorContains(t, Resize(ctx, conn, api.Size{Width: 999, Height: 999}), "offers only 800x600")
+}
+
+type discarded struct{ io.WriteCloser }
+
+func (discarded) Write(p []byte) (int, error) { return len(p), nil }
+
+func TestASlowRecorderIsAwaitedAndADeafOneInterrupted(t *testing.T) {
+	t.Parallel()
+	g, conn := connectTo(t, standin.Options{RecordDelay: 2 * warmUp})
+	take, err := startTake(t.Context(), conn, time.Hour)
+	require.NoError(t, err)
+	select {
+	case <-take.prompted:
+	default:
+		require.Fail(t, "it returned before screencapture was recording")
+	}
+	assert.Empty(t, take.lastWords(), "the prompt explains no failure")
+
+	take.process.Stdin = discarded{take.process.Stdin}
+	require.NoError(t, take.stop(t.Context()))
+	assert.Contains(t, g.ReadFile("/private"+movieFile), "moov")
 }
 
 func TestAForgottenRecordingEndsAtItsLimitAndCanBeFetched(t *testing.T) {

@@ -15,10 +15,15 @@ import (
 )
 
 const (
-	// warmUp stands in for a sign that frames are being recorded, which
-	// screencapture does not give. It is what a whole still takes in Tart.
-	warmUp    = 700 * time.Millisecond
-	saveLimit = time.Minute
+	// prompt is what screencapture says on a terminal once it can be stopped.
+	prompt      = "type any character (or ctrl-c) to stop screen recording"
+	promptLimit = 10 * time.Second
+	// warmUp stands in for a sign that frames are being recorded, which the
+	// prompt comes before. It is what a whole still takes in Tart.
+	warmUp = 700 * time.Millisecond
+	// interruptAfter is how long screencapture gets to end at a typed character.
+	interruptAfter = 5 * time.Second
+	saveLimit      = time.Minute
 	// launched is the line that scripts/record.sh prints as it starts screencapture.
 	launched = "recording\r\n"
 	maxSaid  = 4 << 10
@@ -26,8 +31,8 @@ const (
 
 // take is one run of screencapture -v.
 type take struct {
-	process  *guest.Process
-	launched chan struct{}
+	process            *guest.Process
+	launched, prompted chan struct{}
 
 	mu             sync.Mutex
 	said           string
@@ -37,7 +42,7 @@ type take struct {
 // startTake returns once frames are being recorded. With an error, it returns a
 // take only if that has made the movie's folder.
 func startTake(ctx context.Context, conn *guest.Conn, limit time.Duration) (*take, error) {
-	t := &take{launched: make(chan struct{})}
+	t := &take{launched: make(chan struct{}), prompted: make(chan struct{})}
 	var err error
 	t.process, err = conn.Start(ctx, guest.Script{Text: recordScript, Args: []string{movieDir}, Terminal: true}, t, nil)
 	if err != nil {
@@ -49,6 +54,12 @@ func startTake(ctx context.Context, conn *guest.Conn, limit time.Duration) (*tak
 	case <-time.After(saveLimit):
 		t.process.Kill()
 		return nil, api.Errorf(api.TimedOut, "screencapture did not start in %s", saveLimit)
+	}
+	select {
+	case <-t.prompted:
+	case <-t.process.Done():
+	case <-ctx.Done():
+	case <-time.After(promptLimit): // a release may word it otherwise
 	}
 	select {
 	case <-ctx.Done():
@@ -71,10 +82,12 @@ func startTake(ctx context.Context, conn *guest.Conn, limit time.Duration) (*tak
 func (t *take) Write(printed []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	already := strings.Contains(t.said, launched)
+	before := t.said
 	t.said += string(printed[:min(len(printed), maxSaid-len(t.said))])
-	if !already && strings.Contains(t.said, launched) {
-		close(t.launched)
+	for text, heard := range map[string]chan struct{}{launched: t.launched, prompt: t.prompted} {
+		if !strings.Contains(before, text) && strings.Contains(t.said, text) {
+			close(heard)
+		}
 	}
 	return len(printed), nil
 }
@@ -86,7 +99,7 @@ func (t *take) lastWords() string {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if said := strings.TrimSpace(strings.Replace(t.said, launched, "", 1)); said != "" {
+	if said := strings.TrimSpace(strings.NewReplacer(launched, "", prompt, "").Replace(t.said)); said != "" {
 		return ": " + said
 	}
 	return ""
@@ -121,8 +134,8 @@ func (t *take) stopAfter(limit time.Duration) {
 	}
 }
 
-// stop ends the take and waits until the movie is saved. Reports differ on
-// whether a byte or SIGINT does that, so it sends both.
+// stop ends the take and waits until the movie is saved. A byte is known to do
+// that, and so is SIGINT, but not a SIGINT that comes while the movie is saved.
 func (t *take) stop(ctx context.Context) error {
 	t.mu.Lock()
 	first := t.stopped.IsZero() && t.running()
@@ -136,7 +149,7 @@ func (t *take) stop(ctx context.Context) error {
 	if first {
 		// Either fails only when the process or the connection has ended.
 		_, _ = io.WriteString(t.process.Stdin, "\n")
-		_ = t.process.Signal(ctx, ssh.SIGINT)
+		defer time.AfterFunc(interruptAfter, func() { _ = t.process.Signal(ctx, ssh.SIGINT) }).Stop()
 	}
 	if _, err := t.process.Wait(ctx); errors.Is(err, context.DeadlineExceeded) {
 		return api.Errorf(api.TimedOut, "screencapture did not save its movie in %s", saveLimit)
