@@ -8,10 +8,21 @@ import (
 	"tart-remote/pkg/api"
 )
 
-// greetingKey carries how long a direct connection may stay silent. QEMU's
-// forwarded port accepts before the guest has a network, and then retries so
-// slowly that dialling again is much quicker.
-type greetingKey struct{}
+// patience is how long a login to a booting guest may take.
+type patience struct {
+	// greeting is how long a direct connection may stay silent. QEMU's forwarded
+	// port accepts before the guest has a network, and then retries so slowly that
+	// dialling again is much quicker.
+	greeting time.Duration
+	login    time.Duration
+}
+
+type patienceKey struct{}
+
+// patienceAfter grows with the wait, since a guest that boots slowly logs in slowly.
+func patienceAfter(waited time.Duration) patience {
+	return patience{greeting: time.Second + waited/20, login: reachLimit + waited}
+}
 
 const (
 	retryEvery  = 500 * time.Millisecond
@@ -29,7 +40,7 @@ func (c *Conn) Await(ctx context.Context) error {
 	firstSeen := map[error]time.Time{}
 	var last error
 	for {
-		_, err := c.System(context.WithValue(ctx, greetingKey{}, time.Second+time.Since(start)/20))
+		_, err := c.System(context.WithValue(ctx, patienceKey{}, patienceAfter(time.Since(start))))
 		if err == nil {
 			return nil
 		}

@@ -141,7 +141,7 @@ func (c *Conn) reserve(ctx context.Context, p priority) (*login, error) {
 			return nil, context.Cause(ctx)
 		case <-freed:
 		case dialing <- struct{}{}:
-			l, err := c.takeOrDial(ctx, p, asked.Add(reachLimit))
+			l, err := c.takeOrDial(ctx, p, asked)
 			<-c.dialing
 			if l != nil || err != nil {
 				return l, err
@@ -150,11 +150,15 @@ func (c *Conn) reserve(ctx context.Context, p priority) (*login, error) {
 	}
 }
 
-func (c *Conn) takeOrDial(ctx context.Context, p priority, deadline time.Time) (*login, error) {
+func (c *Conn) takeOrDial(ctx context.Context, p priority, asked time.Time) (*login, error) {
 	if l, mayDial, _ := c.take(p); l != nil || !mayDial {
 		return l, nil
 	}
-	ctx, cancel := context.WithDeadlineCause(ctx, deadline, fmt.Errorf("no answer in %s", reachLimit))
+	limit := reachLimit
+	if booting, ok := ctx.Value(patienceKey{}).(patience); ok {
+		limit = booting.login.Round(time.Second)
+	}
+	ctx, cancel := context.WithDeadlineCause(ctx, asked.Add(limit), fmt.Errorf("no answer in %s", limit))
 	defer cancel()
 	l, err := logIn(ctx, c.config)
 	if err != nil {

@@ -88,8 +88,8 @@ func logInBy(ctx context.Context, route route, config Config, mac string) (*logi
 	defer context.AfterFunc(ctx, l.close)()
 
 	conn := &countingConn{Conn: raw, broke: l.close}
-	if patience, ok := ctx.Value(greetingKey{}).(time.Duration); ok && route.name == api.DialDirect {
-		defer time.AfterFunc(patience, func() {
+	if booting, ok := ctx.Value(patienceKey{}).(patience); ok && route.name == api.DialDirect {
+		defer time.AfterFunc(booting.greeting, func() {
 			if conn.reads.Load() == 0 {
 				l.close()
 			}

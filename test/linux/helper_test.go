@@ -37,13 +37,13 @@ func keysHeldByHelper(guest testkit.VM) int {
 
 func TestHelperTypesExactlyInABusyGuestWithAGermanLayoutAndCapsLock(t *testing.T) {
 	guest := sharedVM(t)
-	typescript := openKeyLog(guest)
+	typescript := openTypescript(guest)
 	t.Cleanup(func() { byHelper(guest, "key", "caps-lock").OK(t); guest.Shell("setxkbmap us") })
 	guest.Shell("setxkbmap de")
 	byHelper(guest, "key", "caps-lock").OK(t)
 	background(guest, "while :; do :; done")
 
-	text := everyASCII(2000) + helperGreeting + ideographs(100)
+	text := printableASCII(2000) + helperGreeting + ideographs(100)
 	guest.Feed(text, "type", "--driver", "helper").OK(t)
 	byHelper(guest, "key", "ctrl+z").OK(t)
 
@@ -99,7 +99,7 @@ func TestHelperLeavesNoKeyDownWhenItsCallerIsKilled(t *testing.T) {
 
 func TestTheConsoleTakesOverFromAHelperThatIsKilledOrStopped(t *testing.T) {
 	guest := sharedVM(t)
-	typescript, typed := openKeyLog(guest), ""
+	typescript, typed := openTypescript(guest), ""
 	for signal, why := range map[string]string{"KILL": "exit 137", "STOP": "hung"} {
 		caller := guest.Start("key", "--driver", "helper", "kd:shift w:50000 t:a ku:shift")
 		testkit.Eventually(t, "Shift is down", func() bool { return keysHeldByHelper(guest) == 1 })
@@ -122,14 +122,14 @@ func TestTheConsoleTakesOverFromAHelperThatIsKilledOrStopped(t *testing.T) {
 func BenchmarkHelperTyping(b *testing.B) {
 	const length = 2000
 	texts := map[string]string{
-		"ascii":      everyASCII(length),
+		"ascii":      printableASCII(length),
 		"german":     string([]rune(strings.Repeat("Zwölf Boxkämpfer grüßen für 5 €.\n", length))[:length]),
 		"ideographs": ideographs(length),
 	}
 	for name, text := range texts {
 		b.Run("terminal/"+name, func(b *testing.B) {
 			guest := sharedVM(b)
-			typescript := openKeyLog(guest)
+			typescript := openTypescript(guest)
 			for n := 1; b.Loop(); n++ {
 				guest.Feed(text, "type", "--driver", "helper").OK(b)
 				awaitFile(guest, typescript, strings.Repeat(text, n))
@@ -147,23 +147,4 @@ func BenchmarkHelperTyping(b *testing.B) {
 			require.Contains(b, guest.Run("text").OK(b).Stdout, strings.TrimSpace(strings.Repeat(text, b.N)))
 		})
 	}
-}
-
-// openKeyLog opens a terminal that writes each key to a file, and returns the file's path.
-func openKeyLog(guest testkit.VM) string {
-	guest.T.Helper()
-	path := strings.TrimSpace(guest.Shell("mktemp"))
-	openWindow(guest, fmt.Sprintf(`xterm -e 'stty -icanon -echo -isig; printf "\033]0;key log\007"; cat >%s'`, path), "key log")
-	return path
-}
-
-// everyASCII goes round the printable characters, with a newline after each round.
-func everyASCII(length int) string {
-	text := make([]byte, length)
-	for i := range text {
-		if text[i] = ' ' + byte(i%96); text[i] > '~' {
-			text[i] = '\n'
-		}
-	}
-	return string(text)
 }

@@ -81,7 +81,7 @@ func (m *machine) needsSSH() error {
 
 func (m *machine) close() {
 	// The process is about to end, and its connections with it.
-	_ = m.Desktop.Close()
+	_ = m.Close()
 	_ = m.guest.Close()
 }
 
