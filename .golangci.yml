@@ -41,6 +41,13 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # Today's MCP clients still name their folders as roots.
+      - path: internal/mcpserver/
+        linters: [staticcheck]
+        text: the roots feature is deprecated
+issues:
+  max-same-issues: 0
 formatters:
   enable:
     - gofmt

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"tart-remote/pkg/api"
@@ -47,16 +48,12 @@ func (j ciJob) saveArtifacts(ctx context.Context, s *session, wasUp bool) {
 	}
 	save(".log", func(w io.Writer) error {
 		diagnosis, err := s.host().Doctor(ctx, api.DoctorRequest{Target: s.target, Logs: true})
-		var text strings.Builder
-		for _, log := range diagnosis.Logs {
-			if strings.Contains(strings.ToLower(log.Name), s.target.VM.Key()) {
-				text.WriteString("== " + log.Name + "\n" + log.Text + "\n\n")
-			}
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			_, err = io.WriteString(w, text.String())
-		}
-		return err
+		return printLine(w, formatLogs(slices.DeleteFunc(diagnosis.Logs, func(log api.Log) bool {
+			return !strings.Contains(strings.ToLower(log.Name), s.target.VM.Key())
+		})))
 	})
 }
 

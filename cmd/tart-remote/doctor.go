@@ -103,10 +103,7 @@ func reportDoctor(ctx context.Context, s *session, settings api.Settings, file s
 	if err != nil {
 		return err
 	}
-	text := formatFindings(diagnosis.Findings)
-	for _, log := range diagnosis.Logs {
-		text += fmt.Sprintf("\n\n== %s ==\n%s", log.Name, log.Text)
-	}
+	text := formatFindings(diagnosis.Findings) + "\n\n" + formatLogs(diagnosis.Logs)
 	// The host has hidden the passwords that it knows.
 	if err = printLine(out, s.keychainPassword.Hide(text)); err == nil {
 		err = out.commit()
@@ -116,4 +113,12 @@ func reportDoctor(ctx context.Context, s *session, settings api.Settings, file s
 	}
 	api.Logf(ctx, "saved the report as %s", path)
 	return showFindings(s, diagnosis.Findings)
+}
+
+func formatLogs(logs []api.Log) string {
+	sections := make([]string, len(logs))
+	for i, log := range logs {
+		sections[i] = fmt.Sprintf("== %s ==\n%s", log.Name, log.Text)
+	}
+	return strings.Join(sections, "\n\n")
 }

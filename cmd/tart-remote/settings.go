@@ -40,14 +40,14 @@ func settingsFlags() []cli.Flag {
 		cacheDirFlag(),
 		textFlag("driver", "use only this desktop `DRIVER`: helper, stock or console; auto picks the best", "TART_DRIVER"),
 		textFlag("dial", "Tart: reach the guest only by this `ROUTE`: nc, ssh or direct", "TART_DIAL"),
-		switchFlag("suspendable", "Tart: boot so that a snapshot can hold the memory"),
+		switchFlag("suspendable", "Tart: boot so that a snapshot can hold the memory", "TART_SUSPENDABLE"),
 		textFlag("iso", "QEMU: boot this installer `FILE`", "TART_ISO"),
 		withDefault(textFlag("arch", "QEMU: the `PROCESSOR`, x86_64 or aarch64", "TART_ARCH"), "the host's"),
 		textFlag("boot", "QEMU: the `KIND` of firmware, uefi or bios", "TART_BOOT"),
 		textFlag("firmware", "QEMU: the firmware `FILE`, if it is not in a usual place", "TART_FIRMWARE"),
-		switchFlag("tpm", "QEMU: add a TPM 2.0"),
+		switchFlag("tpm", "QEMU: add a TPM 2.0", "TART_TPM"),
 		withDefault(textFlag("network", "QEMU: the `NETWORK`, isolated or nat", "TART_NETWORK"), string(api.Isolated)),
-		switchFlag("no-ssh", "QEMU: the guest has no SSH server, so use the console alone"),
+		switchFlag("no-ssh", "QEMU: the guest has no SSH server, so use the console alone", "TART_NO_SSH"),
 	}
 }
 

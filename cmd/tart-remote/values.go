@@ -19,8 +19,8 @@ func textFlag(name, usage string, variables ...string) *cli.StringFlag {
 }
 
 // switchFlag is a flag with no value.
-func switchFlag(name, usage string) *cli.BoolFlag {
-	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
+func switchFlag(name, usage string, variables ...string) *cli.BoolFlag {
+	return &cli.BoolFlag{Name: name, Usage: usage, EnvVars: variables, DisableDefaultText: true}
 }
 
 // setting is a flag's or its variable's value, without the spaces and the

@@ -35,14 +35,15 @@ done`
 // document is some pages long, and no two pages look alike.
 func document() string {
 	words := strings.Fields("quick brown foxes jump over seven lazy dogs while eleven zebras watch from behind tall hedges")
-	text := heading + "\n\n"
+	var text strings.Builder
+	text.WriteString(heading + "\n\n")
 	for line := range 150 {
 		for word := range 5 + line%4 {
-			text += words[(line*line+word*(line+3))%len(words)] + " "
+			text.WriteString(words[(line*line+word*(line+3))%len(words)] + " ")
 		}
-		text += fmt.Sprintln(line)
+		fmt.Fprintln(&text, line)
 	}
-	return text
+	return text.String()
 }
 
 // openEditor finds the editor's window by what changes on the screen, which

@@ -209,16 +209,32 @@ func (c *Conn) release(l *login) {
 	defer c.mu.Unlock()
 	l.sessions--
 	c.announce()
-	if l.sessions == 0 && slices.Index(c.logins, l) > 0 {
-		time.AfterFunc(spareLife, func() { c.closeIfSpare(l) })
-	}
+	c.closeLaterIfSpare(l)
 }
 
-func (c *Conn) closeIfSpare(l *login) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if l.sessions == 0 && slices.Index(c.logins, l) > 0 {
-		l.close()
+// keepOpen keeps a connection from being closed as spare, until done is called.
+func (c *Conn) keepOpen(l *login) (done func()) {
+	add := func(n int) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		l.forwards += n
+		c.closeLaterIfSpare(l)
+	}
+	add(1)
+	return func() { add(-1) }
+}
+
+// closeLaterIfSpare closes an extra connection that stays unused. c.mu is held.
+func (c *Conn) closeLaterIfSpare(l *login) {
+	spare := func() bool { return l.sessions+l.forwards == 0 && slices.Index(c.logins, l) > 0 }
+	if spare() {
+		time.AfterFunc(spareLife, func() {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			if spare() {
+				l.close()
+			}
+		})
 	}
 }
 

@@ -38,7 +38,7 @@ type login struct {
 	tether tether
 
 	// Conn.mu guards these.
-	sessions, capacity int
+	sessions, capacity, forwards int
 }
 
 func (l *login) closed() bool { return l.done.Err() != nil }

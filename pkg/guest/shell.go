@@ -52,6 +52,7 @@ func (c *Conn) Forward(ctx context.Context, port uint16, in io.Reader, out io.Wr
 		return err
 	}
 	// A forwarded connection is no session, so it needs no place.
+	defer c.keepOpen(l)()
 	c.release(l)
 	// sshd tries each address of the name, so a server on ::1 alone is found too.
 	conn, err := l.client.DialContext(ctx, "tcp", net.JoinHostPort("localhost", strconv.Itoa(int(port))))

@@ -100,7 +100,7 @@ func (h *Host) examine(ctx context.Context, f found, target api.Target) []api.Fi
 		finding.Fix = cmp.Or(finding.Fix, "run `tart-remote vm-down --force` and `tart-remote vm-up`")
 		return []api.Finding{finding}
 	}
-	name := strings.TrimSpace(system.Platform.String() + " " + system.Version)
+	name := strings.TrimSpace(system.String() + " " + system.Version)
 	return []api.Finding{{Check: check, Health: api.Healthy, Detail: fmt.Sprintf("%s answers %s at %s", name, from, system.Address)}}
 }
 

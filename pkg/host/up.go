@@ -17,13 +17,16 @@ const defaultBootLimit = 10 * time.Minute
 // Create implements api.Lifecycle.
 func (h *Host) Create(ctx context.Context, req api.UpRequest) error {
 	return h.planning(ctx, req, func(f found, p plan) error {
-		if !p.create && !p.resize && !f.recorded() {
+		if !p.create {
+			if p.resize {
+				api.Warnf(ctx, "%s exists and keeps its size; `tart-remote vm-up` would change it", f.Name)
+			}
 			return nil
 		}
 		if err := h.unlock(ctx, p.found, req.Keychain); err != nil {
 			return err
 		}
-		return h.apply(ctx, f, p)
+		return h.create(ctx, p)
 	})
 }
 

@@ -96,6 +96,8 @@ func TestAVMsLifeFromFirstPullToDeletion(t *testing.T) {
 	assert.Equal(t, "", v.status("ip"), "a lease outlives its VM")
 	v.run("vm-ip").Exits(t, 3, "is not running")
 	v.run("vm-up", "--image", "other").Exits(t, 2, "--image")
+	v.run("vm-create", "--cpu", "3").OK(t)
+	assert.Equal(t, "4", v.status("cpu"), "vm-create does nothing to a VM that exists")
 	v.run("vm-up", "--cpu", "2").OK(t)
 	assert.Equal(t, 2, v.guest().VM.CPUs)
 	assert.Equal(t, "kept\n", v.run("guest", "cat note").OK(t).Stdout)
@@ -148,7 +150,7 @@ func TestBadRequestsLeaveNothing(t *testing.T) {
 	}
 	v.with("TART_DIR=work:/no/such").run("vm-up").Exits(t, 1, "cannot share work", "/no/such")
 	v.run("vm-up", "--image", "no-such-image").Exits(t, 1, "no-such-image")
-	v.run("vm-up", "--tpm").Exits(t, 2, "--tpm is for QEMU")
+	v.with("TART_TPM=1").run("vm-up").Exits(t, 2, "--tpm is for QEMU")
 	v.run("vm-up", "--from", "nothing").Exits(t, 3, "no snapshot named nothing")
 	v.run("vm-up", "--state-dir", "~/"+strings.Repeat("d", 100)).Exits(t, 2, "TART_STATE_DIR")
 	assert.Empty(t, tartCalls(mac, "run"))
@@ -253,6 +255,7 @@ func TestAHandMadeVMIsUsedButNotDisturbed(t *testing.T) {
 	mac.Boot("mine")
 
 	assert.Equal(t, "no", v.status("managed"))
+	newVM(t, mac, "copy").run("vm-create", "--image", "mine").Exits(t, 1, "is a running VM")
 	assert.Equal(t, "admin", v.run("guest", "id -un").OK(t).Line())
 	v.run("vm-down").Exits(t, 4, "did not create", "--force")
 	v.run("vm-gc").Exits(t, 4, "did not create")

@@ -52,13 +52,16 @@ func TestTheHelperIsCopiedOnceAndReplacesOtherBuilds(t *testing.T) {
 }
 
 func TestAFailureToStartIsRemembered(t *testing.T) {
-	for why, build := range map[string]func() (string, error){
-		"no such build":           func() (string, error) { return "", errors.New("no such build") },
-		"bad CPU type (exit 126)": func() (string, error) { return script(t, "echo bad CPU type >&2; exit 126"), nil },
-		"made no sense":           func() (string, error) { return script(t, "exec yes"), nil },
+	for why, build := range map[string]struct {
+		path string
+		err  error
+	}{
+		"no such build":           {err: errors.New("no such build")},
+		"bad CPU type (exit 126)": {path: script(t, "echo bad CPU type >&2; exit 126")},
+		"made no sense":           {path: script(t, "exec yes")},
 	} {
 		builds := 0
-		driver := helper.New(connect(t, "HOME="+t.TempDir()), func(context.Context, api.Platform) (string, error) { builds++; return build() })
+		driver := helper.New(connect(t, "HOME="+t.TempDir()), func(context.Context, api.Platform) (string, error) { builds++; return build.path, build.err })
 		for _, err := range []error{driver.Prove(t.Context(), api.AbilityKeys), driver.Prove(t.Context(), api.AbilityTree), driver.Move(t.Context(), api.Point{})} {
 			require.ErrorIs(t, err, desktop.ErrBroken)
 			require.ErrorContains(t, err, why)

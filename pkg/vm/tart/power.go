@@ -134,8 +134,12 @@ func (h *Hypervisor) checkNoTwin(saved, name api.Name) error {
 // WhyStopped implements vm.Hypervisor. Tart exits 0 after some errors, so only
 // its words tell.
 func (*Hypervisor) WhyStopped(spec vm.Spec) error {
-	if said := vm.LogTail(spec.Log, 2<<10); said != "" {
-		return explain("run", said)
+	// Tart can drop its lock just before it prints why.
+	for range time.Second / pollEvery {
+		if said := vm.LogTail(spec.Log, 2<<10); said != "" {
+			return explain("run", said)
+		}
+		time.Sleep(pollEvery)
 	}
 	return api.Errorf(api.Failed, "tart run ended without a word: it was killed, or the guest shut down").
 		WithFix("run `tart-remote vm-up`")

@@ -55,8 +55,8 @@ func (*Hypervisor) Complete(s api.Settings) (api.Settings, error) {
 
 // Create implements vm.Hypervisor.
 func (h *Hypervisor) Create(ctx context.Context, spec vm.Spec) error {
-	if source, err := h.Inspect(api.Name(spec.Image)); err == nil && source.State == api.Running {
-		return api.Errorf(api.Failed, "the image %s is a running VM, so a copy of its disk would be torn", spec.Image).
+	if source, _ := h.Inspect(api.Name(spec.Image)); source.State == api.Running || source.State == api.Suspended {
+		return api.Errorf(api.Failed, "the image %s is a %s VM, so its disk alone is not whole", spec.Image, source.State).
 			WithFix("stop it, or use `tart-remote snapshot save` and `vm-up --from`")
 	}
 	return h.build(ctx, spec, spec.Image, func(draft api.Name) error {

@@ -9,7 +9,7 @@ import (
 	"image"
 	"slices"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop"
@@ -71,7 +71,7 @@ func (f Frame) MarshalBinary() ([]byte, error) {
 	size := f.Image.Rect.Size()
 	header := frameHeader{uint16(size.X), uint16(size.Y), uint16(f.Screen.Width), uint16(f.Screen.Height)}
 	data, err := binary.Append(nil, binary.BigEndian, header)
-	return append(data, s2.Encode(nil, f.Image.Pix)...), err
+	return append(data, snappy.Encode(nil, f.Image.Pix)...), err
 }
 
 // UnmarshalBinary checks every size before it allocates.
@@ -86,11 +86,11 @@ func (f *Frame) UnmarshalBinary(data []byte) error {
 	if bounds.Empty() || screen.Width*screen.Height > MaxPixels || !bounds.In(image.Rect(0, 0, screen.Width, screen.Height)) {
 		return fmt.Errorf("a capture of %dx%d on a screen of %s is impossible or past the limit of %d pixels", bounds.Dx(), bounds.Dy(), screen, MaxPixels)
 	}
-	if length, err := s2.DecodedLen(data[n:]); err != nil || length != 4*bounds.Dx()*bounds.Dy() {
+	if length, err := snappy.DecodedLen(data[n:]); err != nil || length != 4*bounds.Dx()*bounds.Dy() {
 		return errors.New("the capture's pixels do not match its size")
 	}
 	*f = Frame{Image: image.NewRGBA(bounds), Screen: screen}
-	_, err = s2.Decode(f.Image.Pix, data[n:])
+	_, err = snappy.Decode(f.Image.Pix, data[n:])
 	return err
 }
 
