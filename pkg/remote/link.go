@@ -180,9 +180,14 @@ func (l *link) relay(w http.ResponseWriter, r *http.Request) {
 		wire.Fail(w, api.Errorf(api.Failed, "the connection to %s has just broken, and nothing was sent", l.host).WithFix("repeat the command"))
 		return
 	}
-	r.Body = &pacedBody{ReadCloser: r.Body, bulk: bulk{ctx: r.Context(), pacer: c.pacer}}
 	proxy := httputil.ReverseProxy{
-		Rewrite:       func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", "peer" },
+		Rewrite: func(call *httputil.ProxyRequest) {
+			call.Out.URL.Scheme, call.Out.URL.Host = "http", "peer"
+			if call.Out.Body != nil {
+				// ReverseProxy's own wrapper ignores Close, so a call with silent input would never end.
+				call.Out.Body = &pacedBody{ReadCloser: r.Body, bulk: bulk{ctx: r.Context(), pacer: c.pacer}}
+			}
+		},
 		Transport:     c.calls,
 		FlushInterval: -1,
 		ErrorLog:      log.New(io.Discard, "", 0),

@@ -19,8 +19,8 @@ func (r *round) awaitCalm() {
 	r.await("the callers are calm", r.strayOnCallers)
 	r.await("the host is calm", r.strayOnHost)
 	r.await("the guest is calm", r.strayInGuest)
-	if guest := r.guest(); guest.LoggedIn() {
-		assert.Empty(r.t, guest.Held(), "these are still down")
+	if r.mac.Booted(vmName) && r.guest().LoggedIn() {
+		assert.Empty(r.t, r.guest().Held(), "these are still down")
 	}
 }
 
@@ -60,11 +60,11 @@ func (r *round) strayOnHost() string {
 
 // strayInGuest looks at sshd and at all that came through it.
 func (r *round) strayInGuest() string {
-	if len(r.onHost(isHypervisor)) == 0 {
-		return map[bool]string{true: "it runs without its hypervisor"}[r.guest().Running()]
-	}
-	if !r.guest().Running() {
-		return "it has yet to start"
+	powered, running := len(r.onHost(isHypervisor)) > 0, r.mac.Booted(vmName) && r.guest().Running()
+	if powered != running {
+		return "it is starting or stopping"
+	} else if !running {
+		return ""
 	}
 	ours := slices.DeleteFunc(r.guest().Processes(), func(p standin.Process) bool {
 		return !is(p, "sshd:") && !slices.ContainsFunc(p.Env, func(v string) bool { return strings.HasPrefix(v, "SSH_CONNECTION=") })

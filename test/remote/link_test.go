@@ -43,7 +43,10 @@ func (l linked) run(t *testing.T, name string, test func(*testing.T, linked)) {
 
 // sleeper starts a command that notes its start in a file, and returns once it has.
 func (l linked) sleeper(t *testing.T, file string) *testkit.Process {
-	command := l.Start("guest", "echo ran >>"+file+"; echo started; exec sleep 777")
+	cmd := l.Command("guest", "echo ran >>"+file+"; echo started; exec sleep 777")
+	_, err := cmd.StdinPipe() // open and silent, as a terminal is
+	require.NoError(t, err)
+	command := testkit.Start(t, cmd)
 	testkit.Eventually(t, "the command runs", func() bool {
 		require.True(t, command.Running(), command.Stderr())
 		return command.Stdout() != ""
