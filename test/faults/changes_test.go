@@ -110,7 +110,7 @@ func (r *round) noteIn(vm string) (note string) {
 	require.NoError(r.t, err)
 	defer disk.Close()
 	files := tar.NewReader(disk)
-	for file, err := files.Next(); err != io.EOF; file, err = files.Next() { //nolint:errorlint // Next returns it bare
+	for file, err := files.Next(); err != io.EOF; file, err = files.Next() {
 		require.NoError(r.t, err, "the disk of %s is torn", vm)
 		if file.Name == "."+spec.GuestHome+"/note" {
 			content, _ := io.ReadAll(files) // Next meets any error again

@@ -56,6 +56,19 @@ type input struct {
 // this tells the next driver that its predecessor was killed in an action.
 func (d *Driver) heldFile() string { return d.socket + ".held" }
 
+// Recover lets go of what a killed predecessor held. Input through another
+// driver would never lead to that.
+func (d *Driver) Recover(ctx context.Context) {
+	if _, err := os.Stat(d.heldFile()); err == nil {
+		ctx, cancel := context.WithTimeout(ctx, recoverLimit)
+		defer cancel()
+		_, _ = d.connect(ctx) // which releases them; the next action tries again
+	}
+}
+
+// recoverLimit is short, because a new supervisor's first caller waits.
+const recoverLimit = 5 * time.Second
+
 // act runs an action, and lets go of everything if that fails.
 func (d *Driver) act(ctx context.Context, action func(*input) error) error {
 	conn, err := d.connect(ctx)

@@ -32,7 +32,7 @@ type machine struct {
 
 var _ api.Machine = (*machine)(nil)
 
-func newMachine(config Config) *machine {
+func newMachine(ctx context.Context, config Config) *machine {
 	m := &machine{spec: config.Spec, folder: config.Folder}
 	m.guest = guest.New(guest.Config{
 		Locate: func(ctx context.Context) (vm.Endpoint, error) {
@@ -43,7 +43,7 @@ func newMachine(config Config) *machine {
 		},
 		User: config.Spec.User, Password: config.Record.Password, Dial: config.Spec.Dial,
 	})
-	m.Desktop = desktop.New(desktopOf(config, m.guest))
+	m.Desktop = desktop.New(desktopOf(ctx, config, m.guest))
 	m.provisioner = provision.New(provision.Config{Guest: m.guest, Desktop: m.Desktop, Settings: config.Spec.Settings})
 	m.trace = trace.NewRecorder(config.Folder.Path, m.Desktop)
 	return m
@@ -56,7 +56,7 @@ type screenOnly struct {
 }
 
 // desktopOf lists what this kind of VM has to offer, the best first.
-func desktopOf(config Config, conn *guest.Conn) desktop.Config {
+func desktopOf(ctx context.Context, config Config, conn *guest.Conn) desktop.Config {
 	offer := desktop.Config{Only: config.Spec.Driver, Reader: ocr.NewTesseract()}
 	if !config.Spec.NoSSH {
 		offer.Drivers = append(offer.Drivers, helper.New(conn, builds.Find))
@@ -67,6 +67,7 @@ func desktopOf(config Config, conn *guest.Conn) desktop.Config {
 	}
 	if hypervisor, ok := config.Hypervisor.(vm.Console); ok {
 		driver := console.New(hypervisor.ConsoleSocket(config.Spec.Name))
+		driver.Recover(ctx)
 		// QEMU has the picture at hand, where a guest must copy and encrypt it.
 		offer.Drivers = append(append([]desktop.Driver{screenOnly{driver, driver}}, offer.Drivers...), driver)
 		offer.Recorder = driver.Recorder()

@@ -71,7 +71,7 @@ func Run(ctx context.Context, config Config) error {
 	}
 	defer card.Close()
 
-	s := &supervisor{Config: config, machine: newMachine(config), use: newUse(config.Folder, config.Record)}
+	s := &supervisor{Config: config, machine: newMachine(ctx, config), use: newUse(config.Folder, config.Record)}
 	s.life, s.leave = context.WithCancelCause(context.WithoutCancel(ctx))
 	defer s.machine.close()
 	mux := http.NewServeMux()
