@@ -3,7 +3,6 @@ package selftest
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"image"
 	"slices"
@@ -60,21 +59,21 @@ func (r *run) openEditor(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := within(ctx, launchPatience, r.screenIs(ctx, "", before, true, "no window has appeared")); err != nil {
-		return "", err
-	}
-	if err := r.performAll(ctx, "", stable()); err != nil {
-		return "", err
-	}
-	after, err := r.screenshot(ctx, "", api.Screenshot{})
+	err = within(ctx, launchPatience, func() (string, error) {
+		after, err := r.screenshot(ctx, "", api.Screenshot{Settle: true})
+		if err != nil {
+			return "", err
+		}
+		var shown bool
+		if r.editor, shown = newWindow(before, after); !shown {
+			return "no window has appeared", nil
+		}
+		return "", nil
+	})
 	if err != nil {
 		return "", err
 	}
-	var shown bool
-	if r.editor, shown = change(before, after); !shown {
-		return "", errors.New("a window appeared, and went again")
-	}
-	return fmt.Sprintf("%s shows a window around %s", editor, r.editor), nil
+	return fmt.Sprintf("%s shows a window around %s", editor, r.editor), r.performAll(ctx, "", stable())
 }
 
 func (r *run) launchEditor(ctx context.Context) (string, error) {

@@ -63,9 +63,9 @@ func (r *run) screen(ctx context.Context, driver api.DriverName) (string, error)
 	return fmt.Sprintf("%s points, %s pixels, and a region", sizeOf(points), sizeOf(pixels)), err
 }
 
-// change finds the middle of what differs noticeably between two pictures. It
-// leaves out the menu bar and the Dock, which change before an app has a window.
-func change(before, after image.Image) (middle api.Point, changed bool) {
+// change finds the middle half of what differs noticeably between two pictures.
+// It leaves out the menu bar and the Dock, which change before an app has a window.
+func change(before, after image.Image) (middle api.Rect, changed bool) {
 	const stride = 2
 	size := sizeOf(after)
 	var xs, ys []int
@@ -77,10 +77,19 @@ func change(before, after image.Image) (middle api.Point, changed bool) {
 		}
 	}
 	if float64(len(xs)*stride*stride) < noticeable*float64(size.Width*size.Height) {
-		return api.Point{}, false
+		return api.Rect{}, false
 	}
 	slices.Sort(xs)
-	return api.Point{X: xs[len(xs)/2], Y: ys[len(ys)/2]}, true
+	first, last := len(xs)/4, len(xs)*3/4
+	return api.Rect{X: xs[first], Y: ys[first], Width: xs[last] - xs[first], Height: ys[last] - ys[first]}, true
+}
+
+// newWindow finds the middle of a window that has appeared. A slow guest draws
+// the title bar long before the rest.
+func newWindow(before, after image.Image) (middle api.Point, shown bool) {
+	const tallerThanBars = 60
+	part, changed := change(before, after)
+	return part.Centre(), changed && part.Height >= tallerThanBars
 }
 
 func apart(a, b image.Image, x, y int) bool {
