@@ -256,7 +256,8 @@ func (r *run) clickByName(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	outcome, err := r.perform(ctx, "", api.Step{Click: &api.Click{Label: heading, Timeout: patience}})
+	// A document's text is no label, so OCR finds it once the wait for a label is over.
+	outcome, err := r.perform(ctx, "", api.Step{Click: &api.Click{Label: heading, Timeout: time.Second}})
 	if err != nil {
 		return "", err
 	}
