@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -99,11 +100,11 @@ func logInBy(ctx context.Context, route route, config Config, mac string) (*logi
 		l.system, err = identify(l.client, mac)
 	}
 	if err != nil {
-		l.close()
-		if ctx.Err() != nil {
-			err = context.Cause(ctx)
+		if l.closed() && conn.reads.Load() <= 1 {
+			err = errors.New("no greeting yet")
 		}
-		return nil, err
+		l.close()
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	go func() {
 		_ = l.client.Wait() // sessions report the reason themselves

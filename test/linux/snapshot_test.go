@@ -56,7 +56,8 @@ func editorShows(guest testkit.VM, text, butNot string) {
 func reaches(guest testkit.VM, server *httptest.Server) bool {
 	guest.T.Helper()
 	// QEMU's NAT shows the host's loopback at the address of its gateway.
-	page := guest.Run("guest", fmt.Sprintf("wget -q -T 20 -O - http://10.0.2.2:%d", server.Listener.Addr().(*net.TCPAddr).Port))
+	page := guest.Run("guest", fmt.Sprintf("timeout 20 wget -q -O - http://10.0.2.2:%d", server.Listener.Addr().(*net.TCPAddr).Port))
+	require.Contains(guest.T, []int{0, 1, 124}, page.Code, "wget must have tried: %s", page)
 	return strings.Contains(page.Stdout, "from the host")
 }
 

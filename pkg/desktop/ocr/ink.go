@@ -1,6 +1,9 @@
 package ocr
 
-import "image"
+import (
+	"image"
+	"slices"
+)
 
 // Sizes are in pixels of a plain screen.
 const (
@@ -32,7 +35,8 @@ func inkOf(shades *image.Gray, density int) *image.Gray {
 	parts := partsOf(shades, density)
 	ink := image.NewGray(shades.Rect)
 	for start := 0; start < len(parts); start += shades.Stride {
-		behind := shades.Pix[start]
+		// A letter at the screen's edge has no ground on its left.
+		behind := shades.Pix[start+max(0, slices.Index(parts[start:start+shades.Stride], ground))]
 		for i := start; i < start+shades.Stride; i++ {
 			switch parts[i] {
 			case ground:

@@ -4,6 +4,7 @@ import (
 	"image"
 	"image/color"
 	"image/draw"
+	"image/png"
 	"os"
 	"path/filepath"
 	"strings"
@@ -57,6 +58,24 @@ func TestSmallTextIsReadOnEveryGroundInItsPlace(t *testing.T) {
 		}
 		assert.Equal(t, buttons[i].label, strings.Join(words, " "))
 	}
+}
+
+func TestLettersThatTouchTheScreensEdgeAreRead(t *testing.T) {
+	file, err := os.Open("testdata/bios.png")
+	require.NoError(t, err)
+	defer file.Close()
+	screen, err := png.Decode(file)
+	require.NoError(t, err)
+
+	lines, err := ocr.NewTesseract().Read(t.Context(), screen.(*image.RGBA))
+	require.NoError(t, err)
+	var firstWords []string
+	for _, line := range lines {
+		if at := line.Words[0].Frame.Min; at.X < 8 && at.Y < 210 { // above the cursor
+			firstWords = append(firstWords, strings.ToLower(line.Words[0].Text))
+		}
+	}
+	assert.Equal(t, strings.Fields("seabios press booting boot booting boot booting boot no"), firstWords)
 }
 
 func TestABlankScreenHasNoLines(t *testing.T) {
