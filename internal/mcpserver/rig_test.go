@@ -202,7 +202,7 @@ func start(t *testing.T, options Options, roots ...*mcp.Root) *rig {
 	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
 		ProgressNotificationHandler: func(_ context.Context, n *mcp.ProgressNotificationClientRequest) { r.progress <- n.Params.Message },
 	})
-	client.AddRoots(roots...) //nolint:staticcheck // clients still have roots
+	client.AddRoots(roots...)
 	var err error
 	r.session, err = client.Connect(t.Context(), &mcp.IOTransport{Reader: clientIn, Writer: clientOut}, nil)
 	require.NoError(t, err)
