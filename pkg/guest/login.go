@@ -92,6 +92,7 @@ func logInBy(ctx context.Context, route route, config Config, mac string) (*logi
 	if booting, ok := ctx.Value(patienceKey{}).(patience); ok && route.name == api.DialDirect {
 		defer time.AfterFunc(booting.greeting, func() {
 			if conn.reads.Load() == 0 {
+				l.silent.Store(true)
 				l.close()
 			}
 		}).Stop()
@@ -100,7 +101,7 @@ func logInBy(ctx context.Context, route route, config Config, mac string) (*logi
 		l.system, err = identify(l.client, mac)
 	}
 	if err != nil {
-		if l.closed() && conn.reads.Load() <= 1 {
+		if l.silent.Load() {
 			err = errors.New("no greeting yet")
 		}
 		l.close()

@@ -47,11 +47,13 @@ func (d linuxDesktop) TestNoButtonIsDownAfterACancelledDrag(t *testing.T) {
 }
 
 func (d linuxDesktop) TestAHelperEndedBySignalIsBrokenAndLeavesNoKeyDown(t *testing.T) {
-	for signal, why := range map[syscall.Signal]string{syscall.SIGKILL: "exit 137", syscall.SIGTERM: "stopped by a signal"} {
+	// At SIGTERM the helper's last reply races with its exit, and either names the cause.
+	for signal, why := range map[syscall.Signal]string{syscall.SIGKILL: "exit 137", syscall.SIGTERM: "stopped by a signal|exit 143"} {
 		result := d.holdShift(t.Context(), t)
 		require.NoError(t, syscall.Kill(d.helperPID(t), signal))
 		err := <-result
-		require.ErrorContains(t, err, why)
+		require.Error(t, err)
+		assert.Regexp(t, why, err.Error())
 		assert.False(t, d.down(t), signal)
 		testkit.Eventually(t, "the helper is known to be broken", func() bool { return d.Refuse(api.Step{}) != nil })
 		require.ErrorIs(t, d.Move(t.Context(), api.Point{}), desktop.ErrBroken)
