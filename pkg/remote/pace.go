@@ -142,9 +142,10 @@ func (p *pacer) acknowledge(received int64, now time.Time) {
 	if p.delay == 0 || trip < p.delay || remeasured {
 		p.delay, p.delayAt = trip, now
 	}
-	// Only a sender that was held back shows how fast the link is. The window is
-	// then what arrives in one and a half round trips, which lets it grow.
-	if wasHeld {
+	// Only a sender that was held back shows how fast the link is: by this window,
+	// or by HTTP/2's once the link has slowed. The window is then what arrives in
+	// one and a half round trips, which lets it grow.
+	if wasHeld || last.end-last.acked > firstWindow {
 		if now.Sub(p.windowAt) > windowMemory {
 			p.windows, p.windowAt = [2]int64{0, p.windows[0]}, now
 		}

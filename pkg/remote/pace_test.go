@@ -72,3 +72,23 @@ func TestReceiptsMayArriveInPieces(t *testing.T) {
 	}
 	assert.EqualValues(t, 0x102, p.acked)
 }
+
+func TestAWindowWiderThanHTTP2sShrinksOnASlowLink(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const http2Window = 1800 << 10
+		link := &simulated{rate: 20e6 / 8, roundTrip: 50 * time.Millisecond}
+		link.pacer = newPacer(link)
+		link.pacer.windows[0] = 2 * http2Window // from a time when the link was fast
+
+		// HTTP/2 holds the sender back before the pacer has to.
+		for range 6 {
+			for range http2Window / pacedChunk {
+				_, _ = link.pacer.Write(make([]byte, pacedChunk))
+			}
+			time.Sleep(link.queue() + 2*link.roundTrip)
+		}
+
+		_, queue := link.saturate(time.Second)
+		assert.Less(t, queue, 3*link.roundTrip)
+	})
+}
