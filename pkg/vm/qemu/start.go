@@ -78,41 +78,43 @@ func (m machine) launch(spec vm.Spec, rec record, board string) (*os.Process, <-
 		return nil, nil, err
 	}
 	cmd.Dir = "/"
+	endTPM := func() {}
 	if spec.TPM {
-		channel, err := startTPM(m.state(rec, tpmDir), log)
+		channel, tpm, err := startTPM(m.state(rec, tpmDir), log)
 		if err != nil {
 			return nil, nil, err
 		}
 		defer channel.Close()
 		cmd.ExtraFiles = []*os.File{channel}
+		endTPM = func() { _ = tpm.Signal(syscall.SIGTERM) } // usually it has gone already
 	}
-	exited, err := detach(cmd, log)
+	exited, err := detach(cmd, log, endTPM)
 	return cmd.Process, exited, err
 }
 
 // startTPM returns QEMU's end of swtpm's control channel. swtpm ends when that
-// closes, so it cannot outlive QEMU, however QEMU ends.
-func startTPM(state string, log *os.File) (*os.File, error) {
+// closes, but can miss it if QEMU fails as it starts, and must then be told.
+func startTPM(state string, log *os.File) (*os.File, *os.Process, error) {
 	if err := os.MkdirAll(state, 0o700); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	// swtpm has no escape for a comma in a path, so it runs in its folder.
 	cmd, err := tpmTool().command(context.Background(), "socket", "--tpm2", "--terminate",
 		"--tpmstate", "dir=.,mode=0600", "--ctrl", "type=unixio,clientfd="+tpmDescriptor)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	ours, theirs, err := socketPair()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer theirs.Close()
 	cmd.Dir, cmd.ExtraFiles = state, []*os.File{theirs}
-	if _, err := detach(cmd, log); err != nil {
+	if _, err := detach(cmd, log, func() {}); err != nil {
 		ours.Close()
-		return nil, err
+		return nil, nil, err
 	}
-	return ours, nil
+	return ours, cmd.Process, nil
 }
 
 func socketPair() (a, b *os.File, err error) {
@@ -127,16 +129,19 @@ func socketPair() (a, b *os.File, err error) {
 	return os.NewFile(uintptr(pair[0]), "tpm"), os.NewFile(uintptr(pair[1]), "tpm"), nil
 }
 
-// detach starts a command in a session of its own. The channel closes when it ends.
-func detach(cmd *exec.Cmd, log *os.File) (<-chan struct{}, error) {
+// detach starts a command in a session of its own. When it has ended or
+// failed to start, afterwards runs, and then the channel closes.
+func detach(cmd *exec.Cmd, log *os.File, afterwards func()) (<-chan struct{}, error) {
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
+		afterwards()
 		return nil, err
 	}
 	exited := make(chan struct{})
 	go func() {
 		_ = cmd.Wait() // the log says why
+		afterwards()
 		close(exited)
 	}()
 	return exited, nil
