@@ -93,6 +93,8 @@ func TestConsoleButtonsWheelAndDragReachTheWindow(t *testing.T) {
 		events  []string
 	}{
 		{"click 301 203 --count 2", slices.Repeat([]string{"Press 301,203 0x0 1", "Release 301,203 0x100 1"}, 2)},
+		// The window manager thaws the pointer amid these, which must not merge two.
+		{"click 304 206 --count 10", slices.Repeat([]string{"Press 304,206 0x0 1", "Release 304,206 0x100 1"}, 10)},
 		{"click 302 204 --button right --mod shift,ctrl", []string{"Press 302,204 0x5 3", "Release 302,204 0x405 3"}},
 		{"click 303 205 --button middle", []string{"Press 303,205 0x0 2", "Release 303,205 0x200 2"}},
 		{"scroll down 2 --at 400,300", slices.Repeat([]string{"Press 400,300 0x0 5", "Release 400,300 0x1000 5"}, 2)},

@@ -27,6 +27,8 @@ type Driver struct {
 	connecting sync.Mutex
 	conn       *qmp.Conn
 	capturing  sync.Mutex
+	// released is when a button last came up. Input comes one call at a time.
+	released time.Time
 }
 
 var (
@@ -123,13 +125,4 @@ func query[Result any](ctx context.Context, d *Driver, command string, args qmp.
 	ctx, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
 	return qmp.Query[Result](ctx, conn, command, args)
-}
-
-func sleep(ctx context.Context, length time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(length):
-		return nil
-	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/vm/qemu/qmp"
+	"tart-remote/pkg/wait"
 )
 
 // event is QMP's InputEvent.
@@ -116,10 +117,15 @@ func (d *Driver) releaseLeftovers(ctx context.Context, conn *qmp.Conn) error {
 	return os.Remove(d.heldFile())
 }
 
-func send(ctx context.Context, conn *qmp.Conn, events []event) error {
+// send hands QEMU the batches with no wait between them.
+func send(ctx context.Context, conn *qmp.Conn, batches ...[]event) error {
 	ctx, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
-	return conn.Run(ctx, "input-send-event", qmp.Args{"events": events})
+	each := make([]qmp.Args, len(batches))
+	for i, events := range batches {
+		each[i] = qmp.Args{"events": events}
+	}
+	return conn.RunEach(ctx, "input-send-event", each)
 }
 
 // keys returns once the guest has read the events, and has had time to use them.
@@ -133,7 +139,7 @@ func (in *input) keys(ctx context.Context, events []event) error {
 			reports++
 		}
 	}
-	if err := in.deliver(ctx, in.keyboard, events, reports); err != nil {
+	if err := in.deliver(ctx, in.keyboard, reports, events); err != nil {
 		return err
 	}
 	return in.rest(ctx)
@@ -141,12 +147,12 @@ func (in *input) keys(ctx context.Context, events []event) error {
 
 // point returns once the guest has read the events, which make one report.
 func (in *input) point(ctx context.Context, events ...event) error {
-	return in.deliver(ctx, in.tablet, events, 1)
+	return in.deliver(ctx, in.tablet, 1, events)
 }
 
-func (in *input) deliver(ctx context.Context, to queue, events []event, reports int) error {
+func (in *input) deliver(ctx context.Context, to queue, reports int, batches ...[]event) error {
 	began := time.Now()
-	err := to.deliver(ctx, events, reports)
+	err := to.deliver(ctx, reports, batches...)
 	in.lag = max(time.Since(began), in.lag*9/10)
 	return err
 }
@@ -156,5 +162,5 @@ func (in *input) deliver(ctx context.Context, to queue, events []event, reports 
 // whose kernel has been slow to read is slow at that too.
 func (in *input) rest(ctx context.Context) error {
 	const shortest, longest = 8 * time.Millisecond, 500 * time.Millisecond
-	return sleep(ctx, min(max(2*in.lag, shortest), longest))
+	return wait.Sleep(ctx, min(max(2*in.lag, shortest), longest))
 }

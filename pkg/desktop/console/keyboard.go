@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/wait"
 )
 
 // burst is key events that QEMU gets at once, or a pause. A key's press
@@ -38,7 +39,7 @@ func (in *input) play(ctx context.Context, plan []burst) error {
 		if err := in.keys(ctx, b.events); err != nil {
 			return err
 		}
-		if err := sleep(ctx, b.pause); err != nil {
+		if err := wait.Sleep(ctx, b.pause); err != nil {
 			return err
 		}
 	}

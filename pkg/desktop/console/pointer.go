@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/wait"
 )
 
 const (
@@ -14,6 +15,10 @@ const (
 	// A toolkit starts a drag only after several moves with time between them.
 	dragSteps = 10
 	dragGap   = 15 * time.Millisecond
+	// An X11 window manager freezes the pointer at a press. If it thaws it during
+	// the next press, the server merges the two. So a press comes late, yet in
+	// time for a double click, and is as short as can be.
+	pressGap = 150 * time.Millisecond
 )
 
 // Move puts the pointer on a pixel.
@@ -32,8 +37,9 @@ func (d *Driver) Click(ctx context.Context, click api.Click) error {
 		if err := in.keys(ctx, pressAndRelease[:len(held)]); err != nil {
 			return err
 		}
-		for i := range 2 * click.Count {
-			if err := in.point(ctx, buttonEvent(button(click.Button), i%2 == 0)); err != nil {
+		down, up := buttonEvent(button(click.Button), true), buttonEvent(button(click.Button), false)
+		for range click.Count {
+			if err := d.pressing(ctx, func() error { return in.deliver(ctx, in.tablet, 2, []event{down}, []event{up}) }); err != nil {
 				return err
 			}
 		}
@@ -55,16 +61,27 @@ func (d *Driver) Drag(ctx context.Context, drag api.Drag) error {
 				Y: drag.From.Y + (drag.To.Y-drag.From.Y)*step/dragSteps,
 			}))
 		}
-		for _, events := range append(path, []event{buttonEvent(button(api.Left), false)}) {
-			if err := sleep(ctx, dragGap); err != nil {
-				return err
+		return d.pressing(ctx, func() error {
+			for _, events := range append(path, []event{buttonEvent(button(api.Left), false)}) {
+				if err := wait.Sleep(ctx, dragGap); err != nil {
+					return err
+				}
+				if err := in.point(ctx, events...); err != nil {
+					return err
+				}
 			}
-			if err := in.point(ctx, events...); err != nil {
-				return err
-			}
-		}
-		return nil
+			return nil
+		})
 	})
+}
+
+// pressing runs input that presses and releases a button, pressGap after the last did.
+func (d *Driver) pressing(ctx context.Context, pressAndRelease func() error) error {
+	if err := wait.Sleep(ctx, pressGap-time.Since(d.released)); err != nil {
+		return err
+	}
+	defer func() { d.released = time.Now() }()
+	return pressAndRelease()
 }
 
 // Scroll turns the wheel up or down.

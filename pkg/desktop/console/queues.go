@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm"
 	"tart-remote/pkg/vm/qemu/qmp"
+	"tart-remote/pkg/wait"
 )
 
 // readLimit is how long a guest may leave its input unread.
@@ -19,8 +19,8 @@ const readLimit = 30 * time.Second
 // entries and drop the rest without a word, and no fixed pace is slow enough on
 // a busy host. So a queue watches the device's controller to see the guest read.
 type queue interface {
-	// deliver sends events that make so many USB reports, and waits for the guest.
-	deliver(ctx context.Context, events []event, reports int) error
+	// deliver sends batches that make so many USB reports in all, and waits for the guest.
+	deliver(ctx context.Context, reports int, batches ...[]event) error
 }
 
 // findQueues asks afresh, because each stage of a boot may move the controller.
@@ -61,7 +61,7 @@ func errUnread(device string) error {
 func await(ctx context.Context, late error, done func(context.Context) (bool, error)) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, readLimit, late)
 	defer cancel()
-	err := vm.Poll(ctx, time.Millisecond, func() (bool, error) { return done(ctx) })
+	err := wait.Poll(ctx, time.Millisecond, func() (bool, error) { return done(ctx) })
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -91,11 +91,11 @@ func peek(ctx context.Context, conn *qmp.Conn, command string, count int) ([]uin
 // ps2Queue is a PC's keyboard.
 type ps2Queue struct{ conn *qmp.Conn }
 
-func (q ps2Queue) deliver(ctx context.Context, events []event, _ int) error {
+func (q ps2Queue) deliver(ctx context.Context, _ int, batches ...[]event) error {
 	if err := q.awaitEmpty(ctx); err != nil {
 		return err
 	}
-	if err := send(ctx, q.conn, events); err != nil {
+	if err := send(ctx, q.conn, batches...); err != nil {
 		return err
 	}
 	return q.awaitEmpty(ctx)
@@ -133,7 +133,7 @@ func (q usbQueue) of(device string) usbQueue {
 	return q
 }
 
-func (q usbQueue) deliver(ctx context.Context, events []event, reports int) error {
+func (q usbQueue) deliver(ctx context.Context, reports int, batches ...[]event) error {
 	if q.registers < 0 {
 		return errUnread(q.device)
 	}
@@ -141,7 +141,7 @@ func (q usbQueue) deliver(ctx context.Context, events []event, reports int) erro
 	if err != nil {
 		return err
 	}
-	if err := send(ctx, q.conn, events); err != nil {
+	if err := send(ctx, q.conn, batches...); err != nil {
 		return err
 	}
 	return await(ctx, errUnread(q.device), func(ctx context.Context) (bool, error) {

@@ -94,6 +94,18 @@ func (d linuxDesktop) TestKeysRightAfterAClickReachTheWindowClicked(t *testing.T
 	d.requireNotes(t, "here")
 }
 
+// Openbox freezes the pointer at each press, and thaws it at a moment of its own.
+func (d linuxDesktop) TestNoClickOfASeriesMergesWithAnotherUnderAWindowManager(t *testing.T) {
+	const series, clicks = 200, 10
+	witness := d.open(t, "Event Tester", "stdbuf", "-oL", "xev", "-geometry", "400x400+0+0", "-event", "button")
+	for range series {
+		require.NoError(t, d.Click(t.Context(), api.Click{At: api.Point{X: 200, Y: 200}, Button: api.Left, Count: clicks}))
+	}
+	require.NoError(t, d.Click(t.Context(), api.Click{At: api.Point{X: 200, Y: 200}, Button: api.Right, Count: 1}))
+	testkit.Eventually(t, "the last click has come", func() bool { return strings.Contains(witness.Stdout(), "button 3") })
+	assert.Equal(t, 2*series*clicks, strings.Count(witness.Stdout(), "button 1,"))
+}
+
 func (d linuxDesktop) TestACaptureHasTheScreensOwnPixels(t *testing.T) {
 	d.cover(t, api.Rect{X: 101, Y: 50, Width: 3, Height: 2})
 	orange, black := color.RGBA{R: 0xff, G: 0x80, B: 0x10, A: 0xff}, color.RGBA{A: 0xff}

@@ -62,10 +62,18 @@ func (d *Display) Scroll(ctx context.Context, scroll api.Scroll) error {
 	return d.tapButton(ctx, wheel[scroll.Direction], scroll.Notches)
 }
 
+// tapButton keeps the window manager out until the last release. If it thawed
+// the pointer during a later press, the server would merge that with the first.
 func (d *Display) tapButton(ctx context.Context, button byte, count int) error {
+	if count > 1 {
+		xproto.GrabServer(d.conn)
+	}
 	for range count {
 		d.fake(xproto.ButtonPress, button)
 		d.fake(xproto.ButtonRelease, button)
+	}
+	if count > 1 {
+		xproto.UngrabServer(d.conn)
 	}
 	return d.thawed(ctx)
 }

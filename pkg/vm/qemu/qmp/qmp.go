@@ -2,19 +2,21 @@
 package qmp
 
 import (
+	"bytes"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm"
+	"tart-remote/pkg/wait"
 )
 
 // ErrClosed says that the connection is gone, usually because QEMU is.
@@ -28,16 +30,19 @@ type Conn struct {
 	socket  net.Conn
 	closed  chan struct{}
 	waiting sync.Map // from a request's id to its chan reply
+	// lastID starts at random, unlike any of the previous client's. Ids are short
+	// because QEMU reads a byte at a time.
+	lastID atomic.Uint32
 }
 
 type request struct {
 	Execute   string `json:"execute"`
 	Arguments Args   `json:"arguments,omitempty"`
-	ID        string `json:"id"`
+	ID        uint32 `json:"id"`
 }
 
 type reply struct {
-	ID     string          `json:"id"`
+	ID     uint32          `json:"id"`
 	Return json.RawMessage `json:"return"`
 	Error  *struct {
 		Desc string `json:"desc"`
@@ -48,7 +53,8 @@ type reply struct {
 // waits until the one before has left.
 func Dial(ctx context.Context, path string) (*Conn, error) {
 	conn := &Conn{closed: make(chan struct{})}
-	err := vm.Poll(ctx, 10*time.Millisecond, func() (connected bool, err error) {
+	conn.lastID.Store(rand.Uint32N(1 << 29))
+	err := wait.Poll(ctx, 10*time.Millisecond, func() (connected bool, err error) {
 		conn.socket, err = new(net.Dialer).DialContext(ctx, "unix", path)
 		if errors.Is(err, syscall.EAGAIN) { // QEMU's backlog is one client long
 			return false, nil
@@ -101,29 +107,55 @@ func (c *Conn) Run(ctx context.Context, command string, args Args) error {
 	return err
 }
 
+// RunEach runs a command once with each of the arguments, and sends them all
+// before it waits for any.
+func (c *Conn) RunEach(ctx context.Context, command string, each []Args) error {
+	_, err := c.exchange(ctx, command, each)
+	return err
+}
+
 // Query runs a command and returns its result. QEMU runs commands in order, and
 // finishes one that was sent even if ctx ends.
 func Query[Result any](ctx context.Context, c *Conn, command string, args Args) (result Result, err error) {
+	raw, err := c.exchange(ctx, command, []Args{args})
+	if err != nil {
+		return result, err
+	}
+	return result, json.Unmarshal(raw, &result)
+}
+
+// exchange returns the last command's result, or the first failure.
+func (c *Conn) exchange(ctx context.Context, command string, each []Args) (last json.RawMessage, err error) {
 	if ctx.Err() != nil {
-		return result, context.Cause(ctx)
+		return nil, context.Cause(ctx)
 	}
-	id, answer := rand.Text(), make(chan reply, 1)
-	c.waiting.Store(id, answer)
-	defer c.waiting.Delete(id)
-	if err := json.NewEncoder(c.socket).Encode(request{Execute: command, Arguments: args, ID: id}); err != nil {
-		return result, fmt.Errorf("%w: %w", ErrClosed, err)
-	}
-	select {
-	case message := <-answer:
-		if message.Error != nil {
-			return result, fmt.Errorf("QEMU refused %s: %s", command, message.Error.Desc)
+	var requests bytes.Buffer
+	answers := make(chan reply, len(each))
+	for _, args := range each {
+		id := c.lastID.Add(1)
+		c.waiting.Store(id, answers)
+		defer c.waiting.Delete(id)
+		if err := json.NewEncoder(&requests).Encode(request{Execute: command, Arguments: args, ID: id}); err != nil {
+			return nil, err
 		}
-		return result, json.Unmarshal(message.Return, &result)
-	case <-c.closed:
-		return result, ErrClosed
-	case <-ctx.Done():
-		return result, fmt.Errorf("waiting for QEMU to answer %s: %w", command, context.Cause(ctx))
 	}
+	if _, err := requests.WriteTo(c.socket); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrClosed, err)
+	}
+	for range each {
+		select {
+		case message := <-answers:
+			if message.Error != nil {
+				return nil, fmt.Errorf("QEMU refused %s: %s", command, message.Error.Desc)
+			}
+			last = message.Return
+		case <-c.closed:
+			return nil, ErrClosed
+		case <-ctx.Done():
+			return nil, fmt.Errorf("waiting for QEMU to answer %s: %w", command, context.Cause(ctx))
+		}
+	}
+	return last, nil
 }
 
 // Human runs a command of the human monitor and returns what it printed. Such a
