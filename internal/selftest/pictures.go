@@ -13,6 +13,7 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/mp4"
+	"tart-remote/pkg/wait"
 )
 
 const (
@@ -121,10 +122,7 @@ func (r *run) record(ctx context.Context) (string, error) {
 	}
 	started := time.Now()
 	typeErr := r.performAll(ctx, "", typing("recorded"))
-	select {
-	case <-ctx.Done():
-	case <-time.After(videoLength - time.Since(started)):
-	}
+	_ = wait.Sleep(ctx, videoLength-time.Since(started)) // stopping reports the end of ctx
 	least := time.Since(started)
 	var video bytes.Buffer
 	r.command("record", "stop", "-")

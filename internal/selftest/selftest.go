@@ -18,6 +18,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/wait"
 )
 
 const (
@@ -175,10 +176,8 @@ func within(ctx context.Context, limit time.Duration, look func() (complaint str
 		} else if waited > limit {
 			return errors.New(complaint)
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(100*time.Millisecond + waited/10):
+		if err := wait.Sleep(ctx, 100*time.Millisecond+waited/10); err != nil {
+			return err
 		}
 	}
 }

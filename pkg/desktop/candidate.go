@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/wait"
 )
 
 const (
@@ -119,7 +120,7 @@ func (c *candidate) claimRetry() bool {
 // retry proves the candidate again, unless input is or comes under way.
 func (c *candidate) retry(ctx context.Context, hands *hands) {
 	defer c.retrying.Store(false)
-	if pause(ctx, retryLull) != nil {
+	if wait.Sleep(ctx, retryLull) != nil {
 		return
 	}
 	if c.sendsInput() {

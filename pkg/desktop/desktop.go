@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"sync/atomic"
-	"time"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop/picture"
@@ -104,13 +103,4 @@ func (d *Desktop) Clipboard(ctx context.Context) (string, error) {
 	return observe(turn.ctx, d.drivers, need{ability: api.AbilityClipboard}, func(clipboard Clipboard) (string, error) {
 		return clipboard.ReadClipboard(turn.ctx)
 	})
-}
-
-// pause sleeps, unless ctx ends first.
-func pause(ctx context.Context, length time.Duration) error {
-	select {
-	case <-time.After(length):
-	case <-ctx.Done():
-	}
-	return context.Cause(ctx)
 }

@@ -7,6 +7,7 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop/picture"
+	"tart-remote/pkg/wait"
 )
 
 const (
@@ -69,7 +70,7 @@ func (d *Desktop) awaitRest(ctx context.Context, w watch, first shot) (shot, boo
 	deadline := time.Now().Add(w.limit)
 	still := d.stillSince(first)
 	for {
-		if err := pause(ctx, captureGap); err != nil {
+		if err := wait.Sleep(ctx, captureGap); err != nil {
 			return shot{}, false, err
 		}
 		next, err := d.capture(ctx, w.only, w.region)

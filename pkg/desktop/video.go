@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/wait"
 )
 
 const (
@@ -65,7 +66,7 @@ func (c *camera) roll(ctx context.Context, length time.Duration) error {
 			cause := c.recorder.Finish(ctx, api.MP4, io.Discard)
 			return errors.Join(api.Errorf(api.Failed, "the recording ended by itself after %s of %s", ended, length), cause)
 		}
-		if err := pause(ctx, min(recorderCheck, length-time.Since(began))); err != nil {
+		if err := wait.Sleep(ctx, min(recorderCheck, length-time.Since(began))); err != nil {
 			return err
 		}
 	}

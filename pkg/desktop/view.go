@@ -9,6 +9,7 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop/picture"
+	"tart-remote/pkg/wait"
 )
 
 // The pauses between captures for viewers.
@@ -68,7 +69,7 @@ func (d *Desktop) NextView(ctx context.Context, req api.ViewRequest) (api.View, 
 func (d *Desktop) captureForViewers() (feedFrame, error) {
 	f := &d.feed
 	for time.Since(f.ended) < d.viewGap() {
-		if err := pause(d.life, liveGap/2); err != nil {
+		if err := wait.Sleep(d.life, liveGap/2); err != nil {
 			return feedFrame{}, err
 		}
 	}

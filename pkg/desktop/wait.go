@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/wait"
 )
 
 // Beside a tree, OCR is only there for what the tree leaves out. It pauses for
@@ -52,7 +53,7 @@ func newPace(timeout time.Duration) *pace {
 func (p *pace) rest(ctx context.Context) error {
 	const shortest, longest = 100 * time.Millisecond, 2 * time.Second
 	gap := min(max(time.Since(p.lookBegan), time.Since(p.began)/10), longest, time.Until(p.deadline))
-	err := pause(ctx, max(gap, shortest))
+	err := wait.Sleep(ctx, max(gap, shortest))
 	p.lookBegan = time.Now()
 	return err
 }

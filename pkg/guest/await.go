@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/wait"
 )
 
 // patience is how long a login to a booting guest may take.
@@ -61,14 +62,11 @@ func (c *Conn) Await(ctx context.Context) error {
 			reminded = time.Now()
 			api.Logf(ctx, "still waiting for SSH: %v", last)
 		}
-		select {
-		case <-ctx.Done():
-			cause := context.Cause(ctx)
+		if cause := wait.Sleep(ctx, retryEvery); cause != nil {
 			if !api.TimedOut.Is(cause) {
 				return cause
 			}
 			return api.Errorf(api.TimedOut, "%v while waiting for SSH: %w", cause, last)
-		case <-time.After(retryEvery):
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/host/queue"
 	"tart-remote/pkg/vm/tart"
+	"tart-remote/pkg/wait"
 )
 
 const (
@@ -41,8 +42,8 @@ func (h *Host) queue() queue.Queue {
 }
 
 // awaitSlot returns once the VM may run. It reaps the expired on the way.
-func (h *Host) awaitSlot(ctx context.Context, f found, wait time.Duration) (_ *slot, err error) {
-	s := &slot{deadline: time.Now().Add(wait)}
+func (h *Host) awaitSlot(ctx context.Context, f found, patience time.Duration) (_ *slot, err error) {
+	s := &slot{deadline: time.Now().Add(patience)}
 	if !f.MacOS {
 		h.reap(ctx)
 		return s, nil
@@ -50,14 +51,14 @@ func (h *Host) awaitSlot(ctx context.Context, f found, wait time.Duration) (_ *s
 	if s.ticket, err = h.queue().Join(ctx, f.Name); err != nil {
 		return nil, err
 	}
-	if err := h.waitInLine(ctx, s, wait); err != nil {
+	if err := h.waitInLine(ctx, s, patience); err != nil {
 		s.leave()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (h *Host) waitInLine(ctx context.Context, s *slot, wait time.Duration) error {
+func (h *Host) waitInLine(ctx context.Context, s *slot, patience time.Duration) error {
 	var reaped time.Time
 	for place := 0; ; {
 		if time.Since(reaped) > queueReapEvery {
@@ -68,19 +69,17 @@ func (h *Host) waitInLine(ctx context.Context, s *slot, wait time.Duration) erro
 		switch {
 		case err != nil || standing.Admitted:
 			return err
-		case wait == 0:
+		case patience == 0:
 			return api.Errorf(api.Refused, "%w: %s", tart.ErrHostFull, h.describe(standing)).
 				WithFix("queue with --wait 20m, or stop a VM of yours with `tart-remote vm-down`")
 		case time.Now().After(s.deadline):
-			return api.Errorf(api.TimedOut, "no slot came free in %s: %s", wait, h.describe(standing)).WithFix("give a longer --wait")
+			return api.Errorf(api.TimedOut, "no slot came free in %s: %s", patience, h.describe(standing)).WithFix("give a longer --wait")
 		case place != len(standing.Ahead)+1:
 			place = len(standing.Ahead) + 1
 			api.Logf(ctx, "number %d in the queue: %s", place, h.describe(standing))
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(queuePoll):
+		if err := wait.Sleep(ctx, queuePoll); err != nil {
+			return err
 		}
 	}
 }
@@ -114,12 +113,7 @@ func (s *slot) awaitRetry(ctx context.Context) bool {
 		s.bounced = true
 		api.Logf(ctx, "number 1 in the queue: Tart says that the host is full")
 	}
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(bounceRetry):
-		return true
-	}
+	return wait.Sleep(ctx, bounceRetry) == nil
 }
 
 func (s *slot) leave() {

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"tart-remote/pkg/wait"
+
 	"github.com/gofrs/flock"
 )
 
@@ -50,10 +52,8 @@ func Wait(ctx context.Context, path string) (*Lock, error) {
 		if l, err := Try(path); !errors.Is(err, ErrHeld) {
 			return l, err
 		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(retryEvery):
+		if err := wait.Sleep(ctx, retryEvery); err != nil {
+			return nil, err
 		}
 	}
 }

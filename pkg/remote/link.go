@@ -17,6 +17,7 @@ import (
 	"tart-remote/pkg/daemon"
 	"tart-remote/pkg/lock"
 	"tart-remote/pkg/remote/reach"
+	"tart-remote/pkg/wait"
 	"tart-remote/pkg/wire"
 )
 
@@ -106,12 +107,7 @@ func (l *link) counting(next http.Handler) http.Handler {
 }
 
 func (l *link) awaitEnd(ctx context.Context, socket string, idle time.Duration) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(min(idle, time.Second)):
-		}
+	for wait.Sleep(ctx, min(idle, time.Second)) == nil {
 		limit := idle
 		if _, err := os.Stat(socket); err != nil {
 			limit = 0 // no new caller can find this link

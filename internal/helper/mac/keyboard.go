@@ -9,6 +9,7 @@ import (
 
 	"tart-remote/internal/helper/pace"
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/wait"
 )
 
 // batch is how many events go out before the window server must have caught up.
@@ -44,7 +45,7 @@ func (d *Desktop) Press(ctx context.Context, strokes []api.Stroke) error {
 			l, err = current()
 			actions[i] = func() error { return d.typeText(ctx, l, stroke.Text) }
 		case api.KeyPause:
-			actions[i] = func() error { return cmp.Or(d.deliver(ctx), pace.Sleep(ctx, stroke.Pause)) }
+			actions[i] = func() error { return cmp.Or(d.deliver(ctx), wait.Sleep(ctx, stroke.Pause)) }
 		}
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 
 	"tart-remote/internal/helper/pace"
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/wait"
 )
 
 type button struct {
@@ -38,7 +39,7 @@ func (d *Desktop) Click(ctx context.Context, click api.Click) error {
 	}
 	b := buttons[click.Button]
 	for count := 1; count <= click.Count; count++ {
-		if err := pace.Sleep(ctx, clickGap); err != nil {
+		if err := wait.Sleep(ctx, clickGap); err != nil {
 			return err
 		}
 		d.pressButton(b, click.At, count)

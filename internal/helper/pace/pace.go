@@ -6,16 +6,8 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/wait"
 )
-
-// Sleep pauses, unless ctx ends first.
-func Sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(pause):
-	}
-	return context.Cause(ctx)
-}
 
 // Until asks, at first often, until the condition holds or fails, and reports
 // whether it held within the limit.
@@ -26,7 +18,7 @@ func Until(ctx context.Context, limit time.Duration, condition func() (bool, err
 		if held, err := condition(); held || err != nil || late {
 			return held, err
 		}
-		if err := Sleep(ctx, pause); err != nil {
+		if err := wait.Sleep(ctx, pause); err != nil {
 			return false, err
 		}
 	}
@@ -38,7 +30,7 @@ func Glide(ctx context.Context, drag api.Drag, move func(api.Point) error) error
 	const steps, step, rest = 20, 10 * time.Millisecond, 80 * time.Millisecond
 	pause := rest
 	for i := 1; i <= steps; i++ {
-		if err := Sleep(ctx, pause); err != nil {
+		if err := wait.Sleep(ctx, pause); err != nil {
 			return err
 		}
 		at := api.Point{X: drag.From.X + (drag.To.X-drag.From.X)*i/steps, Y: drag.From.Y + (drag.To.Y-drag.From.Y)*i/steps}
@@ -47,7 +39,7 @@ func Glide(ctx context.Context, drag api.Drag, move func(api.Point) error) error
 		}
 		pause = step
 	}
-	return Sleep(ctx, rest)
+	return wait.Sleep(ctx, rest)
 }
 
 // Beside is a point next to p that lies on the screen if p does.

@@ -16,6 +16,7 @@ import (
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop"
 	"tart-remote/pkg/guest"
+	"tart-remote/pkg/wait"
 )
 
 // What is known about screencapture:
@@ -74,9 +75,7 @@ func (d *Driver) captureOnceReplaydRuns(ctx context.Context, region *api.Rect) (
 		if !ended || !strings.Contains(exit.Stderr, noImage) || time.Since(began) > replaydLimit {
 			return frame, err
 		}
-		select {
-		case <-time.After(replaydPause):
-		case <-ctx.Done():
+		if wait.Sleep(ctx, replaydPause) != nil {
 			return frame, err
 		}
 	}

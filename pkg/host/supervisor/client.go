@@ -15,6 +15,7 @@ import (
 	"tart-remote/pkg/guest"
 	"tart-remote/pkg/host/store"
 	"tart-remote/pkg/vm"
+	"tart-remote/pkg/wait"
 	"tart-remote/pkg/wire"
 )
 
@@ -126,7 +127,7 @@ func (c Client) signalAndWait(ctx context.Context, signal syscall.Signal, limit 
 	_ = syscall.Kill(pid, signal) // the wait below tells whether it worked
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	return nil == vm.Poll(ctx, 2*time.Millisecond, func() (bool, error) {
+	return nil == wait.Poll(ctx, 2*time.Millisecond, func() (bool, error) {
 		now, alive := c.pid()
 		return !alive || now != pid, nil
 	})

@@ -18,6 +18,7 @@ import (
 
 	"tart-remote/internal/helper/pace"
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/wait"
 )
 
 const (
@@ -121,7 +122,7 @@ func (d *Display) rested(ctx context.Context, window xproto.Window, limit time.D
 	return pace.Until(ctx, limit, func() (bool, error) {
 		err := d.sync()
 		before := activityOf(pid)
-		if err := errors.Join(err, d.sync(), pace.Sleep(ctx, restFor)); err != nil {
+		if err := errors.Join(err, d.sync(), wait.Sleep(ctx, restFor)); err != nil {
 			return false, err
 		}
 		asleep := before != "" && strings.Count(before, "State:") == strings.Count(before, "State:\tS")

@@ -8,8 +8,8 @@ import (
 
 	"github.com/jezek/xgb/xproto"
 
-	"tart-remote/internal/helper/pace"
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/wait"
 )
 
 // batch is how many characters go out before the app gets to catch up, which
@@ -62,7 +62,7 @@ func (d *Display) strike(ctx context.Context, l *layout, stroke api.Stroke) (*la
 	case api.KeyTap:
 		return d.tapKey(ctx, l, stroke.Key)
 	case api.KeyPause:
-		if err := errors.Join(d.sync(), pace.Sleep(ctx, stroke.Pause)); err != nil {
+		if err := errors.Join(d.sync(), wait.Sleep(ctx, stroke.Pause)); err != nil {
 			return nil, err
 		}
 		return d.readLayout()
