@@ -1,6 +1,7 @@
 // Package daemon runs this program as a detached process behind a Unix socket
 // that only its user can open. A VM's supervisor and a link are such processes:
 // started by the first command that needs them, and again after they have died.
+// Detach, which starts them, also starts the hypervisors.
 package daemon
 
 import (
@@ -14,7 +15,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"tart-remote/pkg/api"
@@ -66,38 +66,38 @@ func (d Daemon) Connect(ctx context.Context) (net.Conn, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, startLimit,
 		api.Errorf(api.TimedOut, "`tart-remote %s` did not start in %s", d.Args[0], startLimit).WithFix("read %s", d.Log))
 	defer cancel()
-	var exited <-chan error
+	var child Child
 	for {
 		conn, err := d.Dial(ctx)
 		if err == nil {
 			return conn, nil
 		}
-		if exited == nil {
-			if exited, err = d.start(); err != nil {
+		if child.Exited == nil {
+			if child, err = d.start(); err != nil {
 				return nil, err
 			}
 		}
 		select {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
-		case err := <-exited:
-			if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
-				return nil, api.Errorf(api.Failed, "`tart-remote %s` ended as it started: %w", d.Args[0], err).WithFix("read %s", d.Log)
+		case <-child.Exited:
+			if end := child.cmd.ProcessState; end.ExitCode() > 0 {
+				return nil, api.Errorf(api.Failed, "`tart-remote %s` ended as it started: %s", d.Args[0], end).WithFix("read %s", d.Log)
 			}
 			// It gave way to another that is starting or leaving, or it was killed.
-			exited = nil
+			child = Child{}
 		case <-time.After(2 * time.Millisecond):
 		}
 	}
 }
 
-func (d Daemon) start() (<-chan error, error) {
+func (d Daemon) start() (Child, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return nil, err
+		return Child{}, err
 	}
 	if err := os.MkdirAll(filepath.Dir(d.Log), 0o700); err != nil {
-		return nil, err
+		return Child{}, err
 	}
 	mode := os.O_WRONLY | os.O_CREATE | os.O_APPEND
 	if info, err := os.Stat(d.Log); err == nil && info.Size() > maxLogBytes {
@@ -105,18 +105,14 @@ func (d Daemon) start() (<-chan error, error) {
 	}
 	log, err := os.OpenFile(d.Log, mode, 0o600)
 	if err != nil {
-		return nil, err
+		return Child{}, err
 	}
 	defer log.Close()
-	cmd := exec.Command(self, d.Args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = "/", log, log
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := cmd.Start(); err != nil {
-		return nil, fmt.Errorf("starting `tart-remote %s`: %w", d.Args[0], err)
+	child, err := Detach(exec.Command(self, d.Args...), log)
+	if err != nil {
+		return Child{}, fmt.Errorf("starting `tart-remote %s`: %w", d.Args[0], err)
 	}
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
-	return exited, nil
+	return child, nil
 }
 
 // Listen takes over the socket, or returns lock.ErrHeld if a live process has

@@ -109,6 +109,7 @@ func TestMemoryThatQEMUCannotLoadLeavesTheDiskAsItWas(t *testing.T) {
 	})
 
 	guest.Run("snapshot", "restore", "halfway").Exits(t, 1, "unsupported machine type")
+	assert.Empty(t, guest.Processes("swtpm"), "this QEMU ended before it had used its TPM")
 
 	guest.Run("vm-up").OK(t)
 	see(guest, "System ready")

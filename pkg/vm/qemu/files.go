@@ -2,15 +2,14 @@ package qemu
 
 import (
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/daemon"
 	"tart-remote/pkg/vm"
 )
 
@@ -31,8 +30,6 @@ const (
 	tpmLockName   = ".lock" // swtpm's own
 
 	manifestName = "snapshot.json"
-
-	maxSocketPath = 103 // macOS; Linux allows 107
 )
 
 // machine is where a VM's files are, whether or not it exists.
@@ -45,8 +42,8 @@ type machine struct {
 
 func (h *Hypervisor) machine(name api.Name) machine {
 	dir := filepath.Join(h.dir, machinesDir, name.Key())
-	hash := sha256.Sum256([]byte(dir))
-	return machine{name: name, dir: dir, sockets: filepath.Join(h.socketDir, fmt.Sprintf("qemu-%x", hash[:6]))}
+	socket := daemon.SocketPath(h.socketDir, dir)
+	return machine{name: name, dir: dir, sockets: strings.TrimSuffix(socket, filepath.Ext(socket))}
 }
 
 func (h *Hypervisor) snapshotDir(name api.Name) string {

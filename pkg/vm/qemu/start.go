@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/daemon"
 	"tart-remote/pkg/vm"
 	"tart-remote/pkg/vm/qemu/qmp"
 )
@@ -35,29 +36,30 @@ func (h *Hypervisor) Start(ctx context.Context, spec vm.Spec) error {
 
 // boot starts QEMU, from saved memory if there is any. After a failure nothing
 // of it runs.
-func (m machine) boot(ctx context.Context, spec vm.Spec, rec record, memory *savedMemory) (err error) {
+func (m machine) boot(ctx context.Context, spec vm.Spec, rec record, memory *savedMemory) error {
 	if err := m.checkBoot(rec); err != nil {
 		return err
 	}
 	if err := errors.Join(m.cleanUp(ctx), os.MkdirAll(filepath.Dir(m.sockets), 0o700)); err != nil {
 		return err
 	}
-	process, exited, err := m.launch(spec, rec, memory.board())
+	children, err := m.launch(spec, rec, memory.board())
 	if err == nil {
-		if err = m.setRunning(ctx, spec, rec, memory, exited); err != nil {
-			_ = process.Kill() // it may have gone already
-			<-exited
-		}
+		err = m.setRunning(ctx, spec, rec, memory, children[0].Exited)
 	}
 	if err != nil {
+		// swtpm ends by itself only with a QEMU that got as far as using it.
+		for _, child := range children {
+			child.Kill()
+		}
 		return errors.Join(err, m.cleanUp(context.WithoutCancel(ctx)))
 	}
 	return nil
 }
 
 func (m machine) checkBoot(rec record) error {
-	if len(m.controlSocket()) > maxSocketPath {
-		return api.Errorf(api.Failed, "the path %s is too long for a socket", m.controlSocket()).WithFix("use a shorter TART_STATE_DIR")
+	if err := daemon.CheckSocketPath(m.controlSocket()); err != nil {
+		return err
 	}
 	if rec.ISO != "" && !exists(rec.ISO) {
 		return api.Errorf(api.Failed, "the ISO %s is gone", rec.ISO).WithFix("put it back, or run: tart-remote eject --vm %s", m.name)
@@ -65,56 +67,52 @@ func (m machine) checkBoot(rec record) error {
 	return rec.checkBase()
 }
 
-// launch starts QEMU, and swtpm if the VM has a TPM. The channel closes when
-// QEMU ends.
-func (m machine) launch(spec vm.Spec, rec record, board string) (*os.Process, <-chan struct{}, error) {
+// launch returns what it has started, also with an error: QEMU, and then swtpm
+// if the VM has a TPM. In the other order, a kill between the two would leave
+// swtpm waiting for good.
+func (m machine) launch(spec vm.Spec, rec record, board string) (children []daemon.Child, err error) {
 	log, err := os.OpenFile(spec.Log, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer log.Close()
-	cmd, err := emulator(spec.Arch).command(context.Background(), m.arguments(spec.Settings, rec, board)...)
+	qemu, err := emulator(spec.Arch).command(context.Background(), m.arguments(spec.Settings, rec, board)...)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	cmd.Dir = "/"
-	endTPM := func() {}
+	commands := []*exec.Cmd{qemu}
 	if spec.TPM {
-		channel, tpm, err := startTPM(m.state(rec, tpmDir), log)
+		tpm, err := tpmCommand(m.state(rec, tpmDir))
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		defer channel.Close()
-		cmd.ExtraFiles = []*os.File{channel}
-		endTPM = func() { _ = tpm.Signal(syscall.SIGTERM) } // usually it has gone already
+		qemuEnd, tpmEnd, err := socketPair()
+		if err != nil {
+			return nil, err
+		}
+		defer qemuEnd.Close()
+		defer tpmEnd.Close()
+		qemu.ExtraFiles, tpm.ExtraFiles = []*os.File{qemuEnd}, []*os.File{tpmEnd}
+		commands = append(commands, tpm)
 	}
-	exited, err := detach(cmd, log, endTPM)
-	return cmd.Process, exited, err
+	for _, cmd := range commands {
+		child, err := daemon.Detach(cmd, log)
+		if err != nil {
+			return children, err
+		}
+		children = append(children, child)
+	}
+	return children, nil
 }
 
-// startTPM returns QEMU's end of swtpm's control channel. swtpm ends when that
-// closes, but can miss it if QEMU fails as it starts, and must then be told.
-func startTPM(state string, log *os.File) (*os.File, *os.Process, error) {
-	if err := os.MkdirAll(state, 0o700); err != nil {
-		return nil, nil, err
-	}
-	// swtpm has no escape for a comma in a path, so it runs in its folder.
+func tpmCommand(state string) (*exec.Cmd, error) {
 	cmd, err := tpmTool().command(context.Background(), "socket", "--tpm2", "--terminate",
 		"--tpmstate", "dir=.,mode=0600", "--ctrl", "type=unixio,clientfd="+tpmDescriptor)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	ours, theirs, err := socketPair()
-	if err != nil {
-		return nil, nil, err
-	}
-	defer theirs.Close()
-	cmd.Dir, cmd.ExtraFiles = state, []*os.File{theirs}
-	if _, err := detach(cmd, log, func() {}); err != nil {
-		ours.Close()
-		return nil, nil, err
-	}
-	return ours, cmd.Process, nil
+	cmd.Dir = state // swtpm has no escape for a comma in a path
+	return cmd, os.MkdirAll(state, 0o700)
 }
 
 func socketPair() (a, b *os.File, err error) {
@@ -127,24 +125,6 @@ func socketPair() (a, b *os.File, err error) {
 	syscall.CloseOnExec(pair[0])
 	syscall.CloseOnExec(pair[1])
 	return os.NewFile(uintptr(pair[0]), "tpm"), os.NewFile(uintptr(pair[1]), "tpm"), nil
-}
-
-// detach starts a command in a session of its own. When it has ended or
-// failed to start, afterwards runs, and then the channel closes.
-func detach(cmd *exec.Cmd, log *os.File, afterwards func()) (<-chan struct{}, error) {
-	cmd.Stdout, cmd.Stderr = log, log
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := cmd.Start(); err != nil {
-		afterwards()
-		return nil, err
-	}
-	exited := make(chan struct{})
-	go func() {
-		_ = cmd.Wait() // the log says why
-		afterwards()
-		close(exited)
-	}()
-	return exited, nil
 }
 
 // setRunning waits for a new QEMU, loads its memory, and lets it run.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/daemon"
 	"tart-remote/pkg/vm"
 )
 
@@ -39,36 +39,25 @@ func (h *Hypervisor) Start(ctx context.Context, spec vm.Spec) error {
 	}
 	defer log.Close()
 	run := exec.Command(tart, runArgs(spec)...)
-	run.Stdout, run.Stderr = log, log
-	exited, err := startDetached(run)
+	child, err := daemon.Detach(run, log)
 	if err != nil {
 		return err
 	}
 	// A Mac that sleeps drops its guests' connections. It runs without this too.
-	_, _ = startDetached(exec.Command("/usr/bin/caffeinate", "-i", "-w", strconv.Itoa(run.Process.Pid)))
+	_, _ = daemon.Detach(exec.Command("/usr/bin/caffeinate", "-i", "-w", strconv.Itoa(run.Process.Pid)), nil)
 
 	// Giving up before Tart has the lock would leave a VM that runs unseen.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commandLimit)
 	defer cancel()
 	return vm.Poll(ctx, pollEvery, func() (bool, error) {
 		select {
-		case <-exited:
+		case <-child.Exited:
 			return false, h.WhyStopped(spec)
 		default:
 			info, err := h.Inspect(spec.Name)
 			return info.State == api.Running, err
 		}
 	})
-}
-
-func startDetached(cmd *exec.Cmd) (<-chan error, error) {
-	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
-	return exited, nil
 }
 
 func runArgs(spec vm.Spec) []string {
