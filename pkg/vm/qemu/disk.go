@@ -101,11 +101,7 @@ func (h *Hypervisor) Resize(ctx context.Context, spec vm.Spec) error {
 	if err != nil {
 		return err
 	}
-	if err := growDisk(ctx, m.state(rec, diskName), spec.DiskGiB); err != nil {
-		return err
-	}
-	rec.Tag = "" // saved on other hardware, it cannot be loaded in place
-	return m.write(rec)
+	return growDisk(ctx, m.state(rec, diskName), spec.DiskGiB)
 }
 
 func growDisk(ctx context.Context, disk string, gib int) error {

@@ -182,3 +182,27 @@ func TestKVMIsLeftOutOnlyOnAnX86ThatCannotVirtualise(t *testing.T) {
 	assert.False(t, lacksVirtualisation("Features\t: fp asimd\n"))
 	assert.False(t, lacksVirtualisation(""))
 }
+
+func save(t *testing.T, h *Hypervisor, spec vm.Spec, snapshot api.Name) {
+	t.Helper()
+	_, err := h.Save(t.Context(), spec, snapshot, false)
+	require.NoError(t, err)
+}
+
+func TestARestoreAfterARestartBringsBackTheSnapshotsNetwork(t *testing.T) {
+	h, isolated := blankPC(t)
+	start(t, h, isolated)
+	save(t, h, isolated, "isolated")
+	require.NoError(t, h.PowerOff(t.Context(), isolated.Name))
+	nat := isolated
+	nat.Network = api.NAT
+	start(t, h, nat)
+
+	require.NoError(t, h.Restore(t.Context(), isolated, "isolated"))
+
+	require.NoError(t, h.machine(isolated.Name).control(t.Context(), func(ctx context.Context, conn *qmp.Conn) error {
+		network, err := conn.Human(ctx, "info network")
+		assert.Contains(t, network, "restrict=on")
+		return err
+	}))
+}

@@ -37,7 +37,8 @@ type contents struct {
 	ISO string `json:"iso,omitzero"`
 	// Base is the image under the disk.
 	Base stamp `json:"base,omitzero"`
-	// Tag names the one internal snapshot that the disks hold.
+	// Tag names the one internal snapshot that the disks hold. A VM's record
+	// loses it at the next boot.
 	Tag string `json:"tag,omitzero"`
 }
 

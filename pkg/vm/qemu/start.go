@@ -31,6 +31,13 @@ func (h *Hypervisor) Start(ctx context.Context, spec vm.Spec) error {
 	if m.running() {
 		return m.control(ctx, func(context.Context, *qmp.Conn) error { return nil })
 	}
+	if rec.Tag != "" {
+		// This boot may have another network or other shares, which loadvm would keep.
+		rec.Tag = ""
+		if err := m.write(rec); err != nil {
+			return err
+		}
+	}
 	return m.boot(ctx, spec, rec, nil)
 }
 
