@@ -15,6 +15,8 @@ import (
 const (
 	// controlLimit bounds what a healthy QEMU does at once.
 	controlLimit = time.Minute
+	// memoryLimit bounds the saving or loading of a guest's memory.
+	memoryLimit = 30 * time.Minute
 	// quitLimit is how long QEMU gets to write out its disk caches.
 	quitLimit = 15 * time.Second
 )

@@ -1,7 +1,10 @@
 package qemu
 
 import (
+	"bufio"
 	"context"
+	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -205,4 +208,39 @@ func TestARestoreAfterARestartBringsBackTheSnapshotsNetwork(t *testing.T) {
 		assert.Contains(t, network, "restrict=on")
 		return err
 	}))
+}
+
+// interruptedAt returns a context that ends when QEMU announces an event.
+func interruptedAt(t *testing.T, socket, event string) context.Context {
+	t.Helper()
+	conn, err := net.Dial("unix", socket)
+	require.NoError(t, err)
+	_, err = io.WriteString(conn, `{"execute": "qmp_capabilities"}`)
+	require.NoError(t, err)
+	lines := bufio.NewScanner(conn)
+	await := func(word string) {
+		for lines.Scan() && !strings.Contains(lines.Text(), `"`+word+`"`) {
+		}
+	}
+	await("return")
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		await(event)
+		cancel()
+		conn.Close()
+	}()
+	return ctx
+}
+
+func TestARestoreThatHasDisturbedTheGuestIsFinished(t *testing.T) {
+	h, spec := blankPC(t)
+	start(t, h, spec)
+	save(t, h, spec, "older")
+	save(t, h, spec, "newest")
+	console := h.ConsoleSocket(spec.Name)
+
+	assert.NoError(t, h.Restore(interruptedAt(t, console, "STOP"), spec, "newest"))
+	assert.NoError(t, h.Restore(interruptedAt(t, console, "SHUTDOWN"), spec, "older"))
+
+	assert.True(t, h.machine(spec.Name).running())
 }

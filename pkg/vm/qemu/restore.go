@@ -89,12 +89,18 @@ func (m machine) loadInPlace(ctx context.Context, tag string) error {
 		return err
 	}
 	defer conn.Close()
-	return monitorSnapshot(ctx, conn, "loadvm", tag)
+	// QEMU would finish it anyway, and a restore that fails must change nothing.
+	return monitorSnapshot(context.WithoutCancel(ctx), conn, "loadvm", tag)
 }
 
 // switchTo makes a whole state folder the VM's, and goes back to the old one, or
 // to no VM, if QEMU cannot load its memory.
 func (m machine) switchTo(ctx context.Context, spec vm.Spec, rec record, old *record, memory *savedMemory) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	// Giving up from here on would cost the guest its memory and restore nothing.
+	ctx = context.WithoutCancel(ctx)
 	if err := m.powerOff(ctx); err != nil {
 		return err
 	}

@@ -151,6 +151,8 @@ func resume(ctx context.Context, conn *qmp.Conn) error {
 
 // monitorSnapshot runs savevm or loadvm, which print only when they fail.
 func monitorSnapshot(ctx context.Context, conn *qmp.Conn, command, tag string) error {
+	ctx, cancel := context.WithTimeout(ctx, memoryLimit)
+	defer cancel()
 	text, err := conn.Human(ctx, command+" "+tag)
 	if err == nil && text != "" {
 		return fmt.Errorf("QEMU's %s failed: %s", command, text)
