@@ -28,6 +28,7 @@ func (h *Hypervisor) Start(ctx context.Context, spec vm.Spec) error {
 	if err != nil {
 		return err
 	}
+	_ = m.sweep() // a killed restore leaves a whole disk; the next start tries again
 	if m.running() {
 		return m.control(ctx, func(context.Context, *qmp.Conn) error { return nil })
 	}
