@@ -1,6 +1,7 @@
 package qemu
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -70,13 +71,9 @@ func newMAC() string {
 func createDisk(ctx context.Context, disk string, s api.Settings) (base stamp, err error) {
 	args := []string{"create", "-f", "qcow2", disk, "0"}
 	if s.Image != "" {
-		image, err := inspectImage(ctx, s.Image)
+		format, err := baseFormat(ctx, s.Image)
 		if err != nil {
 			return base, err
-		}
-		if image.Format != "qcow2" && image.Format != "raw" {
-			return base, api.Errorf(api.Usage, "%s is a %s disk, and --image takes qcow2 or raw", s.Image, image.Format).
-				WithFix("qemu-img convert -O qcow2 IMAGE disk.qcow2")
 		}
 		// A link such as latest.qcow2 may point elsewhere tomorrow.
 		target, err := filepath.EvalSymlinks(s.Image)
@@ -86,12 +83,29 @@ func createDisk(ctx context.Context, disk string, s api.Settings) (base stamp, e
 		if base, err = stampOf(target); err != nil {
 			return base, err
 		}
-		args = []string{"create", "-f", "qcow2", "-F", image.Format, "-b", target, disk}
+		args = []string{"create", "-f", "qcow2", "-F", format, "-b", target, disk}
 	}
 	if _, err := imageTool().run(ctx, args...); err != nil {
 		return base, err
 	}
 	return base, growDisk(ctx, disk, s.DiskGiB)
+}
+
+// baseFormat refuses an image that names another file. That could be any file of
+// the host's, or a URL, and checkBase would not see it change.
+func baseFormat(ctx context.Context, path string) (string, error) {
+	const convert = "qemu-img convert -O qcow2 IMAGE disk.qcow2"
+	image, err := inspectImage(ctx, path)
+	switch other := cmp.Or(image.Backing, image.Specific.Data.DataFile); {
+	case err != nil:
+		return "", err
+	case image.Format != "qcow2" && image.Format != "raw":
+		return "", api.Errorf(api.Usage, "%s is a %s disk, and --image takes qcow2 or raw", path, image.Format).WithFix(convert)
+	case other != "":
+		return "", api.Errorf(api.Usage, "%s is not a whole disk: it would let the guest read %q", path, other).
+			WithFix("if that belongs to it, join the two: " + convert)
+	}
+	return image.Format, nil
 }
 
 // Resize grows the disk. Everything else is given to QEMU at each start.
@@ -120,8 +134,14 @@ func growDisk(ctx context.Context, disk string, gib int) error {
 }
 
 type imageInfo struct {
-	Format    string `json:"format"`
-	Size      int64  `json:"virtual-size"`
+	Format   string `json:"format"`
+	Size     int64  `json:"virtual-size"`
+	Backing  string `json:"backing-filename"`
+	Specific struct {
+		Data struct {
+			DataFile string `json:"data-file"`
+		} `json:"data"`
+	} `json:"format-specific"`
 	Snapshots []struct {
 		Name string `json:"name"`
 	} `json:"snapshots"`
@@ -138,13 +158,17 @@ func inspectImage(ctx context.Context, path string) (info imageInfo, err error) 
 // bootsOnlyByBIOS reports whether a disk has a boot sector, and neither a GPT
 // nor an EFI partition. Create says what is wrong with one that cannot be read.
 func bootsOnlyByBIOS(ctx context.Context, image string) bool {
+	format, err := baseFormat(ctx, image)
+	if err != nil {
+		return false
+	}
 	dir, err := os.MkdirTemp("", "tart-remote-")
 	if err != nil {
 		return false
 	}
 	defer os.RemoveAll(dir)
 	copied := filepath.Join(dir, "sector")
-	_, _ = imageTool().run(ctx, "dd", "bs=512", "count=1", "if="+image, "of="+copied)
+	_, _ = imageTool().run(ctx, "dd", "-f", format, "bs=512", "count=1", "if="+image, "of="+copied)
 	sector, _ := os.ReadFile(copied)
 	if len(sector) != 512 || sector[510] != 0x55 || sector[511] != 0xaa {
 		return false

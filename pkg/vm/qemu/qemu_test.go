@@ -255,3 +255,16 @@ func TestTheNextStartFreesTheCopyThatAKilledRestoreLeft(t *testing.T) {
 
 	assert.NoDirExists(t, filepath.Join(m.dir, abandoned))
 }
+
+func TestAnImageThatNamesAnotherFileIsRefused(t *testing.T) {
+	h, spec := blankPC(t)
+	private := writeFile(t, filepath.Join(t.TempDir(), "private"), strings.Repeat("secret", 1024))
+	spec.Name, spec.Image = "other", filepath.Join(t.TempDir(), "download.img")
+	for _, options := range []string{"backing_fmt=raw,backing_file=" + private, "data_file=" + private} {
+		_, err := imageTool().run(t.Context(), "create", "-f", "qcow2", "-o", options, spec.Image, "1M")
+		require.NoError(t, err)
+
+		assert.ErrorContains(t, h.Create(t.Context(), spec), "not a whole disk", options)
+		assert.NoDirExists(t, h.machine(spec.Name).dir)
+	}
+}
