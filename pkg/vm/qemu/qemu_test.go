@@ -268,3 +268,20 @@ func TestAnImageThatNamesAnotherFileIsRefused(t *testing.T) {
 		assert.NoDirExists(t, h.machine(spec.Name).dir)
 	}
 }
+
+func TestASnapshotThatLacksAFileDoesNotBlameTheVM(t *testing.T) {
+	h, spec := blankPC(t)
+	dir := t.TempDir()
+	spec.Name, spec.Image, spec.ISO = "other", writeFile(t, filepath.Join(dir, "disk"), "disk"), writeFile(t, filepath.Join(dir, "iso"), "iso")
+	require.NoError(t, h.Create(t.Context(), spec))
+	start(t, h, spec)
+	save(t, h, spec, "saved")
+
+	for file, fix := range map[string]string{spec.Image: "put the image back, or delete the snapshot", spec.ISO: "put the ISO back"} {
+		require.NoError(t, os.Rename(file, file+".away"))
+		err := h.Restore(t.Context(), spec, "saved")
+		require.Error(t, err)
+		assert.Equal(t, fix, api.AsError(err).Fix)
+		require.NoError(t, os.Rename(file+".away", file))
+	}
+}

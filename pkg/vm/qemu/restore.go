@@ -42,9 +42,6 @@ func (m machine) restore(ctx context.Context, spec vm.Spec, dir string, saved ma
 		return err
 	}
 	rec := record{Name: spec.Name, ID: spec.ID, contents: saved.contents}
-	if err := m.checkBoot(rec); err != nil && saved.Memory != nil {
-		return err
-	}
 	if old != nil && saved.Memory != nil && old.contents == saved.contents && m.running() && untouched(dir, saved.Files) {
 		if err = m.loadInPlace(ctx, saved.Tag); err == nil || ctx.Err() != nil {
 			return err
@@ -79,7 +76,10 @@ func (s manifest) check(spec vm.Spec) error {
 		return api.Errorf(api.Failed, "it was saved on other hardware (%s) than %s has (%s)", s.Hardware, spec.Name, have).
 			WithFix("start a new VM from it with vm-up --from, and give no other settings")
 	}
-	return s.checkBase()
+	if s.Memory != nil && s.ISO != "" && !exists(s.ISO) {
+		return api.Errorf(api.Failed, "its guest had the ISO %s, which is gone", s.ISO).WithFix("put the ISO back")
+	}
+	return s.checkBase("delete the snapshot")
 }
 
 // loadInPlace is the quick way back to the snapshot that the disks still hold.
