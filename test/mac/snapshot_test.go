@@ -12,6 +12,7 @@ import (
 
 	"tart-remote/internal/standin"
 	"tart-remote/internal/standin/spec"
+	"tart-remote/internal/testkit"
 )
 
 func TestADiskSnapshotOutlivesItsVM(t *testing.T) {
@@ -73,6 +74,8 @@ func TestAMemorySnapshotBringsOpenWindowsBack(t *testing.T) {
 	v.run("vm-up", "--suspendable").OK(t)
 	v.run("type", "unsaved").OK(t)
 	v.run("snapshot", "save", "open", "--memory").OK(t)
+	v.signalledDuring(syscall.SIGTERM, "suspend", "snapshot", "save", "interrupted", "--memory")
+	assert.NotContains(t, v.run("vm-up").OK(t).Stderr, "booting", "the interrupted save has resumed the VM")
 	v.run("type", " more").OK(t)
 	assert.Equal(t, "unsaved more", v.guest().Text())
 	v.run("snapshot", "restore", "open").OK(t)
@@ -84,6 +87,27 @@ func TestAMemorySnapshotBringsOpenWindowsBack(t *testing.T) {
 	v.run("vm-gc").OK(t)
 	twin.run("vm-up", "--from", "open").OK(t)
 	assert.Equal(t, "unsaved", twin.guest().Text())
+}
+
+// denyRoomForMemory lets the VM's `tart run` write its log, but not all of the guest's memory.
+func (v vm) denyRoomForMemory() {
+	v.t.Helper()
+	v.mac.Run(spec.LinuxBin + "/prlimit --fsize=1024 --pid $(pgrep -x tart)").OK(v.t)
+}
+
+func TestPartlySavedMemoryIsNeitherASnapshotNorResumed(t *testing.T) {
+	t.Parallel()
+	v := newVM(t, standin.New(t, standin.Options{}), "x")
+	v.run("vm-up", "--suspendable").OK(t)
+	v.denyRoomForMemory()
+	v.run("snapshot", "save", "open", "--memory").Exits(t, 1, "memory was not saved", "Failed to suspend")
+	assert.Equal(t, []string{"x"}, tartVMs(v.mac))
+	require.Equal(t, "yes", v.status("running"))
+
+	v.denyRoomForMemory()
+	v.killedDuring("suspend", "snapshot", "save", "open", "--memory")
+	testkit.Eventually(t, "tart run has ended", func() bool { return v.status("running") == "no" })
+	assert.Contains(t, v.run("vm-up").OK(t).Stderr, "starts afresh")
 }
 
 func TestAFailedOrKilledRestoreLeavesTheVMWhole(t *testing.T) {

@@ -154,17 +154,26 @@ func saveState(hypervisor *rpc.Client, v vm, machine spec.VM, suspendable bool) 
 		return tool.Exit(1, "")
 	}
 	fmt.Println("pausing VM to take a snapshot...\ncreating a snapshot...")
-	time.Sleep(200 * time.Millisecond)
-	if err := hypervisor.Call("Launchd.Save", v.file(stateFile), &spec.None{}); err != nil {
+	if err := writeState(hypervisor, v.file(stateFile), machine); err != nil {
 		fmt.Println("Failed to suspend the VM:", err)
 		return tool.Exit(1, "")
 	}
-	state, err := os.OpenFile(v.file(stateFile), os.O_WRONLY|os.O_APPEND, 0)
+	fmt.Println("snapshot created successfully! shutting down the VM...")
+	return nil
+}
+
+// writeState leaves a partial file if it fails or is killed. Tart gives macOS the final name and
+// removes nothing; whether macOS clears up is not known, so this assumes the worst.
+func writeState(hypervisor *rpc.Client, file string, machine spec.VM) error {
+	state, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return err
 	}
 	defer state.Close()
-	fmt.Println("snapshot created successfully! shutting down the VM...")
+	time.Sleep(200 * time.Millisecond)
+	if err := hypervisor.Call("Launchd.Save", file, &spec.None{}); err != nil {
+		return err
+	}
 	_, err = state.WriteString(hardware(machine))
 	return err
 }

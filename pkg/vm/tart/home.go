@@ -24,6 +24,8 @@ const (
 	memoryFile = "state.vzvmsave"
 	// This one is ours. `tart rename` moves it and `tart clone` leaves it out.
 	idFile = "tart-remote.id"
+	// Ours too. It is there from before a suspend until its outcome is known.
+	suspendingFile = "tart-remote.suspending"
 )
 
 // ReservedPrefix starts the names of the Tart VMs that are not VMs to our users.

@@ -1,8 +1,8 @@
 package tart
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -15,7 +15,10 @@ import (
 	"tart-remote/pkg/vm"
 )
 
-const pollEvery = 20 * time.Millisecond
+const (
+	pollEvery = 20 * time.Millisecond
+	logLimit  = 2 << 10
+)
 
 // Start implements vm.Hypervisor. Tart takes its lock before the boot has
 // succeeded, so a failure can still follow; WhyStopped then tells it.
@@ -23,7 +26,7 @@ func (h *Hypervisor) Start(ctx context.Context, spec vm.Spec) error {
 	if err := h.settle(ctx, spec.Name); err != nil || h.isRunning(spec.Name) {
 		return err
 	}
-	if err := h.checkResumable(spec.Name); err != nil {
+	if err := cmp.Or(h.dropPartialMemory(ctx, spec), h.checkResumable(spec.Name)); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(spec.CacheDir, 0o755); err != nil {
@@ -93,39 +96,12 @@ func shareArg(share api.Share) string {
 	}
 }
 
-// checkResumable refuses a resume in which Tart would drop the saved memory: it
-// does so when a running VM has the same MAC address.
-func (h *Hypervisor) checkResumable(name api.Name) error {
-	if !h.hasSavedMemory(name) {
-		return nil
-	}
-	return h.checkNoTwin(name, name)
-}
-
-func (h *Hypervisor) checkNoTwin(saved, name api.Name) error {
-	ours, err := readConfig(h.path(saved))
-	if err != nil {
-		return err
-	}
-	list, err := h.List()
-	for _, other := range list {
-		if other.State != api.Running || other.Name.Key() == name.Key() {
-			continue
-		}
-		if theirs, _ := readConfig(h.path(other.Name)); strings.EqualFold(theirs.MAC, ours.MAC) {
-			return api.Errorf(api.Refused, "%s would lose its saved memory, because %s runs with the same MAC address", name, other.Name).
-				WithFix("stop %s first, or use a snapshot saved without --memory", other.Name)
-		}
-	}
-	return err
-}
-
 // WhyStopped implements vm.Hypervisor. Tart exits 0 after some errors, so only
 // its words tell.
 func (*Hypervisor) WhyStopped(spec vm.Spec) error {
 	// Tart can drop its lock just before it prints why.
 	for range time.Second / pollEvery {
-		if said := vm.LogTail(spec.Log, 2<<10); said != "" {
+		if said := vm.LogTail(spec.Log, logLimit); said != "" {
 			return explain("run", said)
 		}
 		time.Sleep(pollEvery)
@@ -146,22 +122,6 @@ func (h *Hypervisor) PowerOff(ctx context.Context, name api.Name) error {
 		return err
 	}
 	return h.awaitExit(ctx, name, commandLimit)
-}
-
-// suspend only asks: `tart run` then saves the memory and exits, or fails and
-// takes the VM down with it.
-func (h *Hypervisor) suspend(ctx context.Context, spec vm.Spec) error {
-	const limit = 10 * time.Minute
-	if err := h.tart(ctx, "suspend", string(spec.Name)); err != nil {
-		return err
-	}
-	if err := h.awaitExit(context.WithoutCancel(ctx), spec.Name, limit); err != nil {
-		return err
-	}
-	if !h.hasSavedMemory(spec.Name) {
-		return fmt.Errorf("the guest's memory was not saved: %w", h.WhyStopped(spec))
-	}
-	return nil
 }
 
 func (h *Hypervisor) isRunning(name api.Name) bool {

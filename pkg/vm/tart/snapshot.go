@@ -16,7 +16,7 @@ import (
 // Save implements vm.Hypervisor.
 func (h *Hypervisor) Save(ctx context.Context, spec vm.Spec, snapshot api.Name, memory bool) (bool, error) {
 	saved := snapshotName(snapshot)
-	if err := cmp.Or(h.settle(ctx, spec.Name), h.settle(ctx, saved)); err != nil {
+	if err := cmp.Or(h.settle(ctx, spec.Name), h.settle(ctx, saved), h.dropPartialMemory(ctx, spec)); err != nil {
 		return false, err
 	}
 	if h.exists(saved) {
