@@ -81,6 +81,11 @@ func TestAMemorySnapshotBringsOpenWindowsBack(t *testing.T) {
 	v.run("snapshot", "restore", "open").OK(t)
 	assert.Equal(t, "unsaved", v.guest().Text())
 
+	const memory = " ~/.tart/vms/tart-remote.snapshot.open/state.vzvmsave"
+	v.mac.Run("chmod 0" + memory).OK(t)
+	v.run("snapshot", "restore", "open").Exits(t, 1, "left out the saved memory")
+	v.mac.Run("chmod 644" + memory).OK(t)
+
 	twin := newVM(t, v.mac, "twin")
 	twin.run("vm-up", "--from", "open").Exits(t, 4, "would lose its saved memory")
 	twin.run("vm-up", "--from", "open", "--cpu", "2").Exits(t, 2, "saved memory")

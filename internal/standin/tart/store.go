@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
-	"io/fs"
 	"net"
 	"os"
 	"path"
@@ -155,14 +154,17 @@ func randomMAC() string {
 	return address.String()
 }
 
-// copyTo copies Tart's own files, and nothing else that the folder holds.
+// copyTo copies Tart's own files, and nothing else that the folder holds. Saved memory that cannot
+// be copied is left out without a word.
 func (v vm) copyTo(target vm) error {
 	for _, name := range []string{configFile, nvramFile, diskFile, stateFile} {
 		data, err := os.ReadFile(v.file(name))
-		if name == stateFile && errors.Is(err, fs.ErrNotExist) {
-			continue
+		if err == nil {
+			err = os.WriteFile(target.file(name), data, 0o644)
 		}
-		if err := cmp.Or(err, os.WriteFile(target.file(name), data, 0o644)); err != nil {
+		if err != nil && name == stateFile {
+			return os.RemoveAll(target.file(name))
+		} else if err != nil {
 			return err
 		}
 	}

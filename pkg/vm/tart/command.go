@@ -78,7 +78,7 @@ var percentage = regexp.MustCompile(`^\d+%$`)
 
 // clone copies a VM or an image, and logs the progress of a first pull, which
 // Tart prints on stdout.
-func (*Hypervisor) clone(ctx context.Context, source string, name api.Name) error {
+func (h *Hypervisor) clone(ctx context.Context, source string, name api.Name) error {
 	ctx, cancel := context.WithTimeout(ctx, pullLimit)
 	defer cancel()
 	cmd, err := command(ctx, "clone", source, string(name))
@@ -104,6 +104,11 @@ func (*Hypervisor) clone(ctx context.Context, source string, name api.Name) erro
 		}
 	}
 	err = cmd.Wait()
+	// Tart ignores a failure to copy the memory.
+	if err == nil && h.hasSavedMemory(api.Name(source)) && !h.hasSavedMemory(name) {
+		return api.Errorf(api.Failed, "tart clone left out the saved memory of %s", source).
+			WithFix("check that the disk has room, and that %s can be read", h.path(api.Name(source), memoryFile))
+	}
 	return failure(ctx, "clone", err, stderr.String())
 }
 
