@@ -92,6 +92,9 @@ func TestAMemorySnapshotBringsOpenWindowsBack(t *testing.T) {
 	v.run("vm-gc").OK(t)
 	twin.run("vm-up", "--from", "open").OK(t)
 	assert.Equal(t, "unsaved", twin.guest().Text())
+
+	v.mac.Run("echo damage >>" + memory).OK(t)
+	twin.run("snapshot", "restore", "open").Exits(t, 1, "failed to restore", "tart stop")
 }
 
 // denyRoomForMemory lets the VM's `tart run` write its log, but not all of the guest's memory.

@@ -140,6 +140,9 @@ func explain(verb, said string) error {
 		return api.Errorf(api.Failed, "the Mac's login keychain is locked; tart %s said: %s", verb, said).WithFix(unlockFix)
 	case says("The virtual machine failed to start"):
 		return api.Errorf(api.Failed, "tart %s: %s", verb, said).WithFix("on macOS 15 a locked keychain can look like this: " + unlockFix)
+	case says("The virtual machine failed to restore"):
+		return api.Errorf(api.Failed, "tart %s: %s", verb, said).
+			WithFix("to give up the saved memory and boot from the disk, run `tart stop NAME` on the host, and then `tart-remote vm-up`")
 	case verb == "clone":
 		return api.Errorf(api.Failed, "tart clone: %s", said).WithFix("check the image's name (--image, TART_IMAGE), and run `tart-remote doctor`")
 	default:
