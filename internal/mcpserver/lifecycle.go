@@ -32,7 +32,7 @@ func (c *call) up(ctx context.Context, args upArgs) error {
 		if err != nil {
 			return err
 		}
-		if !status.Exists {
+		if !survives(status) {
 			c.target.VM += api.Name(c.suffix)
 		}
 	}
@@ -65,12 +65,16 @@ func (s *server) mayCreate(vm api.Name) bool {
 	return vm.Key() == s.options.Up.VM.Key() || strings.HasSuffix(vm.Key(), s.suffix)
 }
 
+// survives reports whether a boot would keep the VM. A stopped one can outlive
+// its time to live, and is then deleted and made anew.
+func survives(vm api.Status) bool { return vm.Exists && (vm.TTL == 0 || vm.Idle < vm.TTL) }
+
 func (c *call) boot(ctx context.Context, args upArgs) (string, error) {
 	before, err := c.host.Status(ctx, c.target.VM)
 	if err != nil {
 		return "", err
 	}
-	status, err := c.host.Up(ctx, c.upRequest(args, before.Exists))
+	status, err := c.host.Up(ctx, c.upRequest(args, before))
 	if err != nil {
 		return "", err
 	}
@@ -83,22 +87,25 @@ func (c *call) boot(ctx context.Context, args upArgs) (string, error) {
 	if status.TTL > 0 {
 		report += fmt.Sprintf(" It is disposable: its time to live is %s, after which an unused VM is deleted with all its files.", status.TTL.Duration())
 	}
-	if before.Exists && (args.Image != "" || args.From != "") {
+	switch {
+	case before.Exists && !survives(before):
+		report += " The earlier VM of this name had expired, so this one has none of its files."
+	case before.Exists && (args.Image != "" || args.From != ""):
 		report += " It existed already, so image and from were not used: for another VM, give vm a new name."
 	}
 	return report, nil
 }
 
 // upRequest leaves a VM that exists with the settings and lifetime that it has.
-func (c *call) upRequest(args upArgs, exists bool) api.UpRequest {
+func (c *call) upRequest(args upArgs, before api.Status) api.UpRequest {
 	request := c.options.Up
 	request.Target = c.target
 	if args.Queue {
 		request.Wait = cmp.Or(request.Wait, defaultQueue)
 	}
 	switch {
-	case exists:
-		request.Settings, request.From, request.TTL = api.Settings{}, "", 0
+	case survives(before): // its own time to live, as it may yet expire before the boot
+		request.Settings, request.From, request.TTL = api.Settings{}, "", before.TTL.Duration()
 	case args.From != "":
 		request.Settings, request.From = api.Settings{}, args.From
 	case args.Image != "":

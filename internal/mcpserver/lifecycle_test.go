@@ -109,3 +109,14 @@ func TestAnOldResultIsNotGivenForWorkThatIsAskedForAnew(t *testing.T) {
 	r.ok("snapshot", restore)
 	testkit.Eventually(t, "it is restored twice", func() bool { return len(r.noted()) == 2 })
 }
+
+func TestAVMThatHasExpiredIsMadeAnewWithTheUsersSettingsAndATimeToLive(t *testing.T) {
+	wanted := api.UpRequest{Target: api.Target{VM: "chosen"}, Settings: api.Settings{Image: "/disk.qcow2"}, TTL: time.Hour}
+	r := start(t, Options{Up: wanted})
+	close(r.gate)
+	r.vms["chosen"] = api.Status{VM: "chosen", Exists: true, Managed: true, TTL: 60, Idle: 59}
+	r.ok("vm_up", nil)
+	r.vms["chosen"] = api.Status{VM: "chosen", Exists: true, Managed: true, TTL: 60, Idle: 60}
+	assert.Contains(t, r.ok("vm_up", nil), "had expired")
+	assert.Equal(t, []api.UpRequest{{Target: wanted.Target, TTL: time.Minute}, wanted}, r.ups)
+}
