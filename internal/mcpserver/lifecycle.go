@@ -33,16 +33,12 @@ func (c *call) up(ctx context.Context, args upArgs) error {
 			return err
 		}
 		if !survives(status) {
-			c.target.VM += api.Name(c.suffix)
+			c.target.VM = c.makeUnique(c.target.VM)
 		}
 	}
-	previous := c.server.target("").VM
+	// Also if the boot fails, or the vm_down that tidies up would hit the VM before.
 	c.use(c.target.VM)
-	err := c.await(ctx, task{"starting", func(ctx context.Context) (string, error) { return c.boot(ctx, args) }})
-	if err != nil {
-		c.use(previous)
-	}
-	return err
+	return c.await(ctx, task{"starting", func(ctx context.Context) (string, error) { return c.boot(ctx, args) }})
 }
 
 // check takes only a registry's images. Any other name could be a file of the
@@ -154,14 +150,17 @@ type downArgs struct {
 }
 
 func (c *call) down(ctx context.Context, args downArgs) error {
-	c.jobs.abandon(c.target.VM, c.request.Params.Name)
+	do, doing, done := c.host.Down, "stopping", "is stopped"
 	if args.Delete {
-		return c.await(ctx, task{"being deleted", func(ctx context.Context) (string, error) {
-			return fmt.Sprintf("%s is deleted.", c.target.VM), c.host.Delete(ctx, c.target)
-		}})
+		do, doing, done = c.host.Delete, "being deleted", "is deleted"
 	}
-	return c.await(ctx, task{"stopping", func(ctx context.Context) (string, error) {
-		return fmt.Sprintf("%s is stopped.", c.target.VM), c.host.Down(ctx, c.target)
+	c.jobs.abandon(c.target.VM, c.request.Params.Name)
+	return c.await(ctx, task{doing, func(ctx context.Context) (string, error) {
+		before, err := c.host.Status(ctx, c.target.VM)
+		if err == nil && !before.Exists {
+			done = "does not exist; vm_list shows the VMs that do"
+		}
+		return fmt.Sprintf("%s %s.", c.target.VM, done), do(ctx, c.target)
 	}})
 }
 

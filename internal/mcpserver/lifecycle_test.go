@@ -46,7 +46,8 @@ func TestAnExistingVMKeepsItsSettingsAndAnotherOwnersIsNeverForced(t *testing.T)
 	refusal := r.fails("vm_up", args{"vm": "theirs"})
 	assert.Contains(t, refusal, "belongs to bob")
 	assert.NotContains(t, refusal, "force")
-	assert.Contains(t, r.ok("screenshot", nil), "of mine", "a refused VM does not become the default")
+	r.ok("vm_down", args{"delete": true})
+	assert.NotContains(t, r.noted(), "delete mine", "tidying up after a failed boot spares the VM before it")
 }
 
 func TestAnImageCannotNameAFileOrVMOfTheHost(t *testing.T) {
@@ -119,4 +120,15 @@ func TestAVMThatHasExpiredIsMadeAnewWithTheUsersSettingsAndATimeToLive(t *testin
 	r.vms["chosen"] = api.Status{VM: "chosen", Exists: true, Managed: true, TTL: 60, Idle: 60}
 	assert.Contains(t, r.ok("vm_up", nil), "had expired")
 	assert.Equal(t, []api.UpRequest{{Target: wanted.Target, TTL: time.Minute}, wanted}, r.ups)
+}
+
+func TestTheNameThatTheModelChoseMeansItsVMInEveryTool(t *testing.T) {
+	r := start(t, Options{})
+	close(r.gate)
+	for i, name := range []string{"second", strings.Repeat("n", api.MaxNameLength)} {
+		r.ok("vm_up", args{"vm": name})
+		require.NoError(t, r.ups[i].VM.Check())
+		assert.Equal(t, string(r.ups[i].VM)+" is deleted.", r.ok("vm_down", args{"vm": name, "delete": true}))
+	}
+	assert.Contains(t, r.ok("vm_down", args{"vm": "secnod", "delete": true}), "does not exist")
 }

@@ -60,6 +60,8 @@ type server struct {
 
 	mu      sync.Mutex
 	current api.Name
+	// unique holds the names that stand for those which the model chose, by Name.Key.
+	unique map[string]api.Name
 	// screens holds each VM's size when the model last saw it, by Name.Key.
 	screens map[string]api.Size
 }
@@ -73,7 +75,7 @@ func Serve(ctx context.Context, host api.Host, options Options, in io.Reader, ou
 	life, end := context.WithCancel(ctx)
 	s := &server{
 		host: host, options: options, life: life, suffix: "-" + strings.ToLower(rand.Text()[:8]),
-		jobs: jobs{byVM: map[string]*job{}}, screens: map[string]api.Size{},
+		jobs: jobs{byVM: map[string]*job{}}, unique: map[string]api.Name{}, screens: map[string]api.Size{},
 	}
 	s.current = cmp.Or(options.Up.VM, api.Name("mcp"+s.suffix))
 	defer s.jobs.running.Wait()
@@ -97,8 +99,17 @@ func (s *server) target(vm api.Name) api.Target {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	target := s.options.Up.Target
-	target.VM = cmp.Or(api.Name(strings.TrimSpace(string(vm))), s.current)
+	vm = api.Name(strings.TrimSpace(string(vm)))
+	target.VM = cmp.Or(s.unique[vm.Key()], vm, s.current)
 	return target
+}
+
+// makeUnique returns a new VM's name, which vm means from now on in every tool.
+func (s *server) makeUnique(vm api.Name) api.Name {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unique[vm.Key()] = vm[:min(len(vm), api.MaxNameLength-len(s.suffix))] + api.Name(s.suffix)
+	return s.unique[vm.Key()]
 }
 
 func (s *server) use(vm api.Name) {
