@@ -44,9 +44,6 @@ func (c *call) answer(ctx context.Context, run func(context.Context) error) *mcp
 
 	err := c.target.VM.Check()
 	if err == nil {
-		if missed := c.jobs.forgetOthers(c.target.VM, c.request.Params.Name); missed != nil {
-			api.Warnf(ctx, "%s", missed)
-		}
 		err = run(ctx)
 	}
 	cancel()
@@ -55,6 +52,7 @@ func (c *call) answer(ctx context.Context, run func(context.Context) error) *mcp
 	if errors.Is(err, errRootsNeeded) {
 		return askForRoots()
 	}
+	c.collect(func(j *job) bool { return j.tool != c.request.Params.Name })
 	for _, warning := range c.journal.Load().takeWarnings() {
 		c.say("Warning: %s", warning)
 	}

@@ -2,7 +2,7 @@ package mcpserver
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"sync"
 	"time"
 
@@ -38,6 +38,7 @@ type jobs struct {
 // out the task goes on; when the call is cancelled it stops.
 func (c *call) await(ctx context.Context, t task) error {
 	vm := c.target.VM
+	c.collect(func(j *job) bool { return j.doing != t.doing })
 	j := c.jobs.join(c.life, vm, c.request.Params.Name, t)
 	if j.doing != t.doing {
 		return api.Errorf(api.Failed, "%s is still %s", vm, j.doing).
@@ -62,11 +63,32 @@ func (c *call) await(ctx context.Context, t task) error {
 	}
 }
 
-// join returns the VM's job, starting t if there is none to wait for.
+// collect tells the model how a job that it has moved on from ended, and drops
+// it. Kept, its result would be given to a later call that asks for the same anew.
+func (c *call) collect(movedOn func(*job) bool) {
+	j := c.jobs.of(c.target.VM)
+	if j == nil || !j.finished() || !movedOn(j) {
+		return
+	}
+	c.jobs.forget(c.target.VM, j)
+	switch {
+	case j.err == nil:
+		c.say("The earlier call of %s is done, so do not repeat it: %s", j.tool, j.report)
+	case errors.Is(j.err, context.Canceled):
+		c.say("The earlier call of %s was given up.", j.tool)
+	default:
+		c.say("The earlier call of %s failed: %s", j.tool, j.err)
+	}
+	for _, warning := range j.journal.takeWarnings() {
+		c.say("Warning: %s", warning)
+	}
+}
+
+// join returns the VM's job, starting t if there is none.
 func (js *jobs) join(life context.Context, vm api.Name, tool string, t task) *job {
 	js.mu.Lock()
 	defer js.mu.Unlock()
-	if j := js.byVM[vm.Key()]; j != nil && (j.doing == t.doing || !j.finished()) {
+	if j := js.byVM[vm.Key()]; j != nil {
 		return j
 	}
 	j := &job{tool: tool, doing: t.doing, done: make(chan struct{})}
@@ -81,31 +103,18 @@ func (js *jobs) join(life context.Context, vm api.Name, tool string, t task) *jo
 	return j
 }
 
-// abandon stops the VM's job, unless it is the tool's own.
-func (js *jobs) abandon(vm api.Name, tool string) {
+func (js *jobs) of(vm api.Name) *job {
 	js.mu.Lock()
-	j := js.byVM[vm.Key()]
-	js.mu.Unlock()
-	if j != nil && j.tool != tool {
+	defer js.mu.Unlock()
+	return js.byVM[vm.Key()]
+}
+
+// abandon stops the VM's job, unless it is doing what is wanted.
+func (js *jobs) abandon(vm api.Name, wanted string) {
+	if j := js.of(vm); j != nil && j.doing != wanted {
 		j.cancel()
 		<-j.done
 	}
-}
-
-// forgetOthers drops a result that the model has moved on from, and returns its
-// failure. Kept, it would be given to a later call that asks for the same anew.
-func (js *jobs) forgetOthers(vm api.Name, tool string) error {
-	js.mu.Lock()
-	defer js.mu.Unlock()
-	j := js.byVM[vm.Key()]
-	if j == nil || j.tool == tool || !j.finished() {
-		return nil
-	}
-	delete(js.byVM, vm.Key())
-	if j.err != nil {
-		return fmt.Errorf("the earlier call of %s failed: %w", j.tool, j.err)
-	}
-	return nil
 }
 
 func (js *jobs) forget(vm api.Name, j *job) {

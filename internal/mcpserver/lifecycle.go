@@ -38,7 +38,11 @@ func (c *call) up(ctx context.Context, args upArgs) error {
 	}
 	// Also if the boot fails, or the vm_down that tidies up would hit the VM before.
 	c.use(c.target.VM)
-	return c.await(ctx, task{"starting", func(ctx context.Context) (string, error) { return c.boot(ctx, args) }})
+	doing := "starting"
+	if origin := cmp.Or(args.Image, string(args.From)); origin != "" {
+		doing += " from " + origin
+	}
+	return c.await(ctx, task{doing, func(ctx context.Context) (string, error) { return c.boot(ctx, args) }})
 }
 
 // check takes only a registry's images. Any other name could be a file of the
@@ -154,7 +158,7 @@ func (c *call) down(ctx context.Context, args downArgs) error {
 	if args.Delete {
 		do, doing, done = c.host.Delete, "being deleted", "is deleted"
 	}
-	c.jobs.abandon(c.target.VM, c.request.Params.Name)
+	c.jobs.abandon(c.target.VM, doing)
 	return c.await(ctx, task{doing, func(ctx context.Context) (string, error) {
 		before, err := c.host.Status(ctx, c.target.VM)
 		if err == nil && !before.Exists {

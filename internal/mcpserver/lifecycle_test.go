@@ -69,6 +69,7 @@ func TestASlowBootSaysStillStartingAndGoesOn(t *testing.T) {
 	r.await("up")
 	assert.Contains(t, r.ok("vm_up", nil), "is still starting (pulling the image, 25%)")
 	assert.Contains(t, r.fails("snapshot", args{"action": "restore", "name": "clean"}), "still starting")
+	assert.Contains(t, r.fails("vm_up", args{"from": "clean"}), "still starting", "that boot is not the one asked for")
 	close(r.gate)
 	testkit.Eventually(t, "the VM runs", func() bool { return strings.Contains(r.ok("vm_up", nil), "is running") })
 	assert.Equal(t, []string{"up", "provision"}, r.noted(), "one boot serves all the calls")
@@ -105,8 +106,7 @@ func TestAnOldResultIsNotGivenForWorkThatIsAskedForAnew(t *testing.T) {
 	restore := args{"action": "restore", "name": "clean"}
 	assert.Contains(t, r.ok("snapshot", restore), "still busy")
 	close(r.gate)
-	r.await("restore clean")
-	r.ok("elements", nil)
+	testkit.Eventually(t, "another tool tells the result", func() bool { return strings.Contains(r.ok("elements", nil), "clean is restored") })
 	r.ok("snapshot", restore)
 	testkit.Eventually(t, "it is restored twice", func() bool { return len(r.noted()) == 2 })
 }
@@ -131,4 +131,11 @@ func TestTheNameThatTheModelChoseMeansItsVMInEveryTool(t *testing.T) {
 		assert.Equal(t, string(r.ups[i].VM)+" is deleted.", r.ok("vm_down", args{"vm": name, "delete": true}))
 	}
 	assert.Contains(t, r.ok("vm_down", args{"vm": "secnod", "delete": true}), "does not exist")
+}
+
+func TestTheModelHearsOfWorkThatALaterCallReplaced(t *testing.T) {
+	r := start(t, Options{Patience: 50 * time.Millisecond})
+	r.ok("snapshot", args{"action": "restore", "name": "clean"})
+	assert.Regexp(t, `(?s)call of snapshot was given up.*still stopping`, r.ok("vm_down", nil))
+	assert.Contains(t, r.ok("vm_down", args{"delete": true}), "call of vm_down was given up")
 }

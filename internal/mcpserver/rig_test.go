@@ -24,7 +24,7 @@ import (
 type fakeHost struct {
 	api.Host
 	desktop *desktop.Desktop
-	// Boots and restores wait until gate is closed.
+	// Boots, stops and restores wait until gate is closed.
 	gate chan struct{}
 
 	mu  sync.Mutex
@@ -78,6 +78,8 @@ func (h *fakeHost) Up(ctx context.Context, req api.UpRequest) (api.Status, error
 	}
 	return h.vms[req.VM], nil
 }
+
+func (h *fakeHost) Down(ctx context.Context, _ api.Target) error { return h.pass(ctx) }
 
 func (h *fakeHost) Delete(_ context.Context, t api.Target) error { return h.note("delete %s", t.VM) }
 
