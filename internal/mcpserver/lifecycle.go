@@ -78,7 +78,9 @@ func (c *call) boot(ctx context.Context, args upArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if status.Managed && !status.Provisioned && !status.Settings.NoSSH && status.Settings.ISO == "" {
+	// A copy of a provisioned snapshot has yet to run the user's script.
+	due := !status.Provisioned || !survives(before) && c.options.Provision.Script != nil
+	if due && status.Managed && !status.Settings.NoSSH && status.Settings.ISO == "" {
 		if err := c.machine().Provision(ctx, c.options.Provision); err != nil {
 			return "", fmt.Errorf("%s is running, but could not be made ready for GUI work: %w", status.VM, err)
 		}

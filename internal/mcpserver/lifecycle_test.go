@@ -139,3 +139,11 @@ func TestTheModelHearsOfWorkThatALaterCallReplaced(t *testing.T) {
 	assert.Regexp(t, `(?s)call of snapshot was given up.*still stopping`, r.ok("vm_down", nil))
 	assert.Contains(t, r.ok("vm_down", args{"delete": true}), "call of vm_down was given up")
 }
+
+func TestTheUsersScriptRunsOnceInACopyOfAProvisionedSnapshot(t *testing.T) {
+	r := start(t, Options{Provision: api.ProvisionRequest{Script: []byte("true")}})
+	close(r.gate)
+	r.ok("vm_up", args{"from": "clean"})
+	r.ok("vm_up", nil)
+	assert.Equal(t, []string{"up", "provision", "up"}, r.noted())
+}

@@ -74,7 +74,7 @@ func (h *fakeHost) Up(ctx context.Context, req api.UpRequest) (api.Status, error
 	if vm := h.vms[req.VM]; vm.Owner != "" && !req.Force {
 		return vm, api.Errorf(api.Refused, "%s belongs to %s", req.VM, vm.Owner).WithFix("add --force")
 	} else if !vm.Exists {
-		h.vms[req.VM] = api.Status{VM: req.VM, Exists: true, Managed: true, Backend: api.Tart, TTL: api.SecondsOf(req.TTL)}
+		h.vms[req.VM] = api.Status{VM: req.VM, Exists: true, Managed: true, Provisioned: req.From != "", Backend: api.Tart, TTL: api.SecondsOf(req.TTL)}
 	}
 	return h.vms[req.VM], nil
 }
