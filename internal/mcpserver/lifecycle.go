@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -24,7 +26,7 @@ type upArgs struct {
 func (a upArgs) vm() api.Name { return a.VM }
 
 func (c *call) up(ctx context.Context, args upArgs) error {
-	if err := args.check(); err != nil {
+	if err := args.check(c.options.Folder); err != nil {
 		return err
 	}
 	if !c.mayCreate(c.target.VM) {
@@ -47,12 +49,14 @@ func (c *call) up(ctx context.Context, args upArgs) error {
 
 // check takes only a registry's images. Any other name could be a file of the
 // host, which the guest would see as its disk, or another owner's VM.
-func (a upArgs) check() error {
+func (a upArgs) check(folder string) error {
 	const reference = `^[a-z0-9][a-z0-9-]*(\.[a-z0-9-]+)+(:\d+)?(/[a-z0-9][a-z0-9._-]*)+(:\w[\w.-]*|@sha256:[0-9a-f]+)$`
+	// A local host prefers a file of that name, and copy can make it a link to any other.
+	_, noFile := os.Lstat(filepath.Join(folder, a.Image))
 	switch {
 	case a.Image != "" && a.From != "":
 		return api.Errorf(api.Usage, "a VM comes from an image or from a snapshot, not from both")
-	case a.Image != "" && !regexp.MustCompile(reference).MatchString(a.Image):
+	case a.Image != "" && (noFile == nil || !regexp.MustCompile(reference).MatchString(a.Image)):
 		return api.Errorf(api.Usage, "%.200q is not a registry's image, such as %s", a.Image, api.DefaultImage).
 			WithFix("for a disk, an ISO or a local image, ask the user to set TART_IMAGE or --iso for this server")
 	}

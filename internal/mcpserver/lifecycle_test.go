@@ -53,7 +53,8 @@ func TestAnExistingVMKeepsItsSettingsAndAnotherOwnersIsNeverForced(t *testing.T)
 func TestAnImageCannotNameAFileOrVMOfTheHost(t *testing.T) {
 	r := start(t, Options{})
 	close(r.gate)
-	for _, image := range []string{"/etc/shadow", "~/disk.qcow2", "../disk.img", "a.b/../../disk:1", "theirs", "-x.y/z:1"} {
+	r.ok("copy", args{"direction": "pull", "local": "a.b/disk:1", "guest": "x"})
+	for _, image := range []string{"a.b/disk:1", "/etc/shadow", "~/disk.qcow2", "../disk.img", "a.b/../../disk:1", "theirs", "-x.y/z:1"} {
 		assert.Contains(t, r.fails("vm_up", args{"image": image}), "not a registry's image")
 	}
 	assert.Contains(t, r.fails("vm_up", args{"vm": "../x"}), "not a valid name")
