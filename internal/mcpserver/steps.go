@@ -95,6 +95,9 @@ func (s step) click(at *api.Point, timeout time.Duration) (api.Step, error) {
 	if len(targets) != 1 {
 		return api.Step{}, api.Errorf(api.Usage, "click takes exactly one of text, ref and at")
 	}
+	if s.Role != "" && s.Text == "" { // the desktop would click by the role alone
+		return api.Step{}, api.Errorf(api.Usage, "a click's role goes only with text")
+	}
 	press := &api.Click{Label: s.Text, Role: s.Role, Button: s.Button, Count: s.Count, Timeout: timeout}
 	if at != nil {
 		press.At = *at

@@ -87,6 +87,7 @@ func TestOneBadStepStopsAllOfThemBeforeAnyRuns(t *testing.T) {
 		"type has no ref":                           {"action": "type", "text": "x", "ref": "@e1"},
 		"drag needs at":                             {"action": "drag", "at": []int{}, "to": []int{1, 1}},
 		"exactly one of text, ref and at":           {"action": "click"},
+		"role goes only with text":                  {"action": "click", "at": []int{1, 1}, "role": "button", "timeout": 0.01},
 		"hyperspace":                                {"action": "key", "keys": "cmd+hyperspace"},
 		"a timeout is 0 to":                         {"action": "wait", "timeout": 1e30},
 		"count of clicks":                           {"action": "click", "at": []int{1, 1}, "count": 99},
