@@ -97,8 +97,8 @@ func explain(err error) string {
 	case failure.Kind == api.Refused:
 		next = "if a person has control, try again later; if the host is full, call vm_up with queue; " +
 			"if the VM is someone else's, leave it and call vm_up with a new name"
-	case strings.Contains(next, "tart-remote "):
-		next += " (that is the command line: use the matching tool, or tell the user)"
+	case strings.Contains(next, "tart-remote ") || strings.Contains(next, "--"):
+		next += " (that is the command line: use the matching tool or argument, or else tell the user)"
 	case next == "" && failure.Kind == api.Usage:
 		next = "correct the arguments and call again"
 	case next == "":

@@ -5,8 +5,12 @@ import (
 	"strings"
 )
 
-// maxText, in bytes, keeps a result under the 10,000 tokens at which clients warn.
-const maxText = 20_000
+const (
+	// maxText, in bytes, keeps a result under the 10,000 tokens at which clients warn.
+	maxText = 20_000
+	// longestLine is the most that a cut gives up to fall between two lines.
+	longestLine = 1000
+)
 
 // excerpt is a writer that keeps the start and the end of what it is given.
 type excerpt struct {
@@ -26,11 +30,19 @@ func (e *excerpt) Write(data []byte) (int, error) {
 }
 
 func (e *excerpt) String() string {
-	note := ""
-	if missing := e.total - int64(len(e.head)+len(e.tail)); missing > 0 {
+	head, tail, note := string(e.head), string(e.tail), ""
+	if e.total > int64(len(head)+len(tail)) {
+		// Part of an element's line would show a wrong coordinate.
+		if end := strings.LastIndexByte(head, '\n'); end >= 0 && len(head)-end <= longestLine {
+			head = head[:end]
+		}
+		if end := strings.IndexByte(tail, '\n'); end < longestLine {
+			tail = tail[end+1:]
+		}
+		missing := e.total - int64(len(head)+len(tail))
 		note = fmt.Sprintf("\n[%d of %d bytes cut here: ask for less, with a query, grep or head, or use copy]\n", missing, e.total)
 	}
-	return strings.ToValidUTF8(string(e.head)+note+string(e.tail), "?")
+	return strings.ToValidUTF8(head+note+tail, "?")
 }
 
 func cut(text string) string {

@@ -6,6 +6,7 @@ import (
 	"image/jpeg"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"unicode/utf8"
 
@@ -27,8 +28,11 @@ func TestTheToolsAreFewSmallAndAnnotated(t *testing.T) {
 	assert.LessOrEqual(t, len(encoded), 10_000)
 	assert.NotContains(t, string(encoded), `"null"`)
 
-	var readOnly, destructive []string
+	var readOnly, destructive, idempotent []string
 	for _, tool := range listed.Tools {
+		if tool.Annotations.IdempotentHint && !tool.Annotations.ReadOnlyHint {
+			idempotent = append(idempotent, tool.Name)
+		}
 		if tool.Annotations.ReadOnlyHint {
 			readOnly = append(readOnly, tool.Name)
 		}
@@ -38,6 +42,7 @@ func TestTheToolsAreFewSmallAndAnnotated(t *testing.T) {
 	}
 	assert.ElementsMatch(t, []string{"vm_list", "screenshot", "elements", "text"}, readOnly)
 	assert.ElementsMatch(t, []string{"vm_down", "snapshot", "act", "exec", "copy"}, destructive)
+	assert.ElementsMatch(t, []string{"vm_up", "vm_down"}, idempotent, "a second copy of a folder goes inside the first")
 }
 
 func TestEveryCoordinateIsAPixelOfTheImage(t *testing.T) {
@@ -107,6 +112,19 @@ func TestLongOutputKeepsBothEndsAndSaysWhatWasCut(t *testing.T) {
 	assert.Regexp(t, `(?s)^firsté.* of 2097161 bytes cut .*élast\n\[stderr\]\ncomplaint\n.*code 7`, text)
 
 	assert.Regexp(t, `(?s)so far.*killed after 10ms`, r.fails("exec", args{"command": "hang", "timeout": 0.01}))
+}
+
+func TestAListIsCutBetweenItsLines(t *testing.T) {
+	const element = `@e7 button "Save" 640,212` + "\n"
+	for line := range strings.Lines(cut(strings.Repeat(element, 1000))) {
+		if !strings.Contains(line, "bytes cut here") {
+			require.Equal(t, element, line)
+		}
+	}
+}
+
+func TestAFixThatNamesAFlagIsMarkedAsTheCommandLines(t *testing.T) {
+	assert.Contains(t, explain(api.Errorf(api.TimedOut, "it runs on").WithFix("add --force to pull the plug")), "tell the user")
 }
 
 func TestNoFileOutsideTheWorkingFolderIsReadOrWritten(t *testing.T) {
