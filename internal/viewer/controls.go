@@ -24,7 +24,7 @@ type controls struct {
 
 // run returns when the person leaves or the terminal has gone.
 func (c *controls) run(ctx context.Context, events <-chan event) {
-	defer func() { c.hands.do(c.gestures.flush()...) }()
+	defer func() { c.hands.leave(c.gestures.flush()...) }()
 	var clickEnded <-chan time.Time
 	for {
 		select {

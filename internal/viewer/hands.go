@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"tart-remote/pkg/api"
 )
@@ -44,6 +45,9 @@ type hands struct {
 	orders  chan order
 	// turns counts the times that control was handed back.
 	turns int
+	// Once the person has left, no notice is seen, so a failure is kept in lost.
+	left atomic.Bool
+	lost error
 }
 
 func (h *hands) do(steps ...api.Step) {
@@ -56,6 +60,13 @@ func (h *hands) handBack() {
 	if h.give(order{handBack: true}) {
 		h.turns++
 	}
+}
+
+// leave gives the last orders.
+func (h *hands) leave(steps ...api.Step) {
+	h.left.Store(true)
+	h.do(steps...)
+	close(h.orders)
 }
 
 // holds reports whether controller is this person, who has not handed back since.
@@ -71,11 +82,12 @@ func (h *hands) give(o order) bool {
 	}
 }
 
-// run returns once orders is closed and all of them are carried out.
-func (h *hands) run(ctx context.Context) {
+// run returns once the person has left and all orders are carried out.
+func (h *hands) run(ctx context.Context) error {
 	for number := 0; h.takeTurn(ctx, h.person.turn(number)); {
 		number++
 	}
+	return h.lost
 }
 
 // takeTurn sends input as viewer, and reports whether it ended by handing back.
@@ -97,7 +109,9 @@ func (h *hands) takeTurn(ctx context.Context, viewer api.ViewerID) bool {
 			steps = merge(steps, o.step)
 		}
 		if len(steps) > 0 && (o.handBack || len(h.orders) == 0 || len(steps) == maxBatch) {
-			if err := h.machine.Perform(ctx, api.Batch{Steps: steps, Viewer: viewer}, nil); err != nil {
+			if err := h.machine.Perform(ctx, api.Batch{Steps: steps, Viewer: viewer}, nil); err != nil && h.left.Load() {
+				h.lost = fmt.Errorf("not all of your last input arrived: %w", err)
+			} else if err != nil {
 				h.notify(err.Error())
 			}
 			steps = nil

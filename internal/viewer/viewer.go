@@ -119,23 +119,21 @@ func attend(ctx context.Context, machine api.Machine, d *display) error {
 			notify(e.Message)
 		}
 	})
-	ctx, end := context.WithCancel(ctx)
-	defer end()
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
 	group, ctx := errgroup.WithContext(ctx)
 
 	h := &hands{machine: machine, person: d.status.person, notify: notify, orders: make(chan order, maxQueue)}
 	c := &controls{readOnly: d.status.readOnly, hands: h, shown: d.shown.Load, notify: notify}
 	group.Go(unpanicked(func() error { return d.run(ctx) }))
 	group.Go(unpanicked(func() error {
-		defer close(h.orders)
 		c.run(ctx, d.terminal.events)
-		time.AfterFunc(lastInputPatience, end)
+		time.AfterFunc(lastInputPatience, func() { end(api.Errorf(api.TimedOut, "it took over %s", lastInputPatience)) })
 		return nil
 	}))
 	group.Go(unpanicked(func() error {
-		h.run(ctx)
-		end()
-		return nil
+		defer end(nil)
+		return h.run(ctx)
 	}))
 	return group.Wait()
 }

@@ -62,6 +62,13 @@ func TestARefusalIsShownAsPlainText(t *testing.T) {
 	r.await("another person has control | a person has  ]0;title control")
 }
 
+func TestInputThatFailsAfterLeavingIsAnError(t *testing.T) {
+	r := start(t, plainTerminal(), Options{})
+	r.change(func() { r.controller = "someone-else" })
+	r.input("\x1b[<0;50;5M\x1b[<0;50;5m\x1d") // the click is held back until then
+	assert.ErrorContains(t, <-r.ended, "not all of your last input arrived: a person has")
+}
+
 func TestClicksFollowTheWindowsSize(t *testing.T) {
 	r := start(t, plainTerminal(), Options{})
 	const tap = "\x1b[<2;21;11M\x1b[<2;21;11m"
