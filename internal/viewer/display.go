@@ -118,7 +118,11 @@ func (d *display) await(ctx context.Context) (*fetched, error) {
 
 // measure starts afresh in a window whose size, or font, has changed.
 func (d *display) measure(ctx context.Context) (err error) {
-	if err := d.send(ctx, askCellSize); err != nil {
+	questions := askCellSize
+	if d.graphics == Sixel {
+		questions += askSixelLimit // it is at most the window's size
+	}
+	if err := d.send(ctx, questions); err != nil {
 		return err
 	}
 	d.view, d.painter = api.View{}, nil

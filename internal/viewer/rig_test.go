@@ -163,11 +163,11 @@ func (r *rig) answer(answers map[string]string) {
 			if state != ansi.NormalState || used == len(pending)-1 && pending[used] == ansi.ESC {
 				break
 			}
+			r.stall.Lock()
 			if reply, asked := answers[string(sequence)]; asked {
-				r.stall.Lock()
 				_, _ = r.master.WriteString(reply)
-				r.stall.Unlock()
 			}
+			r.stall.Unlock()
 			pending = pending[used:]
 		}
 	}

@@ -84,6 +84,18 @@ func TestClicksFollowTheWindowsSize(t *testing.T) {
 	assert.Equal(t, api.Point{X: 410, Y: 420}, steps[1].Click.At)
 }
 
+func TestASixelPictureGrowsWithItsWindow(t *testing.T) {
+	answers := plainTerminal()
+	answers[askSixelLimit] = "\x1b[?2;0;200;100S"
+	r := start(t, answers, Options{Graphics: Sixel})
+	r.await(`"1;1;130;100`)
+	r.stall.Lock()
+	answers[askSixelLimit] = "\x1b[?2;0;400;200S"
+	r.stall.Unlock()
+	require.NoError(t, syscall.Kill(os.Getpid(), syscall.SIGWINCH))
+	r.await(`"1;1;270;200`)
+}
+
 func TestATerminalThatReportsPixelsClicksToThePixel(t *testing.T) {
 	answers := plainTerminal()
 	answers[askCellSize], answers[ansi.RequestModeMouseExtSgrPixel] = "\x1b[6;20;10t", "\x1b[?1016;2$y"
