@@ -91,7 +91,7 @@ func (j skillsJob) run(ctx context.Context, s *session) error {
 	}
 	for _, skill := range done.Skills {
 		if skill.Outcome == skills.Kept {
-			api.Warnf(ctx, "kept %s, which you have changed; delete it and run this again to get the current one", skill.Path)
+			api.Warnf(ctx, "kept %s, which you have changed or installed in another way; delete it and run this again to get the current one", skill.Path)
 		}
 	}
 	return report(s, done, done.print)
