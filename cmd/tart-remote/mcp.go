@@ -47,7 +47,7 @@ func parseMCP(c *cli.Context) (job, error) {
 		if options.Folder, err = os.Getwd(); err != nil {
 			return err
 		}
-		return mcpserver.Serve(ctx, s.host(), options, s.in, s.out)
+		return mcpserver.Serve(ctx, s.unpromptedHost(), options, s.in, s.out)
 	})(c)
 	return serve, cmp.Or(err, ideErr, parseFlag(c, "fit", &options.Fit, parseDisplay))
 }

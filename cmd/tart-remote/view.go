@@ -7,6 +7,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"tart-remote/internal/viewer"
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/remote"
 )
 
 func viewCommands() []command {
@@ -27,8 +29,24 @@ func viewCommands() []command {
 				options.VM = s.target.VM
 				options.In, _ = s.in.(*os.File) // the viewer refuses what is no terminal
 				options.Out, _ = s.out.(*os.File)
-				return viewer.Run(ctx, s.machine(), options)
+				if s.hostName != "" && s.remoteConfig().Ask != nil { // log in while the keyboard is free
+					if err := s.machine().Touch(ctx); err != nil {
+						return err
+					}
+				}
+				return viewer.Run(ctx, s.unpromptedHost().Machine(s.target), options)
 			}), err
 		},
 	}}
+}
+
+// unpromptedHost never asks for a password. It is for when the viewer or an agent
+// is reading the terminal, and would get some of the answer's keys.
+func (s *session) unpromptedHost() api.Host {
+	if s.hostName == "" {
+		return s.host()
+	}
+	config := s.remoteConfig()
+	config.Ask = nil
+	return remote.Connect(config)
 }
