@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/wait"
 )
 
 const (
@@ -73,7 +74,7 @@ func (d *display) run(ctx context.Context) error {
 			failures++
 			d.view.Version, d.status.notice = 0, next.err.Error()
 			err = d.drawStatus()
-			pause(ctx, retryPause)
+			_ = wait.Sleep(ctx, retryPause) // the loop ends with ctx
 		}
 		if err != nil {
 			return err
@@ -183,11 +184,4 @@ func (d *display) changedStatus() string {
 	}
 	d.drawn = line
 	return moveTo(image.Pt(0, d.window.cells.Y-1)) + line
-}
-
-func pause(ctx context.Context, length time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(length):
-	}
 }

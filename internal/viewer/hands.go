@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/wait"
 )
 
 const (
@@ -99,7 +100,7 @@ func (h *hands) takeTurn(ctx context.Context, viewer api.ViewerID) bool {
 	attending.Go(func() {
 		for ctx.Err() == nil {
 			_ = h.machine.Attend(ctx, viewer) // the display reports a lost VM
-			pause(ctx, retryPause)
+			_ = wait.Sleep(ctx, retryPause)   // the loop ends with ctx
 		}
 	})
 

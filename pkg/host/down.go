@@ -9,6 +9,7 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/vm"
+	"tart-remote/pkg/wait"
 )
 
 const (
@@ -92,7 +93,7 @@ func shutDown(ctx context.Context, f found, console vm.Console, force bool) erro
 	defer time.AfterFunc(forcedLimit+time.Second, func() {
 		api.Logf(ctx, "waiting up to %s for %s to shut down; --force pulls the plug", limit, f.Name)
 	}).Stop()
-	return vm.Poll(ctx, 50*time.Millisecond, func() (bool, error) {
+	return wait.Poll(ctx, 50*time.Millisecond, func() (bool, error) {
 		info, err := f.hypervisor.Inspect(f.Name)
 		return info.State != api.Running, err
 	})

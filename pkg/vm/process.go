@@ -1,14 +1,12 @@
 package vm
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -29,20 +27,6 @@ func LockHolder(path string) (pid int, held bool, err error) {
 		return 0, false, fmt.Errorf("asking who has locked %s: %w", path, err)
 	}
 	return int(lock.Pid), lock.Type != unix.F_UNLCK, nil
-}
-
-// Poll calls check until it reports true or fails, or ctx ends.
-func Poll(ctx context.Context, every time.Duration, check func() (bool, error)) error {
-	for {
-		if done, err := check(); done || err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(every):
-		}
-	}
 }
 
 // LogTail returns the last bytes of a log, or nothing if it cannot be read.

@@ -55,7 +55,7 @@ func linuxCourse(b *testing.B, guest testkit.VM) *course {
 
 // monitor returns a way to give QEMU a command.
 func monitor(b *testing.B, guest testkit.VM) func(command string, args qmp.Args) func() {
-	sockets, _ := filepath.Glob(filepath.Join(guest.State, "run", "qemu-*.ctl"))
+	sockets, _ := filepath.Glob(filepath.Join(guest.State, "run", "*.ctl"))
 	require.Len(b, sockets, 1)
 	conn, err := qmp.Dial(b.Context(), sockets[0])
 	require.NoError(b, err)

@@ -17,7 +17,7 @@ func BenchmarkRestore(b *testing.B) {
 	guest := sharedVM(b)
 	openWindow(guest, "mousepad --disable-server", "Mousepad")
 	saveSnapshot(guest, "benchmark")
-	sockets, err := filepath.Glob(filepath.Join(guest.State, "run", "qemu-*.ctl"))
+	sockets, err := filepath.Glob(filepath.Join(guest.State, "run", "*.ctl"))
 	require.NoError(b, err)
 	require.Len(b, sockets, 1)
 

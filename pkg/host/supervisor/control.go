@@ -7,7 +7,7 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/guest"
-	"tart-remote/pkg/vm"
+	"tart-remote/pkg/wait"
 	"tart-remote/pkg/wire"
 )
 
@@ -53,7 +53,7 @@ func (s *supervisor) handleControl(mux *http.ServeMux) {
 func (s *supervisor) awaitReady(ctx context.Context) error {
 	m := s.machine
 	if s.Spec.NoSSH {
-		return vm.Poll(ctx, 100*time.Millisecond, func() (bool, error) { return m.Prove(ctx, api.AbilityScreen) == nil, nil })
+		return wait.Poll(ctx, 100*time.Millisecond, func() (bool, error) { return m.Prove(ctx, api.AbilityScreen) == nil, nil })
 	}
 	if err := m.guest.Await(ctx); err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/guest"
-	"tart-remote/pkg/vm"
+	"tart-remote/pkg/wait"
 )
 
 const (
@@ -91,7 +91,7 @@ func (l launcher) launch(ctx context.Context, limit time.Duration) error {
 		return fmt.Errorf("launching %s: %w", l.app, err)
 	}
 	opened, seen := time.Now(), false
-	err := vm.Poll(ctx, pollEvery, func() (bool, error) {
+	err := wait.Poll(ctx, pollEvery, func() (bool, error) {
 		pids, err := l.processes(ctx)
 		if err != nil {
 			return false, err
@@ -141,7 +141,7 @@ func (l launcher) kill(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute,
 		api.Errorf(api.TimedOut, "%s hangs and cannot be killed", path.Base(l.app)).WithFix("restart the VM with `tart-remote vm-down` and `tart-remote vm-up`"))
 	defer cancel()
-	return vm.Poll(ctx, pollEvery, func() (bool, error) {
+	return wait.Poll(ctx, pollEvery, func() (bool, error) {
 		pids, err := l.processes(ctx)
 		if err != nil || len(pids) == 0 {
 			return true, err

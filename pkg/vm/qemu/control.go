@@ -10,6 +10,7 @@ import (
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/vm"
 	"tart-remote/pkg/vm/qemu/qmp"
+	"tart-remote/pkg/wait"
 )
 
 const (
@@ -148,7 +149,7 @@ func endLockHolder(ctx context.Context, path string) error {
 func awaitUnlock(ctx context.Context, path string) error {
 	ctx, cancel := context.WithTimeout(ctx, quitLimit)
 	defer cancel()
-	return vm.Poll(ctx, 10*time.Millisecond, func() (bool, error) {
+	return wait.Poll(ctx, 10*time.Millisecond, func() (bool, error) {
 		_, held, err := vm.LockHolder(path)
 		return !held, err
 	})

@@ -13,6 +13,7 @@ import (
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/daemon"
 	"tart-remote/pkg/vm"
+	"tart-remote/pkg/wait"
 )
 
 const (
@@ -52,7 +53,7 @@ func (h *Hypervisor) Start(ctx context.Context, spec vm.Spec) error {
 	// Giving up before Tart has the lock would leave a VM that runs unseen.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commandLimit)
 	defer cancel()
-	return vm.Poll(ctx, pollEvery, func() (bool, error) {
+	return wait.Poll(ctx, pollEvery, func() (bool, error) {
 		select {
 		case <-child.Exited:
 			return false, h.WhyStopped(spec)
@@ -132,5 +133,5 @@ func (h *Hypervisor) isRunning(name api.Name) bool {
 func (h *Hypervisor) awaitExit(ctx context.Context, name api.Name, limit time.Duration) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, api.Errorf(api.TimedOut, "%s still runs after %s", name, limit))
 	defer cancel()
-	return vm.Poll(ctx, pollEvery, func() (bool, error) { return !h.isRunning(name), nil })
+	return wait.Poll(ctx, pollEvery, func() (bool, error) { return !h.isRunning(name), nil })
 }
