@@ -8,8 +8,13 @@ import (
 	"tart-remote/pkg/api"
 )
 
-// controlLapse is how long a person keeps control with no input.
-const controlLapse = 2 * time.Minute
+const (
+	// controlLapse is how long a person keeps control with no input.
+	controlLapse = 2 * time.Minute
+	// unattendedLapse takes its place for a viewer that does not attend, and so
+	// could leave unnoticed. Its input may merely have arrived first.
+	unattendedLapse = 5 * time.Second
+)
 
 // hands gives the pointer and keyboard to one caller at a time, in order of
 // arrival, and to a person before any agent.
@@ -21,7 +26,9 @@ type hands struct {
 	waiting  int
 	person   api.ViewerID
 	personAt time.Time
-	last     inputMark
+	// attending counts each viewer's calls of Attend, which overlap when it reconnects.
+	attending map[api.ViewerID]int
+	last      inputMark
 }
 
 // inputMark tells whether any input was sent between two moments.
@@ -49,7 +56,9 @@ const (
 // turnKey marks the context of a turn, so that its holder can borrow it again.
 type turnKey struct{}
 
-func newHands() *hands { return &hands{taken: make(chan struct{}, 1)} }
+func newHands() *hands {
+	return &hands{taken: make(chan struct{}, 1), attending: map[api.ViewerID]int{}}
+}
 
 func errPersonHasControl() error {
 	return api.Errorf(api.Refused, "a person has control of this VM through `tart-remote view`").
@@ -159,9 +168,19 @@ func (h *hands) admit(viewer api.ViewerID) error {
 	return nil
 }
 
-func (h *hands) handBack(viewer api.ViewerID) {
+func (h *hands) arrive(viewer api.ViewerID) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.attending[viewer]++
+}
+
+func (h *hands) leave(viewer api.ViewerID) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.attending[viewer]--; h.attending[viewer] > 0 {
+		return
+	}
+	delete(h.attending, viewer)
 	if h.person == viewer {
 		h.person = ""
 	}
@@ -174,7 +193,7 @@ func (h *hands) controller() api.ViewerID {
 }
 
 func (h *hands) controllerLocked() api.ViewerID {
-	if time.Since(h.personAt) >= controlLapse {
+	if idle := time.Since(h.personAt); idle >= controlLapse || idle >= unattendedLapse && h.attending[h.person] == 0 {
 		return ""
 	}
 	return h.person

@@ -103,7 +103,8 @@ func (d *Desktop) viewGap() time.Duration {
 
 // Attend blocks until ctx ends, and then gives up any control that viewer has.
 func (d *Desktop) Attend(ctx context.Context, viewer api.ViewerID) error {
-	defer d.hands.handBack(viewer)
+	d.hands.arrive(viewer)
+	defer d.hands.leave(viewer)
 	select {
 	case <-ctx.Done():
 	case <-d.life.Done():

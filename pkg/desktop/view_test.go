@@ -17,6 +17,12 @@ func (r *rig) asPerson(viewer api.ViewerID, steps ...api.Step) error {
 	return r.Perform(r.t.Context(), api.Batch{Viewer: viewer, Steps: steps}, nil)
 }
 
+func (r *rig) attend(viewer api.ViewerID) (leave func()) {
+	ctx, cancel := context.WithCancel(r.t.Context())
+	ended := background(func() error { return r.Attend(ctx, viewer) })
+	return func() { cancel(); <-ended }
+}
+
 func (r *rig) next(after api.View) api.View {
 	r.t.Helper()
 	view, err := r.NextView(r.t.Context(), api.ViewRequest{After: after.Version, Fit: api.Size{Width: 100, Height: 100}})
@@ -38,6 +44,7 @@ func TestAViewComesOnlyWhenTheScreenOrTheControlChanges(t *testing.T) {
 		assert.InDelta(t, 20, r.elapsed().Seconds(), 0.3)
 		assert.Zero(t, shade(decode(t, &second.Picture), 5, 5))
 
+		defer r.attend("ann")()
 		require.NoError(t, r.asPerson("ann", clickAt(1, 1)))
 		third := r.next(second)
 		assert.EqualValues(t, "ann", third.Controller)
@@ -86,6 +93,7 @@ func TestAPersonTakesOverAtOnceAndAgentsMayOnlyLook(t *testing.T) {
 
 func TestControlLapsesAfterTwoIdleMinutes(t *testing.T) {
 	scenario(t, func(t *testing.T, r *rig) {
+		defer r.attend("ann")()
 		for range 2 {
 			require.NoError(t, r.asPerson("ann", clickAt(1, 1)))
 			time.Sleep(119 * time.Second)
@@ -98,17 +106,33 @@ func TestControlLapsesAfterTwoIdleMinutes(t *testing.T) {
 
 func TestControlEndsWhenItsViewerLeaves(t *testing.T) {
 	scenario(t, func(t *testing.T, r *rig) {
-		attend := func(viewer api.ViewerID) (leave func()) {
-			ctx, cancel := context.WithCancel(t.Context())
-			ended := background(func() error { return r.Attend(ctx, viewer) })
-			return func() { cancel(); <-ended }
-		}
-		annLeaves, bobLeaves := attend("ann"), attend("bob")
+		annLeaves, bobLeaves := r.attend("ann"), r.attend("bob")
 		require.NoError(t, r.do(clickAt(2, 2)), "watching takes nothing")
 		require.NoError(t, r.asPerson("ann", clickAt(1, 1)))
 		bobLeaves()
 		fails(t, r.do(clickAt(2, 2)), api.Refused, "a person has control")
 		annLeaves()
 		require.NoError(t, r.do(clickAt(2, 2)))
+	})
+}
+
+func TestAViewerThatDoesNotAttendSoonLosesControl(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig) {
+		require.NoError(t, r.asPerson("ann", clickAt(1, 1)))
+		time.Sleep(2 * time.Second)
+		fails(t, r.do(clickAt(2, 2)), api.Refused, "a person has control")
+		time.Sleep(3 * time.Second)
+		require.NoError(t, r.do(clickAt(2, 2)))
+	})
+}
+
+func TestControlOutlivesAViewersEarlierConnection(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig) {
+		earlierEnds := r.attend("ann")
+		defer r.attend("ann")()
+		require.NoError(t, r.asPerson("ann", clickAt(1, 1)))
+		earlierEnds()
+		time.Sleep(time.Minute)
+		fails(t, r.do(clickAt(2, 2)), api.Refused, "a person has control")
 	})
 }
