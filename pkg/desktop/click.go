@@ -141,10 +141,12 @@ func (s *search) sight(ctx context.Context, lastResort bool) (Walk, sighting, er
 
 func targetOf(node Node, from origin, walk Walk) *target {
 	found := &target{Node: node, from: from}
-	if from == fromOCR {
+	switch from {
+	case fromOCR:
 		found.label = node.Label
-	} else {
+	case fromWalk:
 		found.label, found.role = walk.nameOf(node)
+	case fromWindows: // a label is looked for in the front app alone
 	}
 	return found
 }
@@ -185,7 +187,7 @@ func (s *search) lookForRef(ctx context.Context) (*target, error) {
 			WithFix("try again once the app is less busy")
 	case i < 0:
 		return nil, errStale(ref, "its "+meant.role+" has gone or changed")
-	case walk.covered(walk.Nodes[i]):
+	case walk.covered(walk.Nodes[i]), meant.from == fromWindows && slices.ContainsFunc(walk.Nodes[:i], walk.Nodes[i].under):
 		return nil, errStale(ref, "its "+meant.role+" is behind another window")
 	case walk.Nodes[i].disabled():
 		return nil, api.Errorf(api.Failed, "%s is disabled", ref)

@@ -66,7 +66,7 @@ func (d *Desktop) nodes(ctx context.Context, only api.DriverName, from origin) (
 
 func (d *Desktop) list(listing *api.Listing, nodes []Node, from origin, match string) {
 	for _, node := range nodes {
-		if !node.holds(match) && !holds(node.Role, match) && (from != fromOCR || !readsAs(node.Label, match)) {
+		if !holds(node.Label, match) && !holds(node.Value, match) && !holds(node.Role, match) && (from != fromOCR || !readsAs(node.Label, match)) {
 			continue
 		}
 		node.Ref = d.refs.issue(node, from)
@@ -76,8 +76,6 @@ func (d *Desktop) list(listing *api.Listing, nodes []Node, from origin, match st
 		listing.Elements = append(listing.Elements, node.Element)
 	}
 }
-
-func (n Node) holds(text string) bool { return holds(n.Label, text) || holds(n.Value, text) }
 
 // Text reads the front window.
 func (d *Desktop) Text(ctx context.Context) (api.WindowText, error) {
@@ -94,20 +92,28 @@ func (d *Desktop) Text(ctx context.Context) (api.WindowText, error) {
 		return api.WindowText{}, err
 	}
 	if window, ok := walk.frontWindow(); ok {
-		lines = slices.DeleteFunc(slices.Clone(lines), func(line Line) bool { return !line.node().Frame.Image().Overlaps(window.Image()) })
+		lines = slices.DeleteFunc(slices.Clone(lines), func(line Line) bool { return !line.node().Frame.Image().Overlaps(window.Frame.Image()) })
 	}
 	return api.WindowText{Text: joinLines(lines), Source: api.FromOCR}, nil
 }
 
-// text is the labels and values of the front window, one to a line.
+// text is the labels and values of the front window, one to a line. A field
+// does not repeat the text that labels it, but two equal cells both count.
 func (w Walk) text() string {
 	var lines []string
+	var last Node
 	for _, node := range w.Nodes {
-		if node.InFrontWindow {
-			lines = append(lines, node.Label, node.Value)
+		if !node.InFrontWindow {
+			continue
+		}
+		if labelled := last.Role == roleText && node.Role != roleText && node.Label == last.name(); !labelled {
+			lines = append(lines, node.Label)
+		}
+		if last = node; node.Value != node.Label {
+			lines = append(lines, node.Value)
 		}
 	}
-	return strings.Join(slices.Compact(slices.DeleteFunc(lines, func(line string) bool { return line == "" })), "\n")
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 }
 
 // joinLines puts what stands side by side on one line, as a table's row.

@@ -35,28 +35,32 @@ func bare(label string) string {
 func holds(text, part string) bool { return strings.Contains(plain(text), plain(part)) }
 
 // holdsWords is like holds, but does not find OK in Bookmarks.
-func holdsWords(text, words string) bool {
-	text, words = plain(text), bare(words)
+func holdsWords(text, words string) bool { return holdsUnsplit(plain(text), bare(words), inWord) }
+
+// shows is like holds, but does not find "0 failed" in "10 failed".
+func shows(text, part string) bool { return holdsUnsplit(plain(text), plain(part), unicode.IsDigit) }
+
+// holdsUnsplit finds part where neither of its ends splits a run of joined characters.
+func holdsUnsplit(text, part string, joined func(rune) bool) bool {
+	splits := func(at int) bool {
+		before, _ := utf8.DecodeLastRuneInString(text[:at])
+		after, _ := utf8.DecodeRuneInString(text[at:])
+		return joined(before) && joined(after)
+	}
 	for from := 0; ; from++ {
-		i := strings.Index(text[from:], words)
+		i := strings.Index(text[from:], part)
 		if i < 0 {
 			return false
 		}
-		from += i
-		if !splitsWord(text, from) && !splitsWord(text, from+len(words)) {
+		if from += i; !splits(from) && !splits(from+len(part)) {
 			return true
 		}
 	}
 }
 
-func splitsWord(text string, at int) bool {
-	inWord := func(r rune) bool {
-		unspaced := unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
-		return !unspaced && (unicode.IsLetter(r) || unicode.IsDigit(r))
-	}
-	before, _ := utf8.DecodeLastRuneInString(text[:at])
-	after, _ := utf8.DecodeRuneInString(text[at:])
-	return inWord(before) && inWord(after)
+func inWord(r rune) bool {
+	unspaced := unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+	return !unspaced && (unicode.IsLetter(r) || unicode.IsDigit(r))
 }
 
 // shape is text as far as OCR can be trusted with it.
@@ -118,5 +122,5 @@ func runs(words []string, wanted string) [][2]int {
 // readsAs reports whether text found by OCR holds wanted. Lookalikes count in
 // whole words only, or "10" would be in "Hello".
 func readsAs(read, wanted string) bool {
-	return holds(read, wanted) || len(runs(strings.Fields(read), wanted)) > 0
+	return shows(read, wanted) || len(runs(strings.Fields(read), wanted)) > 0
 }

@@ -141,6 +141,26 @@ func TestARefFollowsItsControlAndGoesStaleWithIt(t *testing.T) {
 	})
 }
 
+func TestAWindowsRefIsClickedOnlyWhereItShowsAndHasNoLabelToReplay(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig) {
+		second, third := node("window", "Mail", 150, 50), node("window", "Notes", 152, 50)
+		second.InFrontWindow, third.InFrontWindow = false, false
+		r.shows(node("window", "Editor", 50, 50), second, third)
+		r.list(api.ElementQuery{Windows: true})
+		assert.Equal(t, api.Outcome{At: &api.Point{X: 150, Y: 50}}, r.outcome(clickRef("@e2")))
+		fails(t, r.do(clickRef("@e3")), api.Failed, "behind another window")
+	})
+}
+
+func TestTextKeepsEqualCellsAndNamesAFieldOnce(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig) {
+		r.shows(node("text", "Name:", 20, 50), node("textfield", "Name:", 50, 50), node("cell", "0", 20, 70), node("cell", "0", 50, 70))
+		text, err := r.Text(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, "Name:\n0\n0", text.Text)
+	})
+}
+
 func TestTextComesFromTheTreeOrElseFromOCR(t *testing.T) {
 	scenario(t, func(t *testing.T, r *rig) {
 		document, menu := node("textarea", "", 50, 50), node("menu", "File", 20, 110)
@@ -225,6 +245,17 @@ func TestAWaitEndsAsSoonAsItIsTrue(t *testing.T) {
 		require.NoError(t, r.do(waiting(api.Wait{Gone: "Saving"}), waiting(api.Wait{Text: "Saved"})))
 		assert.InDelta(t, 5, r.elapsed().Seconds(), 0.5)
 		fails(t, r.do(waiting(api.Wait{Text: "Lost", Timeout: time.Second})), api.TimedOut, `"Lost" did not appear within 1s`)
+	})
+}
+
+func TestAWaitDoesNotFindANumberInALongerOne(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig) {
+		r.shows(node("text", "10 failed in step 12", 50, 50))
+		r.reads(line("10 failed in step 12", 0, 0))
+		for _, text := range []string{"0 failed", "step 1"} {
+			fails(t, r.do(waiting(api.Wait{Text: text, Timeout: 1})), api.TimedOut, "did not appear")
+		}
+		require.NoError(t, r.do(waiting(api.Wait{Text: "10 fail"}), waiting(api.Wait{Gone: "0 failed"})))
 	})
 }
 

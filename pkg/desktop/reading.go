@@ -41,13 +41,13 @@ func (d *Desktop) walk(ctx context.Context, only api.DriverName) (Walk, error) {
 	return walk, nil
 }
 
-func (w Walk) frontWindow() (api.Rect, bool) {
+func (w Walk) frontWindow() (Node, bool) {
 	for _, node := range w.Nodes {
 		if node.isWindow() && node.InFrontWindow {
-			return node.Frame, true
+			return node, true
 		}
 	}
-	return api.Rect{}, false
+	return Node{}, false
 }
 
 // telling reports whether the tree says what the app shows.
@@ -57,7 +57,7 @@ func (w Walk) telling() bool {
 		if !hasWindow || node.Role == roleMenuItem {
 			return !node.isWindow()
 		}
-		inContent := node.Role == roleMenu || node.Frame.Centre().Y > window.Y+titleBarHeight
+		inContent := node.Role == roleMenu || node.Frame.Centre().Y > window.Frame.Y+titleBarHeight
 		return node.InFrontWindow && !node.isWindow() && inContent
 	})
 }

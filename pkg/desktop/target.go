@@ -2,6 +2,7 @@ package desktop
 
 import (
 	"fmt"
+	"image"
 	"slices"
 	"strings"
 
@@ -107,10 +108,12 @@ func (w Walk) nameOf(node Node) (label, role string) {
 // covered reports whether the app's front window lies over a node of another.
 func (w Walk) covered(node Node) bool {
 	window, ok := w.frontWindow()
-	centre := node.Frame.Centre()
 	floats := node.Role == roleMenu || node.Role == roleMenuItem
-	return ok && !node.InFrontWindow && !floats && (api.Rect{X: centre.X, Y: centre.Y, Width: 1, Height: 1}).Image().In(window.Image())
+	return ok && !node.InFrontWindow && !floats && node.under(window)
 }
+
+// under reports whether a window's frame holds the point at which n is clicked.
+func (n Node) under(window Node) bool { return image.Point(n.Frame.Centre()).In(window.Frame.Image()) }
 
 func describe(click api.Click) string {
 	if click.Label == "" {

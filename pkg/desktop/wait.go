@@ -79,7 +79,7 @@ func (l *lookout) sees(ctx context.Context, last bool) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if slices.ContainsFunc(walk.Nodes, func(n Node) bool { return n.holds(l.text) }) {
+	if slices.ContainsFunc(walk.Nodes, func(n Node) bool { return shows(n.Label, l.text) || shows(n.Value, l.text) }) {
 		l.wasInTree = true
 		return true, nil
 	}
