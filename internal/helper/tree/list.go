@@ -85,15 +85,16 @@ func readingOrder(a, b image.Rectangle) int {
 }
 
 // absorbText names a nameless control after its first text, and drops text
-// that repeats the name.
+// that repeats the name. A second cell that does so is data, and stays.
 func (b *branch) absorbText() {
-	inside := flatten(nil, b)[1:]
+	inside, tookCell := flatten(nil, b)[1:], false
 	for _, inner := range slices.Concat(slices.DeleteFunc(slices.Clone(inside), (*branch).isImage), inside) { // an icon's name comes last
-		if inner.layer != b.layer || !inner.isPlain() || inner.node.Label == "" {
+		if inner.layer != b.layer || !inner.isPlain() || inner.node.Label == "" || tookCell && inner.node.Role == Cell {
 			continue
 		}
 		b.node.Label = cmp.Or(b.node.Label, inner.node.Label)
 		if inner.node.Label == b.node.Label || b.node.Role == Text && strings.Contains(b.node.Label, inner.node.Label) {
+			tookCell = tookCell || inner.node.Role == Cell
 			inner.node.Role = ""
 		}
 	}

@@ -68,3 +68,16 @@ func TestAPasswordsValueAndChildrenAreDroppedWhateverTheSystemSays(t *testing.T)
 	require.Len(t, result.Nodes, 1)
 	assert.Empty(t, result.Nodes[0].Value)
 }
+
+func TestARowTakesItsNameFromOneCellAndKeepsTheEqualOnes(t *testing.T) {
+	result := walk(t.Context(), func(n int, it *Item[int]) {
+		if it.Role, it.Label = Cell, "0"; n == 0 {
+			it.Role, it.Label, it.Children = Row, "", []int{1, 2, 3}
+		}
+	})
+	var listed []string
+	for _, node := range result.Nodes {
+		listed = append(listed, node.Role+" "+node.Label)
+	}
+	assert.Equal(t, []string{"row 0", "cell 0", "cell 0"}, listed)
+}
