@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -32,7 +31,7 @@ const (
 type Line struct {
 	Number int
 	Words  []string
-	// Operator is the first word such as && or > that stands without quotes.
+	// Operator is the first of a shell's, such as && or >, that stands without quotes.
 	Operator string
 }
 
@@ -45,7 +44,8 @@ var (
 	escapedWord = regexp.MustCompile(`^\$'(?:[^'\\]|\\.)*'$`)
 	nextWord    = regexp.MustCompile(`^(?:\$'(?:[^'\\]|\\.)*'|[^ \t'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+`)
 	quoted      = regexp.MustCompile(`\\.|'[^']*'|"(?:[^"\\]|\\.)*"`)
-	operators   = []string{"&&", "||", ";", "|", "&", ">", ">>", "<"}
+	// operator passes over those in a URL, a tag or a prompt.
+	operator = regexp.MustCompile(`^(?:&&|\|\||[&|<])$|^\d?>>?|;$`)
 )
 
 // ReadText reads up to limit bytes of text, in UTF-8 or, by its byte order mark, UTF-16.
@@ -99,8 +99,8 @@ func (l *Line) split(rest string) error {
 		if err != nil {
 			return api.Errorf(api.Usage, "cannot read the word %.40s: %w", raw, err)
 		}
-		if l.Words = append(l.Words, word); l.Operator == "" && slices.Contains(operators, raw) {
-			l.Operator = raw
+		if l.Words = append(l.Words, word); l.Operator == "" {
+			l.Operator = operator.FindString(unquotedPart(raw))
 		}
 	}
 }
@@ -108,9 +108,14 @@ func (l *Line) split(rest string) error {
 // isBlank also takes the byte order mark that joining two files leaves.
 func isBlank(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }
 
+// unquotedPart leaves only the first character of each quote or escape in a word.
+func unquotedPart(raw string) string {
+	return quoted.ReplaceAllStringFunc(raw, func(part string) string { return part[:1] })
+}
+
 func unquote(raw string) (string, error) {
 	if !escapedWord.MatchString(raw) {
-		if strings.Contains(quoted.ReplaceAllStringFunc(raw, func(part string) string { return part[:1] }), "$'") {
+		if strings.Contains(unquotedPart(raw), "$'") {
 			return "", errors.New("$'...' must be a word of its own")
 		}
 		words, err := shellquote.Split(raw)

@@ -39,6 +39,17 @@ func TestAScriptReadsTheSameHoweverItWasSaved(t *testing.T) {
 	}
 }
 
+func TestOnlyAnUnquotedOperatorIsOne(t *testing.T) {
+	for text, operator := range map[string]string{
+		`a "b";`: ";", `a >>"b"`: ">>", `a 2>&1`: "2>", `a | b; c`: "|",
+		`a 'b;' b\; $'\';' '>b' "2>" Shell> a=1&b=2 <b>`: "",
+	} {
+		lines, err := script.Parse(text)
+		require.NoError(t, err)
+		assert.Equal(t, operator, lines[0].Operator, text)
+	}
+}
+
 func TestABadScriptIsRefusedWithItsLine(t *testing.T) {
 	for text, cause := range map[string]string{
 		"key a\ntype it's\ntype it's": "line 2: a quote is not closed",
