@@ -120,6 +120,14 @@ func (d linuxDesktop) TestPasteReplacesTheSelection(t *testing.T) {
 	d.typeNotes(t, api.Typing{Text: scripts(500), Paste: true})
 }
 
+func (d linuxDesktop) TestAPastedSecretDoesNotStayOnTheClipboard(t *testing.T) {
+	d.openForm(t)
+	d.typeNotes(t, api.Typing{Text: "hunter2", Paste: true, Secret: true})
+	text, err := d.ReadClipboard(t.Context())
+	require.NoError(t, err)
+	assert.Empty(t, text)
+}
+
 func (d linuxDesktop) TestEveryNamedKeyArrivesAsItsOwnSymbol(t *testing.T) {
 	events := d.open(t, "Event Tester", "xev", "-event", "keyboard")
 	want := strings.Fields(`Return Tab space Escape BackSpace Delete Insert Home End Prior Next Up Down Left Right Menu

@@ -2,6 +2,7 @@ package x11
 
 import (
 	"context"
+	"maps"
 	"regexp"
 	"sync"
 	"time"
@@ -154,16 +155,26 @@ func (d *Display) proveClipboard(ctx context.Context) error {
 
 var terminals = regexp.MustCompile(`(?i)term|konsole|rxvt|kitty|alacritty|tilix|ghostty|ptyxis|kgx|^st(-|$)`)
 
+// forget empties the selections that hold a text.
+func (c *clipboard) forget(text string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	maps.DeleteFunc(c.texts, func(_ xproto.Atom, held string) bool { return held == text })
+}
+
 // paste returns once an app has fetched the text.
-func (d *Display) paste(ctx context.Context, text string) error {
+func (d *Display) paste(ctx context.Context, typing api.Typing) error {
+	if typing.Secret {
+		defer d.clipboard.forget(typing.Text)
+	}
 	modifier, key := api.Ctrl, api.Key("v")
-	err := d.WriteClipboard(ctx, text)
+	err := d.WriteClipboard(ctx, typing.Text)
 	// Terminals pass Ctrl+V on. They all paste at Shift+Insert, some of them the
 	// primary selection, which is best left alone elsewhere: an editor that loses
 	// it drops the selection that the paste should replace.
 	if err == nil && terminals.MatchString(d.describe(d.focus()).App) {
 		modifier, key = api.Shift, "insert"
-		err = d.own(xproto.AtomPrimary, text)
+		err = d.own(xproto.AtomPrimary, typing.Text)
 	}
 	if err != nil {
 		return err
@@ -177,7 +188,8 @@ func (d *Display) paste(ctx context.Context, text string) error {
 	}
 	select {
 	case <-d.clipboard.served:
-		_, err := d.keepStep(ctx, true, false)
+		// A clipboard manager may have asked first, and a secret is about to go.
+		_, err := d.keepStep(ctx, true, typing.Secret)
 		return err
 	case <-time.After(answerLimit):
 		return api.Errorf(api.Failed, "no app took the pasted text in %s", answerLimit).WithFix("click a text field first")

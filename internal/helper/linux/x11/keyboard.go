@@ -29,7 +29,7 @@ type keyboard struct {
 // Type implements desktop.Keyboard.
 func (d *Display) Type(ctx context.Context, typing api.Typing) error {
 	if typing.Paste {
-		return d.paste(ctx, typing.Text)
+		return d.paste(ctx, typing)
 	}
 	return d.Press(ctx, []api.Stroke{{Kind: api.KeyText, Text: typing.Text}})
 }
