@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -59,13 +60,18 @@ func stopTrace(ctx context.Context, s *session, dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := s.machine().StopTrace(ctx, writer.Add); err != nil {
+	if err := s.machine().ReadTrace(ctx, writer.Add); err != nil {
 		return err
 	}
 	if writer.Omitted > 0 {
 		api.Warnf(ctx, "the script cannot repeat all that was done; its comments say what is left out")
 	}
-	return errors.Join(scriptFile.commit(), writer.Close(), pageFile.commit())
+	for _, finish := range []func() error{writer.Close, scriptFile.commit, pageFile.commit} {
+		if err := finish(); err != nil {
+			return fmt.Errorf("the trace is still running, because it could not be saved: %w", err)
+		}
+	}
+	return s.machine().EndTrace(ctx)
 }
 
 // openTraceFile spares a script that may have been edited since it was written.

@@ -156,10 +156,10 @@ func (r *run) trace(ctx context.Context) (string, error) {
 	moveErr := r.performAll(ctx, "", api.Step{Move: &to})
 	traced := false
 	r.command("trace", "stop", "trace")
-	err := errors.Join(moveErr, r.machine().StopTrace(ctx, func(entry api.TraceEntry) error {
+	err := errors.Join(moveErr, r.machine().ReadTrace(ctx, func(entry api.TraceEntry) error {
 		traced = traced || entry.Step != nil && entry.Step.Move != nil && *entry.Step.Move == to && entry.Outcome.Picture != nil
 		return nil
-	}))
+	}), r.machine().EndTrace(ctx))
 	if err == nil && !traced {
 		err = errors.New("the trace lacks the move, or its picture")
 	}

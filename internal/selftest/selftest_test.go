@@ -52,7 +52,8 @@ func (pretender) StartIDE(context.Context, api.IDELaunch) error                 
 func (pretender) StartRecording(context.Context) error                          { return nil }
 func (pretender) StopRecording(context.Context, api.Container, io.Writer) error { return nil }
 func (pretender) StartTrace(context.Context) error                              { return nil }
-func (pretender) StopTrace(context.Context, func(api.TraceEntry) error) error   { return nil }
+func (pretender) EndTrace(context.Context) error                                { return nil }
+func (pretender) ReadTrace(context.Context, func(api.TraceEntry) error) error   { return nil }
 func (pretender) Clipboard(context.Context) (string, error)                     { return "", nil }
 func (pretender) Text(context.Context) (api.WindowText, error)                  { return api.WindowText{}, nil }
 func (pretender) Elements(context.Context, api.ElementQuery) (api.Listing, error) {

@@ -8,9 +8,10 @@ import (
 // Tracing notes what is done to a VM, so that it can be shown and replayed.
 type Tracing interface {
 	StartTrace(ctx context.Context) error
-	// StopTrace hands over the entries in order. If it fails, it can be called
-	// again.
-	StopTrace(ctx context.Context, each func(TraceEntry) error) error
+	// ReadTrace hands over the entries in order. The trace runs on.
+	ReadTrace(ctx context.Context, each func(TraceEntry) error) error
+	// EndTrace deletes the trace, so call it once the entries are safe.
+	EndTrace(ctx context.Context) error
 }
 
 // TraceEntry is one thing that was done. One of Step, Command, Opened and

@@ -156,11 +156,11 @@ func (j *journal) read(each func(line []byte) error) error {
 	return err
 }
 
-func (j *journal) drain(ctx context.Context, each func(api.TraceEntry) error) error {
+func (j *journal) handOver(ctx context.Context, each func(api.TraceEntry) error) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	var last time.Time
-	err := j.read(func(line []byte) error {
+	return j.read(func(line []byte) error {
 		var entry api.TraceEntry
 		if json.Unmarshal(line, &entry) != nil {
 			entry = api.TraceEntry{Time: last, Omitted: "something whose entry was cut short, by a full disk or a crash"}
@@ -168,9 +168,11 @@ func (j *journal) drain(ctx context.Context, each func(api.TraceEntry) error) er
 		last = entry.Time
 		return errors.Join(each(entry), context.Cause(ctx))
 	})
-	if err != nil {
-		return err
-	}
+}
+
+func (j *journal) end() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	j.active.Store(false)
-	return os.Remove(j.path)
+	return os.RemoveAll(j.path)
 }

@@ -37,17 +37,19 @@ func (r *Recorder) StartTrace(context.Context) error {
 	return r.journal.start()
 }
 
-// StopTrace hands over the entries, the last a screenshot of how things ended,
-// and ends the trace once all are taken.
-func (r *Recorder) StopTrace(ctx context.Context, each func(api.TraceEntry) error) error {
+// ReadTrace hands over the entries, the last a screenshot of how things ended.
+func (r *Recorder) ReadTrace(ctx context.Context, each func(api.TraceEntry) error) error {
 	if r.journal.running() {
 		if end := r.look(ctx); end.Picture != nil {
 			// Only a picture is lost if this fails.
 			_ = r.journal.append(api.TraceEntry{Time: time.Now(), Step: &api.Step{Screenshot: &api.Screenshot{}}, Outcome: end})
 		}
 	}
-	return r.journal.drain(ctx, each)
+	return r.journal.handOver(ctx, each)
 }
+
+// EndTrace deletes the trace.
+func (r *Recorder) EndTrace(context.Context) error { return r.journal.end() }
 
 // Perform is the desktop's, with an entry for each step.
 func (r *Recorder) Perform(ctx context.Context, batch api.Batch, done func(api.Outcome) error) error {

@@ -68,7 +68,8 @@ func started(t *testing.T) (*trace.Recorder, *guest, string) {
 // stop returns the entries but for screenshots.
 func stop(t *testing.T, recorder *trace.Recorder) (entries []api.TraceEntry) {
 	t.Helper()
-	require.NoError(t, recorder.StopTrace(t.Context(), func(e api.TraceEntry) error { entries = append(entries, e); return nil }))
+	require.NoError(t, recorder.ReadTrace(t.Context(), func(e api.TraceEntry) error { entries = append(entries, e); return nil }))
+	require.NoError(t, recorder.EndTrace(t.Context()))
 	last := entries[len(entries)-1]
 	assert.True(t, last.Outcome.Picture != nil || len(entries) > trace.MaxEntries, "the end is shown")
 	return slices.DeleteFunc(entries, func(e api.TraceEntry) bool { return e.Step != nil && e.Step.Screenshot != nil })
@@ -97,7 +98,7 @@ func TestATraceHasWhatWasDoneBetweenStartAndStop(t *testing.T) {
 	assert.Equal(t, "exit 1", entries[2].Failure)
 	assert.Equal(t, "Notes", entries[3].Opened)
 	assert.NoFileExists(t, file)
-	require.ErrorContains(t, recorder.StopTrace(t.Context(), nil), "no trace")
+	require.ErrorContains(t, recorder.ReadTrace(t.Context(), nil), "no trace")
 }
 
 func TestNoSecretReachesTheDisk(t *testing.T) {
@@ -132,7 +133,8 @@ func TestATraceOutlivesItsSupervisorAndAFailedStop(t *testing.T) {
 
 	recorder = trace.NewRecorder(filepath.Dir(file), g)
 	require.NoError(t, recorder.Perform(t.Context(), typing("b"), nil))
-	require.ErrorIs(t, recorder.StopTrace(t.Context(), func(api.TraceEntry) error { return assert.AnError }), assert.AnError)
+	require.ErrorIs(t, recorder.ReadTrace(t.Context(), func(api.TraceEntry) error { return assert.AnError }), assert.AnError)
+	require.NoError(t, recorder.ReadTrace(t.Context(), func(api.TraceEntry) error { return nil }), "and then the caller's disk is full")
 	entries := stop(t, recorder)
 	require.Len(t, entries, 3)
 	assert.Equal(t, "a", entries[0].Step.Type.Text)
@@ -145,7 +147,7 @@ func TestATraceOfANewerFormatIsLeftAlone(t *testing.T) {
 	require.NoError(t, os.WriteFile(file, []byte(`{"format":2}`), 0o600))
 	recorder := trace.NewRecorder(filepath.Dir(file), g)
 	require.NoError(t, recorder.Perform(t.Context(), typing("a"), nil))
-	require.ErrorContains(t, recorder.StopTrace(t.Context(), nil), "not a trace of format 1")
+	require.ErrorContains(t, recorder.ReadTrace(t.Context(), nil), "not a trace of format 1")
 	saved, err := os.ReadFile(file)
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"format":2}`, string(saved))

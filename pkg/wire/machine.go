@@ -38,7 +38,8 @@ const (
 	callOpen           Call[aimed[string], api.None]               = "machine/open"
 	callStartIDE       Call[aimed[api.IDELaunch], api.None]        = "machine/start-ide"
 	callStartTrace     Call[aimed[api.None], api.None]             = "machine/trace/start"
-	callStopTrace      Call[aimed[api.None], api.TraceEntry]       = "machine/trace/stop"
+	callReadTrace      Call[aimed[api.None], api.TraceEntry]       = "machine/trace/read"
+	callEndTrace       Call[aimed[api.None], api.None]             = "machine/trace/end"
 	callNextView       Call[aimed[api.ViewRequest], api.View]      = "machine/view/next"
 	callAttend         Call[aimed[api.ViewerID], api.None]         = "machine/view/attend"
 )
@@ -127,8 +128,12 @@ func (m machine) StartTrace(ctx context.Context) error {
 	return errorOnly(ask(ctx, m, callStartTrace, api.None{}))
 }
 
-func (m machine) StopTrace(ctx context.Context, each func(api.TraceEntry) error) error {
-	return callStopTrace.Stream(ctx, m.client, aimed[api.None]{Target: m.target}, api.Stdio{}, each)
+func (m machine) ReadTrace(ctx context.Context, each func(api.TraceEntry) error) error {
+	return callReadTrace.Stream(ctx, m.client, aimed[api.None]{Target: m.target}, api.Stdio{}, each)
+}
+
+func (m machine) EndTrace(ctx context.Context) error {
+	return errorOnly(ask(ctx, m, callEndTrace, api.None{}))
 }
 
 func (m machine) NextView(ctx context.Context, req api.ViewRequest) (api.View, error) {

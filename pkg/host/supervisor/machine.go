@@ -138,6 +138,8 @@ func (m *machine) StartIDE(ctx context.Context, launch api.IDELaunch) error {
 
 func (m *machine) StartTrace(ctx context.Context) error { return m.trace.StartTrace(ctx) }
 
-func (m *machine) StopTrace(ctx context.Context, each func(api.TraceEntry) error) error {
-	return m.trace.StopTrace(ctx, each)
+func (m *machine) ReadTrace(ctx context.Context, each func(api.TraceEntry) error) error {
+	return m.trace.ReadTrace(ctx, each)
 }
+
+func (m *machine) EndTrace(ctx context.Context) error { return m.trace.EndTrace(ctx) }
