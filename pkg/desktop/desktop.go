@@ -21,6 +21,8 @@ type Config struct {
 	// Reader and Recorder may be nil.
 	Reader   Reader
 	Recorder Recorder
+	// RefsFile keeps a ref's number from being given again after a restart.
+	RefsFile string
 }
 
 // Desktop is one guest's desktop. It is safe to use from several goroutines.
@@ -55,7 +57,7 @@ func New(config Config) *Desktop {
 	d := &Desktop{config: config, hands: newHands(), encoder: picture.NewEncoder()}
 	d.life, d.end = context.WithCancel(context.Background())
 	d.drivers = newRoster(config, d.hands)
-	d.recorder = config.Recorder
+	d.recorder, d.refs.file = config.Recorder, config.RefsFile
 	return d
 }
 

@@ -7,6 +7,7 @@ import (
 	"image/color"
 	"image/draw"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -215,6 +216,7 @@ type rig struct {
 	*desktop.Desktop
 	*guest
 	t        *testing.T
+	config   desktop.Config
 	helper   *helper
 	console  *console
 	recorder *recorder
@@ -228,7 +230,10 @@ func scenario(t *testing.T, test func(t *testing.T, r *rig)) {
 		r := &rig{guest: g, t: t, recorder: &recorder{guest: g}}
 		r.helper = &helper{console: &console{guest: g, name: api.DriverHelper}}
 		r.console = &console{guest: g, name: api.DriverConsole}
-		r.Desktop = desktop.New(desktop.Config{Drivers: []desktop.Driver{r.helper, r.console}, Reader: g, Recorder: r.recorder})
+		r.config = desktop.Config{
+			Drivers: []desktop.Driver{r.helper, r.console}, Reader: g, Recorder: r.recorder, RefsFile: filepath.Join(t.TempDir(), "refs"),
+		}
+		r.Desktop = desktop.New(r.config)
 		test(t, r)
 		require.NoError(t, r.Close())
 		time.Sleep(time.Minute) // lets the viewers' last capture end

@@ -141,6 +141,20 @@ func TestARefFollowsItsControlAndGoesStaleWithIt(t *testing.T) {
 	})
 }
 
+func TestARefOfAnEarlierSupervisorMeansNoOtherControl(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig) {
+		r.shows(window("Editor"), node("button", "Keep", 90, 50))
+		assert.Contains(t, r.list(api.ElementQuery{}), `@e2 button "Keep" 90,50`)
+		require.NoError(t, r.Close())
+
+		r.Desktop = desktop.New(r.config)
+		r.shows(window("Editor"), node("button", "Delete", 90, 50))
+		assert.Contains(t, r.list(api.ElementQuery{}), `@e102 button "Delete" 90,50`)
+
+		fails(t, r.do(clickRef("@e2")), api.Failed, "@e2 is stale")
+	})
+}
+
 func TestAWindowsRefIsClickedOnlyWhereItShowsAndHasNoLabelToReplay(t *testing.T) {
 	scenario(t, func(t *testing.T, r *rig) {
 		second, third := node("window", "Mail", 150, 50), node("window", "Notes", 152, 50)

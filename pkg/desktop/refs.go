@@ -3,8 +3,12 @@ package desktop
 import (
 	"fmt"
 	"maps"
+	"os"
 	"regexp"
+	"strconv"
 	"sync"
+
+	"github.com/google/renameio/v2"
 
 	"tart-remote/pkg/api"
 )
@@ -24,9 +28,26 @@ func checkRef(ref api.Ref) error {
 // refs numbers the controls that were listed. A control keeps its number from
 // one listing to the next, and no number is given twice.
 type refs struct {
-	mu            sync.Mutex
-	issued, clock int
-	known         map[referent]listed
+	// file holds reserved, at which the next supervisor starts.
+	file string
+
+	mu                      sync.Mutex
+	issued, reserved, clock int
+	known                   map[referent]listed
+}
+
+// next gives a new number. It writes the file once in a hundred times.
+func (r *refs) next() api.Ref {
+	if r.issued == r.reserved {
+		noted, _ := os.ReadFile(r.file)
+		if earlier, err := strconv.Atoi(string(noted)); err == nil {
+			r.issued = max(r.issued, earlier)
+		}
+		r.reserved = r.issued + 100
+		_ = renameio.WriteFile(r.file, []byte(strconv.Itoa(r.reserved)), 0o600) // a full disk must not stop a listing
+	}
+	r.issued++
+	return api.Ref(fmt.Sprintf("@e%d", r.issued))
 }
 
 // referent is what must be unchanged for a ref to hold.
@@ -67,8 +88,7 @@ func (r *refs) issue(node Node, from origin) api.Ref {
 	key := referentOf(node, from)
 	entry, ok := r.known[key]
 	if !ok {
-		r.issued++
-		entry.ref = api.Ref(fmt.Sprintf("@e%d", r.issued))
+		entry.ref = r.next()
 	}
 	r.clock++
 	r.known[key] = listed{entry.ref, r.clock}

@@ -100,5 +100,8 @@ func (f Folder) SupervisorLog() string { return f.file("supervisor.log") }
 // SupervisorCard names the supervisor's protocol, and is locked while it lives.
 func (f Folder) SupervisorCard() string { return f.file("supervisor") }
 
+// Refs holds the highest ref that the VM's controls may have been given.
+func (f Folder) Refs() string { return f.file("refs") }
+
 // Remove deletes the folder.
 func (f Folder) Remove() error { return os.RemoveAll(f.Path) }

@@ -57,7 +57,7 @@ type screenOnly struct {
 
 // desktopOf lists what this kind of VM has to offer, the best first.
 func desktopOf(ctx context.Context, config Config, conn *guest.Conn) desktop.Config {
-	offer := desktop.Config{Only: config.Spec.Driver, Reader: ocr.NewTesseract()}
+	offer := desktop.Config{Only: config.Spec.Driver, Reader: ocr.NewTesseract(), RefsFile: config.Folder.Refs()}
 	if !config.Spec.NoSSH {
 		offer.Drivers = append(offer.Drivers, helper.New(conn, builds.Find))
 	}
