@@ -13,7 +13,8 @@ import (
 type patience struct {
 	// greeting is how long a direct connection may stay silent. QEMU's forwarded
 	// port accepts before the guest has a network, and then retries so slowly that
-	// dialling again is much quicker.
+	// dialling again is quicker. But each abandoned connection still reaches sshd
+	// in the end, which has a limit on them, so there must be few.
 	greeting time.Duration
 	login    time.Duration
 }
@@ -22,7 +23,7 @@ type patienceKey struct{}
 
 // patienceAfter grows with the wait, since a guest that boots slowly logs in slowly.
 func patienceAfter(waited time.Duration) patience {
-	return patience{greeting: time.Second + waited/20, login: reachLimit + waited}
+	return patience{greeting: 5*time.Second + waited/20, login: reachLimit + waited}
 }
 
 const (

@@ -64,11 +64,16 @@ func (m machine) arguments(s api.Settings, rec record, board string) []string {
 // KVM of some clouds (PVM), which has no help from the processor: that opens
 // like any other, and then halts in the guest's firmware.
 func accelerators() []string {
-	processor, _ := os.ReadFile("/proc/cpuinfo")
-	if lacksVirtualisation(string(processor)) {
+	if lacksVirtualisation(cpuinfo()) {
 		return []string{"-accel", "hvf", "-accel", "tcg"}
 	}
 	return []string{"-accel", "hvf", "-accel", "kvm", "-accel", "tcg"}
+}
+
+// cpuinfo is empty on macOS.
+func cpuinfo() string {
+	text, _ := os.ReadFile("/proc/cpuinfo")
+	return string(text)
 }
 
 // lacksVirtualisation reports whether cpuinfo, as Linux on x86 writes it, has
@@ -85,9 +90,13 @@ func pcDevices(s api.Settings, rec record, board string) []string {
 	for videoMiB<<20 < s.Display.Width*s.Display.Height*4 {
 		videoMiB *= 2
 	}
+	processor := "max"
+	if hostArch() != api.X8664 || lacksVirtualisation(cpuinfo()) {
+		processor += ",la57=off,erms=off" // a fifth level of pages and bytewise copies are slow to emulate
+	}
 	args := []string{
 		// VMware's port would add a second absolute pointer.
-		"-machine", cmp.Or(board, "q35") + ",vmport=off", "-cpu", "max",
+		"-machine", cmp.Or(board, "q35") + ",vmport=off", "-cpu", processor,
 		"-global", "ICH9-LPC.disable_s3=1", // nothing would wake a guest that slept
 		"-device", fmt.Sprintf("VGA,xres=%d,yres=%d,vgamem_mb=%d", s.Display.Width, s.Display.Height, videoMiB),
 		"-device", "qemu-xhci", "-device", "usb-tablet",
