@@ -1,6 +1,7 @@
 package helper
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -24,10 +25,10 @@ func (s *server) routes() http.Handler {
 	handle(r, protocol.Prove, s.prove)
 
 	input(r, protocol.Rest, func(Desktop, context.Context, api.None) error { return nil })
-	input(r, protocol.Move, Desktop.Move)
-	input(r, protocol.Click, Desktop.Click)
-	input(r, protocol.Drag, Desktop.Drag)
-	input(r, protocol.Scroll, Desktop.Scroll)
+	pointing(r, protocol.Move, Desktop.Move, func(to api.Point) api.Step { return api.Step{Move: &to} })
+	pointing(r, protocol.Click, Desktop.Click, func(click api.Click) api.Step { return api.Step{Click: &click} })
+	pointing(r, protocol.Drag, Desktop.Drag, func(drag api.Drag) api.Step { return api.Step{Drag: &drag} })
+	pointing(r, protocol.Scroll, Desktop.Scroll, func(scroll api.Scroll) api.Step { return api.Step{Scroll: &scroll} })
 	input(r, protocol.Type, Desktop.Type)
 	input(r, protocol.Press, Desktop.Press)
 	input(r, protocol.WriteClipboard, func(c desktop.Clipboard, ctx context.Context, text protocol.Text) error {
@@ -79,6 +80,19 @@ func input[Ability, Req any](r router, call protocol.Call[Req, api.None], method
 			return none, err
 		}
 		return none, r.alone(ctx, d, func() error { return method(ability, ctx, req) })
+	})
+}
+
+// pointing is input whose points are checked first, if the desktop knows its screen.
+func pointing[Req any](r router, call protocol.Call[Req, api.None], method func(Desktop, context.Context, Req) error, step func(Req) api.Step) {
+	input(r, call, func(d Desktop, ctx context.Context, req Req) error {
+		if screen, ok := d.(desktop.Screen); ok {
+			size, err := screen.Size(ctx)
+			if err := cmp.Or(err, desktop.CheckOnScreen(step(req), size)); err != nil {
+				return err
+			}
+		}
+		return method(d, ctx, req)
 	})
 }
 

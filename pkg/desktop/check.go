@@ -161,8 +161,9 @@ func points(step api.Step) []api.Point {
 
 func isByName(click api.Click) bool { return click.Label != "" || click.Role != "" || click.Ref != "" }
 
-func checkOnScreen(points []api.Point, screen api.Size) error {
-	for _, point := range points {
+// CheckOnScreen refuses a step that names a point off the screen.
+func CheckOnScreen(step api.Step, screen api.Size) error {
+	for _, point := range points(step) {
 		if !point.In(screen) {
 			return api.Errorf(api.Usage, "the point %s is off the screen, which is %s", point, screen).
 				WithFix("take coordinates from a plain `tart-remote screenshot`, whose pixels are points")

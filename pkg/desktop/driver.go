@@ -30,8 +30,8 @@ var ErrBroken = errors.New("the driver stopped working")
 
 // Screen sees.
 type Screen interface {
-	// Size is the screen's size in points. It is asked before each use of the
-	// pointer, so it must be cheap.
+	// Size is the screen's size in points. It is asked before each use of a
+	// pointer that is not Bounded, so it must be cheap.
 	Size(ctx context.Context) (api.Size, error)
 	// Capture takes the whole screen, or a region that lies on it.
 	Capture(ctx context.Context, region *api.Rect) (Frame, error)
@@ -52,6 +52,12 @@ type Pointer interface {
 	Click(ctx context.Context, click api.Click) error
 	Drag(ctx context.Context, drag api.Drag) error
 	Scroll(ctx context.Context, scroll api.Scroll) error
+}
+
+// Bounded is a Pointer that may call CheckOnScreen itself before it sends
+// anything, which saves asking for the screen's size.
+type Bounded interface {
+	ChecksPoints() bool
 }
 
 // Keyboard types. Text is valid UTF-8, and its only control characters are

@@ -90,7 +90,8 @@ func inputAbility(step api.Step) (api.Ability, bool) {
 }
 
 // prepare checks a step against the guest, and picks the driver for its input.
-// It measures the screen if the step needs that and it is still zero.
+// It measures the screen if the step needs that and it is still zero. screen is
+// nil for a step that is about to be sent.
 func (p *performance) prepare(ctx context.Context, step api.Step, screen *api.Size) (*candidate, error) {
 	if step.Screenshot != nil {
 		return nil, p.checkScreenshot(ctx, p.batch.Driver, *step.Screenshot)
@@ -107,6 +108,12 @@ func (p *performance) prepare(ctx context.Context, step api.Step, screen *api.Si
 	if err != nil || len(points(step)) == 0 {
 		return driver, err
 	}
+	if screen == nil {
+		if pointer, ok := driver.driver.(Bounded); ok && pointer.ChecksPoints() {
+			return driver, nil
+		}
+		screen = &api.Size{}
+	}
 	if *screen == (api.Size{}) {
 		if *screen, err = p.pointerRange(ctx, driver); err != nil {
 			return nil, err
@@ -115,7 +122,7 @@ func (p *performance) prepare(ctx context.Context, step api.Step, screen *api.Si
 			return nil, err
 		}
 	}
-	return driver, p.fits(ctx, screen, func(size api.Size) error { return checkOnScreen(points(step), size) })
+	return driver, p.fits(ctx, screen, func(size api.Size) error { return CheckOnScreen(step, size) })
 }
 
 // pointerRange is the screen's size, from the pointer's own driver if it can
@@ -180,7 +187,7 @@ func (p *performance) send(ctx context.Context, step api.Step) (api.Outcome, err
 		return api.Outcome{}, err
 	}
 	ctx = p.turn.ctx
-	driver, err := p.prepare(ctx, step, &api.Size{})
+	driver, err := p.prepare(ctx, step, nil)
 	if err != nil {
 		return api.Outcome{}, err
 	}

@@ -78,6 +78,7 @@ func TestConsolePointerLandsOnTheExactPixel(t *testing.T) {
 		assert.Contains(t, guest.Shell("xdotool getmouselocation"), fmt.Sprintf("x:%d y:%d ", at[0], at[1]))
 	}
 	byConsole(guest, "move", strconv.Itoa(screenWidth), "0").Exits(t, 2, "off the screen")
+	byConsole(guest, "drag", "0", "0", strconv.Itoa(screenWidth), "0").Exits(t, 2, "off the screen")
 }
 
 func TestConsoleButtonsWheelAndDragReachTheWindow(t *testing.T) {

@@ -60,7 +60,7 @@ type Desktop struct {
 // Lacks lists what the helper leaves to the stock tools. Media keys take AppKit,
 // and a posted Caps Lock does not latch.
 func Lacks() protocol.Lacks {
-	lacks := protocol.Lacks{Paste: true}
+	lacks := protocol.Lacks{Paste: true, Screen: true}
 	for _, key := range api.NamedKeys() {
 		if _, has := namedKeys[key]; !has {
 			lacks.Keys = append(lacks.Keys, key)

@@ -35,6 +35,7 @@ var (
 	_ desktop.Driver   = (*Driver)(nil)
 	_ desktop.Screen   = (*Driver)(nil)
 	_ desktop.Pointer  = (*Driver)(nil)
+	_ desktop.Bounded  = (*Driver)(nil)
 	_ desktop.Keyboard = (*Driver)(nil)
 	_ desktop.Limited  = (*Driver)(nil)
 )

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop"
 	"tart-remote/pkg/wait"
 )
 
@@ -21,9 +22,12 @@ const (
 	pressGap = 150 * time.Millisecond
 )
 
+// ChecksPoints implements desktop.Bounded.
+func (*Driver) ChecksPoints() bool { return true }
+
 // Move puts the pointer on a pixel.
 func (d *Driver) Move(ctx context.Context, to api.Point) error {
-	return d.actAt(ctx, to, func(*input, api.Size) error { return nil })
+	return d.actAt(ctx, api.Step{Move: &to}, to, func(*input, api.Size) error { return nil })
 }
 
 // Click moves there, and clicks with the modifiers held.
@@ -33,7 +37,7 @@ func (d *Driver) Click(ctx context.Context, click api.Click) error {
 		return err
 	}
 	pressAndRelease := tap(held).events
-	return d.actAt(ctx, click.At, func(in *input, _ api.Size) error {
+	return d.actAt(ctx, api.Step{Click: &click}, click.At, func(in *input, _ api.Size) error {
 		if err := in.keys(ctx, pressAndRelease[:len(held)]); err != nil {
 			return err
 		}
@@ -53,7 +57,7 @@ func (d *Driver) Click(ctx context.Context, click api.Click) error {
 
 // Drag moves in steps with the left button down.
 func (d *Driver) Drag(ctx context.Context, drag api.Drag) error {
-	return d.actAt(ctx, drag.From, func(in *input, screen api.Size) error {
+	return d.actAt(ctx, api.Step{Drag: &drag}, drag.From, func(in *input, screen api.Size) error {
 		path := [][]event{{buttonEvent(button(api.Left), true)}}
 		for step := 1; step <= dragSteps; step++ {
 			path = append(path, moveEvents(screen, api.Point{
@@ -115,14 +119,14 @@ func wheel(direction api.Direction) (button, error) {
 	return button("wheel-" + direction), nil
 }
 
-// actAt moves the pointer, and then acts.
-func (d *Driver) actAt(ctx context.Context, at api.Point, action func(*input, api.Size) error) error {
+// actAt checks the step, moves the pointer, and then acts.
+func (d *Driver) actAt(ctx context.Context, step api.Step, at api.Point, action func(*input, api.Size) error) error {
 	screen, err := d.Size(ctx)
 	if err != nil {
 		return err
 	}
-	if !at.In(screen) {
-		return api.Errorf(api.Usage, "the point %s is off the screen, which is %s", at, screen)
+	if err := desktop.CheckOnScreen(step, screen); err != nil {
+		return err
 	}
 	return d.act(ctx, func(in *input) error {
 		if err := in.point(ctx, moveEvents(screen, at)...); err != nil {

@@ -44,6 +44,7 @@ var _ interface {
 	desktop.Driver
 	desktop.Screen
 	desktop.Pointer
+	desktop.Bounded
 	desktop.Keyboard
 	desktop.Clipboard
 	desktop.Tree
@@ -79,6 +80,13 @@ func (d *Driver) Refuse(step api.Step) error {
 		return d.broken
 	}
 	return d.lacks.Refuse(step)
+}
+
+// ChecksPoints implements desktop.Bounded.
+func (d *Driver) ChecksPoints() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return !d.lacks.Screen
 }
 
 // Close implements desktop.Driver. It also forgets every failure.

@@ -68,6 +68,23 @@ func (d linuxDesktop) TestClicksLandOnTheExactPixel(t *testing.T) {
 	assert.False(t, d.down(t))
 }
 
+func (d linuxDesktop) TestAPointOffTheScreenIsRefusedAndNothingIsSent(t *testing.T) {
+	seen, off := d.cover(t, wholeScreen), api.Point{X: 1280, Y: 5}
+	require.NoError(t, d.Move(t.Context(), api.Point{X: 9, Y: 9}))
+	require.True(t, d.ChecksPoints())
+	for _, err := range []error{
+		d.Move(t.Context(), off),
+		d.Click(t.Context(), api.Click{At: off, Button: api.Left, Count: 1}),
+		d.Drag(t.Context(), api.Drag{To: off}),
+		d.Scroll(t.Context(), api.Scroll{At: &off, Direction: api.ScrollUp, Notches: 1}),
+	} {
+		assert.ErrorContains(t, err, "1280,5 is off the screen, which is 1280x800")
+		assert.True(t, api.Usage.Is(err))
+	}
+	assert.Empty(t, seen())
+	assert.EqualValues(t, 9, d.pointer(t).RootX)
+}
+
 func (d linuxDesktop) TestTheWheelTurnsEachWay(t *testing.T) {
 	seen := d.cover(t, wholeScreen)
 	require.NoError(t, d.Scroll(t.Context(), api.Scroll{Direction: api.ScrollUp, Notches: 2, At: &api.Point{X: 5, Y: 6}}))

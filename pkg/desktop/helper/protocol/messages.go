@@ -25,6 +25,8 @@ type Failure struct {
 type Lacks struct {
 	Keys  []api.Key
 	Paste bool
+	// Screen means that it cannot tell a point off the screen either.
+	Screen bool
 }
 
 // Refuse says why a step is beyond the helper.
