@@ -27,7 +27,10 @@ func (h *Host) Down(ctx context.Context, target api.Target) error {
 			return f.unreadable
 		}
 		if !f.running() {
-			return target.MayUse(f.Name, f.record.Owner)
+			if err := target.MayUse(f.Name, f.record.Owner); err != nil || !f.managed() {
+				return err
+			}
+			return h.powerOff(ctx, f) // a crash leaves sockets behind
 		}
 		if err := f.mayDisturb(target); err != nil {
 			return err

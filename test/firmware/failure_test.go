@@ -47,18 +47,33 @@ func TestACrashedQEMUTakesItsTPMAlongAndStartsAgain(t *testing.T) {
 	t.Parallel()
 	guest := biosGuest(t, "--tpm")
 	require.Len(t, guest.Processes("swtpm"), 1)
-	pid, err := strconv.Atoi(guest.Processes("qemu-system")[0])
-	require.NoError(t, err)
 
-	require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
+	crash(guest)
 
-	testkit.Eventually(t, "swtpm has ended", func() bool { return len(guest.Processes("")) == 0 })
-	assert.Equal(t, "no", guest.Status("running"))
 	guest.Run("screenshot", "-").Exits(t, 3)
 	guest.Run("vm-up").OK(t)
 	see(guest, "Installer ready")
 	guest.Run("vm-gc", "--force").OK(t)
 	assertNothingLeft(guest)
+}
+
+func TestVMDownClearsAwayACrashedQEMUsSockets(t *testing.T) {
+	t.Parallel()
+	guest := testkit.NewVM(t, "pc")
+	up(guest, "--iso", biosISO(t, password), "--boot", "bios").OK(t)
+	crash(guest)
+	guest.Run("vm-down").OK(t)
+	assert.Empty(t, files(guest, "run"))
+}
+
+func crash(guest testkit.VM) {
+	guest.T.Helper()
+	pid, err := strconv.Atoi(guest.Processes("qemu-system")[0])
+	require.NoError(guest.T, err)
+	require.NoError(guest.T, syscall.Kill(pid, syscall.SIGKILL))
+	testkit.Eventually(guest.T, "QEMU and any swtpm have ended", func() bool {
+		return len(guest.Processes("")) == 0 && guest.Status("running") == "no"
+	})
 }
 
 func TestQEMUAndItsTPMInheritNoSecretAndNoSession(t *testing.T) {
