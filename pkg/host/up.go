@@ -150,17 +150,32 @@ func (h *Host) boot(ctx context.Context, name api.Name, limit time.Duration) err
 	}
 	_ = f.folder.MarkUsed(0) // the supervisor notes it again
 	readiness := supervisor.Readiness{Timeout: cmp.Or(limit, defaultBootLimit), TTL: f.record.TTL.Duration()}
-	// A VM with a time to live needs its supervisor even if this caller has gone.
-	if err = h.supervisor(name).Start(context.WithoutCancel(ctx)); err == nil {
-		err = h.supervisor(name).AwaitReady(ctx, readiness)
+	err = h.awaitReady(ctx, name, readiness)
+	switch {
+	case errors.Is(err, wire.ErrBroken):
+		err = h.awaitReady(ctx, name, readiness) // waiting is safe to repeat
+	case api.NotRunning.Is(err) && !h.hasStopped(name): // an earlier boot's supervisor answered
+		if err = h.supervisor(name).Stop(ctx); err == nil {
+			err = h.awaitReady(ctx, name, readiness)
+		}
 	}
-	if errors.Is(err, wire.ErrBroken) {
-		err = h.supervisor(name).AwaitReady(ctx, readiness) // waiting is safe to repeat
-	}
-	if now, findErr := h.find(name); err != nil && findErr == nil && !now.running() {
+	if err != nil && h.hasStopped(name) {
 		return errors.Join(f.hypervisor.WhyStopped(f.spec()), h.supervisor(name).Stop(ctx))
 	}
 	return err
+}
+
+func (h *Host) awaitReady(ctx context.Context, name api.Name, readiness supervisor.Readiness) error {
+	// A VM with a time to live needs its supervisor even if this caller has gone.
+	if err := h.supervisor(name).Start(context.WithoutCancel(ctx)); err != nil {
+		return err
+	}
+	return h.supervisor(name).AwaitReady(ctx, readiness)
+}
+
+func (h *Host) hasStopped(name api.Name) bool {
+	f, err := h.find(name)
+	return err == nil && !f.running()
 }
 
 // undo tidies up after a failed Up. A VM that runs is kept, so that the caller

@@ -136,6 +136,24 @@ func TestAFailedOrKilledRestoreLeavesTheVMWhole(t *testing.T) {
 	assert.Equal(t, []string{"x"}, tartVMs(v.mac))
 }
 
+func TestVMUpReplacesTheSupervisorOfAnEarlierBoot(t *testing.T) {
+	t.Parallel()
+	v := bootedVM(t, standin.Options{})
+	v.guest().Hang()
+	up := v.start("vm-up")
+	notes := map[string]bool{}
+	testkit.Eventually(t, "the supervisor keeps noting vm-up's call as use", func() bool {
+		notes[v.mac.ReadFile("~/.tart-remote/vms/x/used")] = true
+		return len(notes) > 3
+	})
+	// As after a killed restore, the VM runs anew and its supervisor has yet to notice.
+	v.mac.Signal("tart-remote supervise", syscall.SIGSTOP)
+	v.mac.Tart("stop", "x").OK(t)
+	v.mac.Boot("x")
+	v.mac.Signal("tart-remote supervise", syscall.SIGCONT)
+	up.Wait().OK(t)
+}
+
 // killedDuring runs a command with a tart that kills it, as soon as it has done what a verb asks.
 func (v vm) killedDuring(verb string, args ...string) {
 	v.t.Helper()
