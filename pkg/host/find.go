@@ -51,7 +51,7 @@ func (h *Host) join(hypervisor vm.Hypervisor, info vm.Info) found {
 		return f
 	}
 	f.folder = h.store.VM(info.Name)
-	record, err := f.folder.Read()
+	record, err := f.folder.ReadFor(info.ID)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
@@ -74,7 +74,11 @@ func (h *Host) isElsewhere(record store.Record) bool {
 		return false
 	}
 	info, err := tart.At(record.TartHome).Inspect(record.Name)
-	return err == nil && info.State != api.Absent && info.ID == record.ID
+	if err != nil || info.State == api.Absent {
+		return false
+	}
+	record, err = h.store.VM(record.Name).ReadFor(info.ID)
+	return err == nil && info.ID == record.ID
 }
 
 // tartHome is what a new record of this VM notes.

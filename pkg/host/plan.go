@@ -50,9 +50,11 @@ func (h *Host) plan(f found, req api.UpRequest) (p plan, err error) {
 // lifetime rounds a time to live up, so that none becomes "for ever".
 func lifetime(ttl time.Duration) api.Seconds { return api.SecondsOf(ttl + time.Second - 1) }
 
+func newID() vm.ID { return vm.ID(rand.Text()) }
+
 func (h *Host) newborn(f found, req api.UpRequest, backend api.Backend, settings api.Settings) (p plan, err error) {
 	p = plan{create: true, found: found{hypervisor: h.hypervisor(backend), folder: f.folder}}
-	p.Info = vm.Info{Name: req.VM, ID: vm.ID(rand.Text()), State: api.Absent}
+	p.Info = vm.Info{Name: req.VM, ID: newID(), State: api.Absent}
 	p.record = store.Record{
 		Format: store.Format, Name: req.VM, Backend: backend, ID: p.ID, TartHome: p.tartHome(), Owner: req.Owner, Created: time.Now(),
 		TTL: lifetime(req.TTL), Leased: req.Leaseholder, From: req.From, Password: cmp.Or(req.Password, api.DefaultPassword),

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"reflect"
 	"time"
 
 	"tart-remote/pkg/api"
@@ -129,16 +130,41 @@ func (h *Host) restore(ctx context.Context, f found, snapshot store.Record) erro
 	if err := h.flushShares(ctx, f); err != nil {
 		return err
 	}
-	snapshot.Settings.Dial, snapshot.Settings.Driver = f.record.Settings.Dial, f.record.Settings.Driver
-	f.record.Settings, f.record.Password = snapshot.Settings, snapshot.Password
-	spec := f.spec()
-	spec.Settings = snapshot.Settings
-	if err := f.hypervisor.Restore(ctx, spec, snapshot.Name); err != nil {
+	record, err := f.prepareRecord(snapshot)
+	if err != nil {
 		return err
 	}
+	spec := f.spec()
+	spec.ID, spec.Settings = record.ID, record.Settings
+	was, will := f.folder.Provisioned(), h.store.Snapshot(snapshot.Name).Provisioned()
+	if was && !will { // after a kill, provisioning again is the harmless mistake
+		if err := f.folder.SetProvisioned(false); err != nil {
+			return err
+		}
+	}
+	if err := f.hypervisor.Restore(ctx, spec, snapshot.Name); err != nil {
+		return errors.Join(err, f.folder.SetProvisioned(was))
+	}
 	// The guest knows nothing of the supervisor's connections now.
-	return cmp.Or(f.folder.Write(f.record), f.folder.SetProvisioned(h.store.Snapshot(snapshot.Name).Provisioned()),
-		h.supervisor(f.Name).Stop(ctx))
+	return cmp.Or(f.folder.Write(record), f.folder.SetProvisioned(will), h.supervisor(f.Name).Stop(ctx))
+}
+
+// prepareRecord returns the VM's record for after a restore. If that differs, it
+// is stored beside the present one under a new ID. The hypervisor changes machine
+// and ID at one stroke, so whenever a kill comes, the ID picks the true record.
+func (f found) prepareRecord(snapshot store.Record) (store.Record, error) {
+	record := f.record
+	record.Settings, record.Password = snapshot.Settings, snapshot.Password
+	record.Settings.Dial, record.Settings.Driver = f.record.Settings.Dial, f.record.Settings.Driver
+	if reflect.DeepEqual(record, f.record) {
+		return record, nil
+	}
+	// An earlier kill may have left the present record in the place that is needed.
+	if err := f.folder.Write(f.record); err != nil {
+		return record, err
+	}
+	record.ID = newID()
+	return record, f.folder.Restored().Write(record)
 }
 
 // keepingUp runs work, which may stop the VM. A VM that was running keeps its

@@ -49,6 +49,19 @@ func TestTheNewestSnapshotIsRestoredInPlaceAndAnOlderOneFromItsFiles(t *testing.
 	see(guest, "Installer ready") // the disk is blank again
 }
 
+func TestARestoreThatChangesTheLoginKeepsTheVMOurs(t *testing.T) {
+	t.Parallel()
+	guest := testkit.NewVM(t, "pc")
+	up(guest, "--iso", biosISO(t, password), "--boot", "bios").OK(t)
+	guest.Run("snapshot", "save", "base").OK(t)
+	guest.Run("vm-up", "--user", "carol").OK(t)
+
+	guest.Run("snapshot", "restore", "base").OK(t)
+
+	assert.NotContains(t, guest.Run("vm-status", "--json").OK(t).Stdout, "carol")
+	guest.Run("vm-gc").OK(t)
+}
+
 func TestASnapshotOutlivesItsVMAndItsCopiesOutliveIt(t *testing.T) {
 	t.Parallel()
 	guest := halfway(t)

@@ -1,6 +1,7 @@
 package mac_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"syscall"
@@ -13,6 +14,7 @@ import (
 	"tart-remote/internal/standin"
 	"tart-remote/internal/standin/spec"
 	"tart-remote/internal/testkit"
+	"tart-remote/pkg/api"
 )
 
 func TestADiskSnapshotOutlivesItsVM(t *testing.T) {
@@ -134,6 +136,33 @@ func TestAFailedOrKilledRestoreLeavesTheVMWhole(t *testing.T) {
 	v.run("vm-up").OK(t)
 	assert.Equal(t, "mine", v.run("guest", "cat note").OK(t).Line())
 	assert.Equal(t, []string{"x"}, tartVMs(v.mac))
+}
+
+func TestAKilledRestoreLeavesTheSettingsOfTheDiskThatTheVMHas(t *testing.T) {
+	t.Parallel()
+	v := newVM(t, standin.New(t, standin.Options{}), "x", "TART_OWNER=alice")
+	v.run("vm-create").OK(t)
+	other := newVM(t, v.mac, "other", "TART_USER=carol", "TART_PASS=hunter2")
+	other.run("vm-create").OK(t)
+	other.run("snapshot", "save", "carols").OK(t)
+	v.run("snapshot", "save", "own").OK(t)
+	user := func() string {
+		var status api.Status
+		require.NoError(t, json.Unmarshal([]byte(v.run("vm-status", "--json").OK(t).Stdout), &status))
+		assert.EqualValues(t, "alice", status.Owner)
+		return status.Settings.User
+	}
+
+	v.killedDuring("clone", "snapshot", "restore", "carols")
+	assert.Equal(t, "admin", user())
+	v.killedDuring("delete", "snapshot", "restore", "own") // this only clears the draft away
+	v.killedDuring("delete", "snapshot", "restore", "carols")
+	assert.Equal(t, "carol", user())
+	v.killedDuring("clone", "snapshot", "restore", "own")
+	assert.Equal(t, "carol", user())
+	v.killedDuring("delete", "snapshot", "restore", "own") // likewise
+	v.killedDuring("delete", "snapshot", "restore", "own")
+	v.run("vm-up").OK(t)
 }
 
 func TestVMUpReplacesTheSupervisorOfAnEarlierBoot(t *testing.T) {

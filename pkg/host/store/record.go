@@ -79,6 +79,18 @@ func (f Folder) Read() (Record, error) {
 	return record, err
 }
 
+// ReadFor is Read, except that it finds the record of a VM with this ID also
+// where a restore that was killed has left it.
+func (f Folder) ReadFor(id vm.ID) (Record, error) {
+	record, err := f.Read()
+	if err == nil && record.ID != id {
+		if restored, err := f.Restored().Read(); err == nil && restored.ID == id {
+			return restored, nil
+		}
+	}
+	return record, err
+}
+
 // Write replaces the record, whole or not at all.
 func (f Folder) Write(record Record) error {
 	record.Format = Format

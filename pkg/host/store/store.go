@@ -91,6 +91,9 @@ func (f Folder) password() string    { return f.file("password") }
 func (f Folder) provisioned() string { return f.file("provisioned") }
 func (f Folder) used() string        { return f.file("used") }
 
+// Restored holds the record that a restore is about to give the VM; see ReadFor.
+func (f Folder) Restored() Folder { return Folder{Path: f.file("restored")} }
+
 // HypervisorLog is what Tart or QEMU printed since the last boot.
 func (f Folder) HypervisorLog() string { return f.file("hypervisor.log") }
 

@@ -42,7 +42,7 @@ func (m machine) restore(ctx context.Context, spec vm.Spec, dir string, saved ma
 		return err
 	}
 	rec := record{Name: spec.Name, ID: spec.ID, contents: saved.contents}
-	if old != nil && saved.Memory != nil && old.contents == saved.contents && m.running() && untouched(dir, saved.Files) {
+	if old != nil && m.holds(*old, spec, dir, saved) {
 		if err = m.loadInPlace(ctx, saved.Tag); err == nil || ctx.Err() != nil {
 			return err
 		}
@@ -80,6 +80,12 @@ func (s manifest) check(spec vm.Spec) error {
 		return api.Errorf(api.Failed, "its guest had the ISO %s, which is gone", s.ISO).WithFix("put the ISO back")
 	}
 	return s.checkBase("delete the snapshot")
+}
+
+// holds reports whether the running VM's disks still hold the snapshot. A new ID
+// rules that way out, as it could not take effect at one stroke with loadvm.
+func (m machine) holds(rec record, spec vm.Spec, dir string, saved manifest) bool {
+	return saved.Memory != nil && rec.ID == spec.ID && rec.contents == saved.contents && m.running() && untouched(dir, saved.Files)
 }
 
 // loadInPlace is the quick way back to the snapshot that the disks still hold.
