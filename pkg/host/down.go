@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"tart-remote/pkg/api"
@@ -64,8 +63,15 @@ func (h *Host) flush(ctx context.Context, f found, target api.Target) error {
 
 // flushShares is for a VM whose disk is about to go: what it wrote to a share stays.
 func (h *Host) flushShares(ctx context.Context, f found) error {
-	writable := slices.ContainsFunc(f.record.Settings.Shares, func(share api.Share) bool { return !share.ReadOnly })
-	if !f.running() || !writable || f.record.Settings.NoSSH {
+	if !anyWritable(f.record.Settings.Shares) {
+		return nil
+	}
+	return h.flushBriefly(ctx, f)
+}
+
+// flushBriefly syncs a guest that can be asked to, and goes on without otherwise.
+func (h *Host) flushBriefly(ctx context.Context, f found) error {
+	if !f.running() || f.record.Settings.NoSSH {
 		return nil
 	}
 	return h.flush(ctx, f, api.Target{Force: true})

@@ -164,6 +164,10 @@ func nameShares(shares []api.Share) error {
 	return nil
 }
 
+func anyWritable(shares []api.Share) bool {
+	return slices.ContainsFunc(shares, func(share api.Share) bool { return !share.ReadOnly })
+}
+
 func checkShares(shares []api.Share) error {
 	for _, share := range shares {
 		info, err := os.Stat(share.Path)

@@ -127,15 +127,20 @@ func (h *Host) RestoreSnapshot(ctx context.Context, req api.SnapshotRequest) err
 // restore gives the VM the snapshot's machine and login. It keeps its name, its
 // owner and its time to live.
 func (h *Host) restore(ctx context.Context, f found, snapshot store.Record) error {
-	if err := h.flushShares(ctx, f); err != nil {
-		return err
-	}
 	record, err := f.prepareRecord(snapshot)
 	if err != nil {
 		return err
 	}
 	spec := f.spec()
 	spec.ID, spec.Settings = record.ID, record.Settings
+	// A restore that pulls the plug can still fail, and go back to this disk.
+	flush := h.flushBriefly
+	if f.record.Backend == api.QEMU && h.qemu.RestoresInPlace(spec, snapshot.Name) {
+		flush = h.flushShares
+	}
+	if err := flush(ctx, f); err != nil {
+		return err
+	}
 	was, will := f.folder.Provisioned(), h.store.Snapshot(snapshot.Name).Provisioned()
 	if was && !will { // after a kill, provisioning again is the harmless mistake
 		if err := f.folder.SetProvisioned(false); err != nil {

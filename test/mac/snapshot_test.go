@@ -46,17 +46,16 @@ func TestADiskSnapshotOutlivesItsVM(t *testing.T) {
 	requireNothingLeft(t, v.mac)
 }
 
-func TestARestoreFirstSyncsAGuestThatWritesToAShare(t *testing.T) {
+func TestARestoreThatFailsAfterPullingThePlugLosesNoWrite(t *testing.T) {
 	t.Parallel()
 	v := newVM(t, standin.New(t, standin.Options{}), "x")
-	v.mac.WriteFile("~/out/file", "")
-	v.run("vm-create", "--dir", "~/out:rw").OK(t)
+	v.run("vm-create").OK(t)
 	v.run("snapshot", "save", "base").OK(t)
 	v.run("vm-up").OK(t)
-	replaced := v.guest()
-	before := len(replaced.Calls("sync"))
-	v.run("snapshot", "restore", "base").OK(t)
-	assert.Len(t, replaced.Calls("sync"), before+1)
+	v.run("guest", "echo unsynced >note").OK(t)
+	v.mac.WriteFile("~/broken/tart", "#!/bin/sh\n[ $1 != rename ] && exec "+spec.HomebrewBin+`/tart "$@"`)
+	v.mac.SSH("chmod +x broken/tart && PATH=~/broken:$PATH "+v.line("snapshot", "restore", "base")).Exits(t, 1, "rename")
+	assert.Equal(t, "unsynced", v.run("guest", "cat note").OK(t).Line())
 }
 
 func TestASnapshotKeepsItsSlot(t *testing.T) {

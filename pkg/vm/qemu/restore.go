@@ -31,6 +31,13 @@ func (h *Hypervisor) Restore(ctx context.Context, spec vm.Spec, snapshot api.Nam
 	return nil
 }
 
+// RestoresInPlace reports whether Restore would keep QEMU running.
+func (h *Hypervisor) RestoresInPlace(spec vm.Spec, snapshot api.Name) bool {
+	m, dir := h.machine(spec.Name), h.snapshotDir(snapshot)
+	saved, err := readJSON[manifest](filepath.Join(dir, manifestName))
+	return err == nil && m.holds(spec, dir, saved)
+}
+
 func (m machine) restore(ctx context.Context, spec vm.Spec, dir string, saved manifest) (err error) {
 	if err := saved.check(spec); err != nil {
 		return err
@@ -42,7 +49,7 @@ func (m machine) restore(ctx context.Context, spec vm.Spec, dir string, saved ma
 		return err
 	}
 	rec := record{Name: spec.Name, ID: spec.ID, contents: saved.contents}
-	if old != nil && m.holds(*old, spec, dir, saved) {
+	if m.holds(spec, dir, saved) {
 		if err = m.loadInPlace(ctx, saved.Tag); err == nil || ctx.Err() != nil {
 			return err
 		}
@@ -84,8 +91,9 @@ func (s manifest) check(spec vm.Spec) error {
 
 // holds reports whether the running VM's disks still hold the snapshot. A new ID
 // rules that way out, as it could not take effect at one stroke with loadvm.
-func (m machine) holds(rec record, spec vm.Spec, dir string, saved manifest) bool {
-	return saved.Memory != nil && rec.ID == spec.ID && rec.contents == saved.contents && m.running() && untouched(dir, saved.Files)
+func (m machine) holds(spec vm.Spec, dir string, saved manifest) bool {
+	rec, err := m.read()
+	return err == nil && saved.Memory != nil && rec.ID == spec.ID && rec.contents == saved.contents && m.running() && untouched(dir, saved.Files)
 }
 
 // loadInPlace is the quick way back to the snapshot that the disks still hold.
