@@ -76,6 +76,9 @@ func (h *Host) planNew(f found, req api.UpRequest) (plan, error) {
 
 func (h *Host) planFromSnapshot(f found, req api.UpRequest) (plan, error) {
 	snapshot, err := h.readSnapshot(req.From)
+	if err == nil && len(req.Settings.Shares) == 0 {
+		err = mayInheritShares(req.Target, snapshot)
+	}
 	if err != nil {
 		return plan{}, err
 	}

@@ -24,6 +24,16 @@ func (h *Host) readSnapshot(name api.Name) (store.Record, error) {
 	return record, err
 }
 
+// mayInheritShares keeps a copy of someone's snapshot from writing to their folders.
+func mayInheritShares(target api.Target, snapshot store.Record) error {
+	if !anyWritable(snapshot.Settings.Shares) || target.MayUse(snapshot.Name, snapshot.Owner) == nil {
+		return nil
+	}
+	return api.Errorf(api.Refused, "the snapshot %s belongs to %s, and its guest can write to the host: it has --dir %s",
+		snapshot.Name, snapshot.Owner, describeShares(snapshot.Settings.Shares)).
+		WithFix("give `tart-remote vm-up --from` a --dir of your own, or if you must, add --force")
+}
+
 // withBoth locks the VM, which must exist and be the caller's, and the snapshot.
 func (h *Host) withBoth(ctx context.Context, req api.SnapshotRequest, change func(found) error) error {
 	return h.changing(ctx, req.VM, func(f found) error {
@@ -110,7 +120,7 @@ func (h *Host) dropUnfinished(ctx context.Context, name api.Name) error {
 func (h *Host) RestoreSnapshot(ctx context.Context, req api.SnapshotRequest) error {
 	return h.withBoth(ctx, req, func(f found) error {
 		snapshot, err := h.readSnapshot(req.Snapshot)
-		if err := cmp.Or(err, f.mayDisturb(req.Target)); err != nil {
+		if err := cmp.Or(err, f.mayDisturb(req.Target), mayInheritShares(req.Target, snapshot)); err != nil {
 			return err
 		}
 		if snapshot.Backend != f.hypervisor.Backend() {

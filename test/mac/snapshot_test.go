@@ -58,6 +58,22 @@ func TestARestoreThatFailsAfterPullingThePlugLosesNoWrite(t *testing.T) {
 	assert.Equal(t, "unsynced", v.run("guest", "cat note").OK(t).Line())
 }
 
+func TestAnotherOwnersWritableSharesAreNotInherited(t *testing.T) {
+	t.Parallel()
+	mac := standin.New(t, standin.Options{})
+	mac.Run("mkdir ~/alices ~/bobs").OK(t)
+	alice, bob := newVM(t, mac, "a", "TART_OWNER=alice"), newVM(t, mac, "b", "TART_OWNER=bob")
+	alice.run("vm-create", "--dir", "out:~/alices:rw").OK(t)
+	alice.run("snapshot", "save", "base").OK(t)
+	alice.run("snapshot", "restore", "base").OK(t)
+
+	bob.run("vm-create", "--from", "base").Exits(t, 4, "belongs to alice", "alices:rw")
+	bob.run("vm-create", "--from", "base", "--dir", "out:~/bobs:rw").OK(t)
+	bob.run("snapshot", "restore", "base").Exits(t, 4, "belongs to alice")
+	assert.NotContains(t, bob.run("vm-status", "--json").OK(t).Stdout, "alices")
+	bob.run("snapshot", "restore", "base", "--force").OK(t)
+}
+
 func TestASnapshotKeepsItsSlot(t *testing.T) {
 	t.Parallel()
 	v := bootedVM(t, standin.Options{})
