@@ -5,8 +5,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"tart-remote/pkg/api"
 )
@@ -47,24 +45,10 @@ func (j ciJob) saveArtifacts(ctx context.Context, s *session, wasUp bool) {
 		save(".mp4", func(w io.Writer) error { return s.machine().StopRecording(ctx, api.MP4, w) })
 	}
 	save(".log", func(w io.Writer) error {
-		diagnosis, err := s.host().Doctor(ctx, api.DoctorRequest{Target: s.target, Logs: true})
+		logs, err := s.host().Logs(ctx, s.target)
 		if err != nil {
 			return err
 		}
-		return printLine(w, formatLogs(slices.DeleteFunc(diagnosis.Logs, func(log api.Log) bool {
-			return !strings.Contains(strings.ToLower(log.Name), s.target.VM.Key())
-		})))
+		return printLine(w, formatLogs(logs))
 	})
-}
-
-func writeWhole(path string, write func(io.Writer) error) error {
-	out, err := openFile(path)
-	if err != nil {
-		return err
-	}
-	defer out.discard()
-	if err := write(out); err != nil {
-		return err
-	}
-	return out.commit()
 }

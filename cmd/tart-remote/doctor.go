@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -94,22 +95,17 @@ func reportDoctor(ctx context.Context, s *session, settings api.Settings, file s
 	if err != nil {
 		return err
 	}
-	out, err := openFile(path)
+	var diagnosis api.Diagnosis
+	var hostErr error
+	err = writeWhole(path, func(w io.Writer) error {
+		if diagnosis, hostErr = diagnose(ctx, s, api.DoctorRequest{Settings: settings, Logs: true}); hostErr != nil {
+			return hostErr
+		}
+		// The host has hidden the passwords that it knows.
+		return printLine(w, s.keychainPassword.Hide(formatFindings(diagnosis.Findings)+"\n\n"+formatLogs(diagnosis.Logs)))
+	})
 	if err != nil {
-		return api.Errorf(api.Failed, "cannot write %s: %w", path, err)
-	}
-	defer out.discard()
-	diagnosis, err := diagnose(ctx, s, api.DoctorRequest{Settings: settings, Logs: true})
-	if err != nil {
-		return err
-	}
-	text := formatFindings(diagnosis.Findings) + "\n\n" + formatLogs(diagnosis.Logs)
-	// The host has hidden the passwords that it knows.
-	if err = printLine(out, s.keychainPassword.Hide(text)); err == nil {
-		err = out.commit()
-	}
-	if err != nil {
-		return api.Errorf(api.Failed, "cannot write %s: %w", path, err)
+		return cmp.Or[error](hostErr, api.Errorf(api.Failed, "cannot write %s: %w", path, err))
 	}
 	api.Logf(ctx, "saved the report as %s", path)
 	return showFindings(s, diagnosis.Findings)

@@ -57,6 +57,17 @@ func (s *session) remoteConfig() remote.Config {
 	return config
 }
 
+// unpromptedHost never asks for a password. It is for when the viewer or an agent
+// is reading the terminal, and would get some of the answer's keys.
+func (s *session) unpromptedHost() api.Host {
+	if s.hostName == "" {
+		return s.host()
+	}
+	config := s.remoteConfig()
+	config.Ask = nil
+	return remote.Connect(config)
+}
+
 // askOnTerminal leaves stdin alone, as ssh does: it may be a command's input.
 func askOnTerminal(ctx context.Context, question string) (api.Secret, error) {
 	terminal, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)

@@ -83,6 +83,19 @@ func (s *session) outputPath(name string) (string, error) {
 	return api.LocalPath(name)
 }
 
+// writeWhole saves what write writes, or nothing. A bad path fails before write starts.
+func writeWhole(path string, write func(io.Writer) error) error {
+	out, err := openFile(path)
+	if err != nil {
+		return err
+	}
+	defer out.discard()
+	if err := write(out); err != nil {
+		return err
+	}
+	return out.commit()
+}
+
 func openFile(path string) (*output, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		// A device or a pipe must not be replaced. Opening a folder fails here.

@@ -7,8 +7,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"tart-remote/internal/viewer"
-	"tart-remote/pkg/api"
-	"tart-remote/pkg/remote"
 )
 
 func viewCommands() []command {
@@ -38,15 +36,4 @@ func viewCommands() []command {
 			}), err
 		},
 	}}
-}
-
-// unpromptedHost never asks for a password. It is for when the viewer or an agent
-// is reading the terminal, and would get some of the answer's keys.
-func (s *session) unpromptedHost() api.Host {
-	if s.hostName == "" {
-		return s.host()
-	}
-	config := s.remoteConfig()
-	config.Ask = nil
-	return remote.Connect(config)
 }

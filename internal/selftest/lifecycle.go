@@ -130,16 +130,14 @@ func (r *run) snapshot(ctx context.Context) (string, error) {
 func (r *run) collectLogs(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	diagnosis, err := r.host.Doctor(ctx, api.DoctorRequest{Target: r.Up.Target, Settings: r.Up.Settings, Logs: true})
+	logs, err := r.host.Logs(ctx, r.Up.Target)
 	if err != nil {
 		api.Warnf(ctx, "cannot get the VM's logs: %v", err)
 	}
-	for _, log := range diagnosis.Logs {
-		if strings.Contains(log.Name, string(r.Up.VM)) {
-			lines := strings.Split(log.Text, "\n")
-			log.Text = strings.Join(lines[max(len(lines)-logLines, 0):], "\n")
-			r.report.Logs = append(r.report.Logs, log)
-		}
+	for _, log := range logs {
+		lines := strings.Split(log.Text, "\n")
+		log.Text = strings.Join(lines[max(len(lines)-logLines, 0):], "\n")
+		r.report.Logs = append(r.report.Logs, log)
 	}
 }
 

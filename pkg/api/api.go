@@ -15,6 +15,8 @@ type Host interface {
 	Cache
 	// Doctor inspects the host and changes nothing.
 	Doctor(ctx context.Context, req DoctorRequest) (Diagnosis, error)
+	// Logs returns the ends of a VM's logs, without passwords. An absent VM has none.
+	Logs(ctx context.Context, target Target) ([]Log, error)
 	// Machine names a running VM. It costs nothing: whether the VM runs, and
 	// whether the caller may use it, is checked by each call.
 	Machine(target Target) Machine

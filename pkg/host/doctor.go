@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -19,11 +18,7 @@ import (
 	"tart-remote/pkg/vm"
 )
 
-const (
-	probeLimit = 30 * time.Second
-	// reportedLog is how much of a log's end goes into a report, in bytes.
-	reportedLog = 32 << 10
-)
+const probeLimit = 30 * time.Second
 
 // Doctor implements api.Host.
 func (h *Host) Doctor(ctx context.Context, req api.DoctorRequest) (api.Diagnosis, error) {
@@ -119,18 +114,4 @@ func (h *Host) probe(ctx context.Context, f found) (system guest.System, from st
 	defer conn.Close()
 	system, err = conn.Probe(ctx)
 	return system, "this command", err
-}
-
-// logs should hold no password. Those that are known are hidden all the same.
-func (f found) logs(given api.Secret) []api.Log {
-	if !f.recorded() {
-		return nil
-	}
-	var logs []api.Log
-	for _, path := range []string{f.folder.HypervisorLog(), f.folder.SupervisorLog()} {
-		if text := vm.LogTail(path, reportedLog); text != "" {
-			logs = append(logs, api.Log{Name: string(f.Name) + "/" + filepath.Base(path), Text: given.Hide(f.record.Password.Hide(text))})
-		}
-	}
-	return logs
 }

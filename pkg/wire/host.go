@@ -22,6 +22,7 @@ const (
 	callSetUpCache      Call[cacheRequest, api.None]           = "cache/setup"
 	callCacheStatus     Call[string, api.CacheStatus]          = "cache/status"
 	callDoctor          Call[api.DoctorRequest, api.Diagnosis] = "doctor"
+	callLogs            Call[api.Target, []api.Log]            = "logs"
 )
 
 type cacheRequest struct {
@@ -47,6 +48,7 @@ func HandleHost(mux *http.ServeMux, host api.Host) {
 	}))
 	callCacheStatus.Handle(mux, host.CacheStatus)
 	callDoctor.Handle(mux, host.Doctor)
+	callLogs.Handle(mux, host.Logs)
 	HandleMachines(mux, func(ctx context.Context, target api.Target, use func(context.Context, api.Machine) error) error {
 		return use(ctx, host.Machine(target))
 	})
@@ -121,6 +123,10 @@ func (h host) CacheStatus(ctx context.Context, dir string) (api.CacheStatus, err
 
 func (h host) Doctor(ctx context.Context, req api.DoctorRequest) (api.Diagnosis, error) {
 	return callDoctor.Do(ctx, h.client, req)
+}
+
+func (h host) Logs(ctx context.Context, target api.Target) ([]api.Log, error) {
+	return callLogs.Do(ctx, h.client, target)
 }
 
 func (h host) Machine(target api.Target) api.Machine { return Machine(h.client, target) }

@@ -144,6 +144,16 @@ func TestWithIsTheWholeOfAJob(t *testing.T) {
 	requireNothingLeft(t, v.mac)
 }
 
+func TestAJobsArtifactsHoldOnlyItsOwnVMsLogs(t *testing.T) {
+	t.Parallel()
+	v := newVM(t, standin.New(t, standin.Options{Cliclick: true}), "ci")
+	job := `~/bin/tart-remote vm-create --vm $TART_VM-2 && echo neighbour >~/.tart-remote/vms/$TART_VM-2/hypervisor.log && echo $TART_VM && exit 42`
+	name := v.run("with", "--artifacts", "out", "--", "sh", "-c", job).Exits(t, 42).Line()
+	logs := v.mac.ReadFile("~/out/" + name + ".log")
+	assert.Contains(t, logs, "supervising "+name)
+	assert.NotContains(t, logs, "neighbour")
+}
+
 func TestNothingThatAKilledJobLeftRunningKeepsItsVM(t *testing.T) {
 	t.Parallel()
 	v := newVM(t, standin.New(t, standin.Options{Cliclick: true}), "ci")
