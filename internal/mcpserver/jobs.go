@@ -58,9 +58,13 @@ func (c *call) await(ctx context.Context, t task) error {
 		c.jobs.forget(vm, j)
 		return ctx.Err()
 	case <-time.After(c.options.Patience - time.Since(c.began)):
-		c.say("%s is still %s (%s). Call %s again with the same arguments to go on waiting.", vm, j.doing, j.journal.latest(), j.tool)
+		c.sayStill(j.doing, j.journal.latest())
 		return nil
 	}
+}
+
+func (c *call) sayStill(doing, progress string) {
+	c.say("%s is still %s (%s). Call %s again with the same arguments to go on waiting.", c.target.VM, doing, progress, c.request.Params.Name)
 }
 
 // collect tells the model how a job that it has moved on from ended, and drops

@@ -29,22 +29,43 @@ func (c *call) up(ctx context.Context, args upArgs) error {
 	if err := args.check(c.options.Folder); err != nil {
 		return err
 	}
-	if !c.mayCreate(c.target.VM) {
-		status, err := c.host.Status(ctx, c.target.VM)
-		if err != nil {
-			return err
-		}
-		if !survives(status) {
-			c.target.VM = c.makeUnique(c.target.VM)
-		}
-	}
 	// Also if the boot fails, or the vm_down that tidies up would hit the VM before.
 	c.use(c.target.VM)
+	if !c.mayCreate(c.target.VM) {
+		if answered, err := c.resolveName(ctx); err != nil || !answered {
+			return err
+		}
+	}
 	doing := "starting"
 	if origin := cmp.Or(args.Image, string(args.From)); origin != "" {
 		doing += " from " + origin
 	}
 	return c.await(ctx, task{doing, func(ctx context.Context) (string, error) { return c.boot(ctx, args) }})
+}
+
+// resolveName makes a name that the model chose unique, unless it is a VM's. If
+// patience runs out first, it says so and lets the login to the host go on.
+func (c *call) resolveName(ctx context.Context) (answered bool, err error) {
+	var status api.Status
+	asked, life := make(chan error, 1), api.WithReporter(c.life, c.journal.Load().note)
+	c.jobs.running.Go(func() {
+		var err error
+		status, err = c.host.Status(life, c.target.VM)
+		asked <- err
+	})
+	select {
+	case err := <-asked:
+		if err == nil && !survives(status) {
+			c.target.VM = c.makeUnique(c.target.VM)
+			c.use(c.target.VM)
+		}
+		return true, err
+	case <-ctx.Done():
+		return false, ctx.Err()
+	case <-time.After(c.options.Patience):
+		c.sayStill("starting", "waiting for the host")
+		return false, nil
+	}
 }
 
 // check takes only a registry's images. Any other name could be a file of the

@@ -76,6 +76,14 @@ func TestASlowBootSaysStillStartingAndGoesOn(t *testing.T) {
 	assert.Equal(t, []string{"up", "provision"}, r.noted(), "one boot serves all the calls")
 }
 
+func TestASlowHostDoesNotHoldUpTheCallForANameThatTheModelChose(t *testing.T) {
+	r := start(t, Options{Patience: 50 * time.Millisecond})
+	assert.Contains(t, r.ok("vm_up", args{"vm": "slow"}), "slow is still starting")
+	close(r.gate)
+	testkit.Eventually(t, "the VM runs", func() bool { return strings.Contains(r.ok("vm_up", args{"vm": "slow"}), "is running") })
+	assert.NotContains(t, r.noted(), "cancelled", "a slow login would start over with each call")
+}
+
 func TestABootSendsProgressAndStopsWhenItsCallIsCancelled(t *testing.T) {
 	r := start(t, Options{})
 	ctx, cancel := context.WithCancel(t.Context())

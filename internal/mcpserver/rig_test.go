@@ -24,7 +24,7 @@ import (
 type fakeHost struct {
 	api.Host
 	desktop *desktop.Desktop
-	// Boots, stops and restores wait until gate is closed.
+	// Boots, stops, restores and the status of the VM "slow" wait until gate is closed.
 	gate chan struct{}
 
 	mu  sync.Mutex
@@ -56,7 +56,12 @@ func (h *fakeHost) pass(ctx context.Context) error {
 	}
 }
 
-func (h *fakeHost) Status(_ context.Context, vm api.Name) (api.Status, error) {
+func (h *fakeHost) Status(ctx context.Context, vm api.Name) (api.Status, error) {
+	if vm == "slow" {
+		if err := h.pass(ctx); err != nil {
+			return api.Status{}, err
+		}
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.vms[vm], nil
