@@ -75,7 +75,11 @@ func (c *call) record(ctx context.Context, args recordArgs) error {
 		return err
 	}
 	return c.await(ctx, inFolder(fmt.Sprintf("saving %q", args.Path), folder, func(ctx context.Context, root *os.Root) (string, error) {
-		return "Saved " + filepath.Join(folder, path), saveNew(root, path, func(w io.Writer) error { return write(ctx, w) })
+		saved, err := saveNew(root, path, func(w io.Writer) error { return write(ctx, w) })
+		if err == nil && saved != path {
+			api.Warnf(ctx, "another file took the name %s meanwhile", path)
+		}
+		return "Saved " + filepath.Join(folder, saved), err
 	}))
 }
 
@@ -99,25 +103,33 @@ func (c *call) source(args recordArgs) (func(context.Context, io.Writer) error, 
 }
 
 // saveNew makes a file that did not exist, and shows no part of it until write
-// has ended. It fails on a bad path before write starts.
-func saveNew(root *os.Root, path string, write func(io.Writer) error) error {
+// has ended. It fails on a bad path before write starts. If the path is taken
+// after that, it picks another, since a video cannot be fetched twice.
+func saveNew(root *os.Root, path string, write func(io.Writer) error) (saved string, err error) {
 	if _, err := root.Lstat(path); err == nil {
-		return api.Errorf(api.Usage, "%s exists", path).WithFix("call again with another path; nothing was lost")
+		return "", api.Errorf(api.Usage, "%s exists", path).WithFix("call again with another path; nothing was lost")
 	} else if !errors.Is(err, fs.ErrNotExist) {
-		return err
+		return "", err
 	}
 	if err := root.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
+		return "", err
 	}
 	partial := filepath.Join(filepath.Dir(path), ".tart-remote-"+rand.Text())
 	file, err := root.Create(partial)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if err := errors.Join(write(file), file.Close()); err != nil {
-		return errors.Join(err, root.Remove(partial))
+		return "", errors.Join(err, root.Remove(partial))
 	}
-	return root.Rename(partial, path)
+	// A rename replaces, and not every file system has hard links.
+	if claim, err := root.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err == nil {
+		claim.Close()
+	} else if errors.Is(err, fs.ErrExist) {
+		ending := filepath.Ext(path)
+		path = strings.TrimSuffix(path, ending) + "-" + strings.ToLower(rand.Text()[:8]) + ending
+	}
+	return path, root.Rename(partial, path)
 }
 
 // inFolder is a task whose root stops symbolic links from leading out of folder.

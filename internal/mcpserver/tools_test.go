@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"image/jpeg"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -177,6 +178,21 @@ func TestAVideoIsSavedWholeOrNotAtAllAndOverNothing(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, saved, 1)
 	assert.Equal(t, "mp4", contents(t, r.folder+"/out/demo.MP4"))
+}
+
+func TestAFileThatAppearsWhileAVideoIsSavedIsKeptAndSoIsTheVideo(t *testing.T) {
+	root, err := os.OpenRoot(t.TempDir())
+	require.NoError(t, err)
+	defer root.Close()
+	saved, err := saveNew(root, "demo.mp4", func(w io.Writer) error {
+		require.NoError(t, root.WriteFile("demo.mp4", []byte("theirs"), 0o600))
+		_, err := io.WriteString(w, "video")
+		return err
+	})
+	require.NoError(t, err)
+	assert.Regexp(t, `^demo-\w+\.mp4$`, saved)
+	assert.Equal(t, "video", contents(t, filepath.Join(root.Name(), saved)))
+	assert.Equal(t, "theirs", contents(t, filepath.Join(root.Name(), "demo.mp4")))
 }
 
 func contents(t *testing.T, path string) string {
