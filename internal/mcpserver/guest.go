@@ -13,7 +13,7 @@ type execArgs struct {
 	onVM
 	Command string  `json:"command"`
 	Stdin   string  `json:"stdin,omitempty"`
-	Timeout seconds `json:"timeout,omitempty" jsonschema:"seconds until it is killed; default 40"`
+	Timeout seconds `json:"timeout,omitempty" jsonschema:"seconds until it is killed; default 40; clients may give up at 60"`
 }
 
 func (c *call) exec(ctx context.Context, args execArgs) error {

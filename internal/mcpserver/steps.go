@@ -38,7 +38,7 @@ type step struct {
 	Direction api.Direction `json:"direction,omitempty"`
 	Gone      string        `json:"gone,omitempty"`
 	Secret    bool          `json:"secret,omitempty" jsonschema:"keep the text out of traces"`
-	Timeout   seconds       `json:"timeout,omitempty" jsonschema:"seconds"`
+	Timeout   seconds       `json:"timeout,omitempty" jsonschema:"seconds; clients may give up on the whole call at 60"`
 }
 
 type seconds float64
