@@ -27,11 +27,17 @@ type parser struct {
 	pasting bool
 	// overflowed says that the paste under way has passed maxPaste.
 	overflowed bool
+	// expired is what expire has just taken for a key.
+	expired []byte
 }
 
 // feed returns the events that data completes.
 func (p *parser) feed(data []byte) []event {
-	p.held = append(p.held, data...)
+	// Nobody types the rest of a paste's opening in one read: the link had stalled.
+	if rest, ok := bytes.CutPrefix([]byte(ansi.BracketedPasteStart), p.expired); ok && bytes.HasPrefix(data, rest) {
+		p.held = append(p.held, p.expired...)
+	}
+	p.held, p.expired = append(p.held, data...), nil
 	var events []event
 	for len(p.held) > 0 {
 		found, used := p.next()
@@ -60,10 +66,11 @@ func (p *parser) patience() time.Duration {
 
 // expire settles what is unfinished.
 func (p *parser) expire() []event {
-	key, pasting := p.lonelyEscape(), p.pasting
+	key, held, pasting := p.lonelyEscape(), p.held, p.pasting
 	*p = parser{}
 	switch {
 	case key != nil:
+		p.expired = held
 		return []event{key}
 	case pasting:
 		return []event{trouble("the paste never ended, so none of it was sent")}

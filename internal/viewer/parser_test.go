@@ -81,6 +81,23 @@ func TestEscapeAloneIsAKeyOnceNothingFollows(t *testing.T) {
 	}
 }
 
+func TestAPasteStaysTextThoughItsOpeningWasTakenForAKey(t *testing.T) {
+	const paste = ansi.BracketedPasteStart + "rm\x03\r" + ansi.BracketedPasteEnd
+	for _, stall := range []int{1, 2} {
+		var p parser
+		p.feed([]byte(paste[:stall]))
+		p.expire()
+		assert.Equal(t, []event{pasted("rm\x03\r")}, p.feed([]byte(paste[stall:])))
+	}
+
+	var p parser
+	p.feed([]byte("\x1b"))
+	p.expire()
+	for _, key := range "[200~" {
+		assert.Equal(t, []event{typed(key)}, p.feed([]byte{byte(key)}), "keys after Escape come at once")
+	}
+}
+
 func TestTheKeyThatLeavesBreaksOffAnUnfinishedSequence(t *testing.T) {
 	for _, unfinished := range []string{"\x1b[12;", "\x1b_Gi=31", "\x1bP>|x", "\xe2\x82"} {
 		assert.Equal(t, []event{chord{ctrl, "]"}}, new(parser).feed([]byte(unfinished+"\x1d")), "%q", unfinished)
