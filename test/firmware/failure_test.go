@@ -15,7 +15,7 @@ import (
 
 func TestAFailedFirstBootGivesTheReasonAndLeavesNothing(t *testing.T) {
 	t.Parallel()
-	iso, dir := biosISO(t, password), awkwardDir(t)
+	iso, dir := biosISO(t), awkwardDir(t)
 	junk := filepath.Join(dir, "junk.fd")
 	require.NoError(t, os.WriteFile(junk, []byte("not firmware"), 0o600))
 	tool(t, dir, "qemu-img", "create", "-f", "vmdk", "disk.img", "1M")
@@ -60,7 +60,7 @@ func TestACrashedQEMUTakesItsTPMAlongAndStartsAgain(t *testing.T) {
 func TestVMDownClearsAwayACrashedQEMUsSockets(t *testing.T) {
 	t.Parallel()
 	guest := testkit.NewVM(t, "pc")
-	up(guest, "--iso", biosISO(t, password), "--boot", "bios").OK(t)
+	up(guest, "--iso", biosISO(t), "--boot", "bios").OK(t)
 	crash(guest)
 	guest.Run("vm-down").OK(t)
 	assert.Empty(t, files(guest, "run"))
@@ -79,7 +79,7 @@ func crash(guest testkit.VM) {
 func TestQEMUAndItsTPMInheritNoSecretAndNoSession(t *testing.T) {
 	t.Parallel()
 	guest := testkit.NewVM(t, "pc")
-	cmd := guest.Command("vm-up", "--iso", biosISO(t, password), "--boot", "bios", "--tpm", "--cpu", "1", "--memory", "64")
+	cmd := guest.Command("vm-up", "--iso", biosISO(t), "--boot", "bios", "--tpm", "--cpu", "1", "--memory", "64")
 	cmd.Env = append(cmd.Env, "TART_PASS=hunter2", "TART_KEYCHAIN_PW=hunter2", "DEPLOY_TOKEN=hunter2")
 	testkit.Run(t, cmd).OK(t)
 

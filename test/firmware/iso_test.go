@@ -57,10 +57,10 @@ func biosDisk(t *testing.T, expected string) string {
 	return disk
 }
 
-func biosISO(t *testing.T, expected string) string {
+func biosISO(t *testing.T) string {
 	t.Helper()
 	tree := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(tree, "boot"), bootSector(t, expected), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(tree, "boot"), bootSector(t, password), 0o600))
 	return makeISO(t, tree, "-b", "boot", "-boot-load-size", "1")
 }
 

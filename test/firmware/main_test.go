@@ -28,7 +28,7 @@ func up(guest testkit.VM, args ...string) testkit.Result {
 func biosGuest(t *testing.T, args ...string) testkit.VM {
 	t.Helper()
 	guest := testkit.NewVM(t, "pc")
-	up(guest, append([]string{"--iso", biosISO(t, password), "--boot", "bios"}, args...)...).OK(t)
+	up(guest, append([]string{"--iso", biosISO(t), "--boot", "bios"}, args...)...).OK(t)
 	see(guest, "Installer ready")
 	return guest
 }

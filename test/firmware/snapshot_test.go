@@ -52,7 +52,7 @@ func TestTheNewestSnapshotIsRestoredInPlaceAndAnOlderOneFromItsFiles(t *testing.
 func TestARestoreThatChangesTheLoginKeepsTheVMOurs(t *testing.T) {
 	t.Parallel()
 	guest := testkit.NewVM(t, "pc")
-	up(guest, "--iso", biosISO(t, password), "--boot", "bios").OK(t)
+	up(guest, "--iso", biosISO(t), "--boot", "bios").OK(t)
 	guest.Run("snapshot", "save", "base").OK(t)
 	guest.Run("vm-up", "--user", "carol").OK(t)
 
