@@ -65,12 +65,13 @@ func untilCallerGoes(parent context.Context, std streams) (context.Context, func
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
 		defer signal.Stop(signals)
+		pipe, looks := pipeFromSSH(std)
 		for {
 			select {
 			case s := <-signals:
 				cancel(interrupted{s.(syscall.Signal)})
-			case <-time.After(250 * time.Millisecond):
-				if !callerHungUp(std) {
+			case <-looks:
+				if !hungUp(pipe) {
 					continue
 				}
 				cancel(interrupted{syscall.SIGHUP})
@@ -82,14 +83,22 @@ func untilCallerGoes(parent context.Context, std streams) (context.Context, func
 	return ctx, func() { cancel(nil) }
 }
 
-// callerHungUp notices that the ssh which ran this command has died. sshd sends
-// no signal to a command that has no terminal; it only closes its pipes.
-func callerHungUp(std streams) bool {
+// pipeFromSSH returns stderr and when to look at it, if its end would show that
+// the ssh which ran this command has died. sshd sends no signal to a command that
+// has no terminal; it only closes its pipes.
+func pipeFromSSH(std streams) (*os.File, <-chan time.Time) {
 	stderr, ok := std.err.(*os.File)
 	if !ok || os.Getenv("SSH_CONNECTION") == "" {
-		return false
+		return nil, nil
 	}
-	poll := []unix.PollFd{{Fd: int32(stderr.Fd()), Events: unix.POLLOUT}}
+	if info, err := stderr.Stat(); err != nil || info.Mode().IsRegular() { // a supervisor's log
+		return nil, nil
+	}
+	return stderr, time.Tick(250 * time.Millisecond)
+}
+
+func hungUp(pipe *os.File) bool {
+	poll := []unix.PollFd{{Fd: int32(pipe.Fd()), Events: unix.POLLOUT}}
 	_, err := unix.Poll(poll, 0)
 	return err == nil && poll[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0
 }

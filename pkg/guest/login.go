@@ -24,11 +24,6 @@ var ErrPassword = errors.New("the guest refused the login")
 // way is unknown.
 var ErrLost = errors.New("lost the connection to the guest")
 
-const (
-	heartbeat   = 2 * time.Second
-	silentBeats = 5
-)
-
 // login is one SSH connection.
 type login struct {
 	client *ssh.Client
@@ -47,7 +42,7 @@ func (l *login) closed() bool { return l.done.Err() != nil }
 // lost explains an error of a broken connection.
 func (l *login) lost(cause error) error {
 	if l.silent.Load() {
-		cause = fmt.Errorf("it has not answered for %s", silentBeats*heartbeat)
+		cause = fmt.Errorf("it has not answered for %s", quietFor+silentBeats*heartbeat)
 	}
 	return api.Errorf(api.Failed, "%w: %w", ErrLost, cause).
 		WithFix("see `tart-remote vm-status`; if the guest has hung, run `tart-remote vm-down --force` and `tart-remote vm-up`")
@@ -88,7 +83,7 @@ func logInBy(ctx context.Context, route route, config Config, mac string) (*logi
 	// The library has no timeout for a server that accepts and then says nothing.
 	defer context.AfterFunc(ctx, l.close)()
 
-	conn := &countingConn{Conn: raw, broke: l.close}
+	conn := &watchedConn{Conn: raw, broke: l.close, quiet: time.NewTimer(quietFor)}
 	if booting, ok := ctx.Value(patienceKey{}).(patience); ok && route.name == api.DialDirect {
 		defer time.AfterFunc(booting.greeting, func() {
 			if conn.reads.Load() == 0 {
@@ -147,41 +142,4 @@ var refusal = regexp.MustCompile(`unable to authenticate|unexpected message type
 func wrongPassword(user string) error {
 	return api.Errorf(api.Failed, "%w of %q", ErrPassword, user).
 		WithFix("set TART_USER and TART_PASS to the image's login, and run `tart-remote vm-up`")
-}
-
-// watch closes a connection on which nothing arrives, not even the answer to a
-// keepalive. It counts beats and not time, so a host's sleep is no silence.
-func (l *login) watch(conn *countingConn) {
-	ticker := time.NewTicker(heartbeat)
-	defer ticker.Stop()
-	for seen, quiet := conn.reads.Load(), 0; quiet < silentBeats; {
-		select {
-		case <-l.done.Done():
-			return
-		case <-ticker.C:
-		}
-		if reads := conn.reads.Load(); reads != seen {
-			seen, quiet = reads, 0
-		} else if quiet++; quiet == 1 {
-			go func() { _, _, _ = l.client.SendRequest("keepalive@openssh.com", true, nil) }()
-		}
-	}
-	l.silent.Store(true)
-	l.close()
-}
-
-type countingConn struct {
-	net.Conn
-	reads atomic.Int64
-	// broke runs before the library ends its channels, which it does as if they were complete.
-	broke func()
-}
-
-func (c *countingConn) Read(p []byte) (int, error) {
-	defer c.reads.Add(1)
-	n, err := c.Conn.Read(p)
-	if err != nil {
-		c.broke()
-	}
-	return n, err
 }
