@@ -10,7 +10,8 @@ type Viewing interface {
 	// the last, so a slow link drops frames and never lags.
 	NextView(ctx context.Context, req ViewRequest) (View, error)
 	// Attend blocks until ctx ends, and then gives up any control that viewer
-	// has. Control also lapses after two minutes with no input.
+	// has. Control also lapses after two minutes with no input, and within
+	// seconds if no Attend is under way.
 	Attend(ctx context.Context, viewer ViewerID) error
 }
 
