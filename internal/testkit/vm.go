@@ -19,6 +19,16 @@ type VM struct {
 	Name  string
 }
 
+// DesktopImage returns the disk of scripts/build-image.
+func DesktopImage(t testing.TB) string {
+	t.Helper()
+	build := exec.Command(filepath.Join(Root(t), "scripts", "build-image"))
+	build.Stderr = os.Stderr
+	path, err := build.Output() // with no limit: a first build is slow
+	require.NoError(t, err)
+	return strings.TrimSpace(string(path))
+}
+
 // NewVM names a VM in a state folder of the test's own, and deletes both when the test ends.
 func NewVM(t testing.TB, name string) VM {
 	t.Helper()

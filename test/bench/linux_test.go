@@ -3,7 +3,6 @@ package bench_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -21,7 +20,7 @@ import (
 // bootGuest boots the guest of test/linux, so that its benchmarks can share it. As there,
 // TEST_STATE_DIR keeps the guest from one run to the next.
 func bootGuest(b *testing.B) testkit.VM {
-	image := strings.TrimSpace(output(b, exec.Command(filepath.Join(testkit.Root(b), "scripts", "build-image"))))
+	image := testkit.DesktopImage(b)
 	guest := testkit.VM{T: b, State: os.Getenv("TEST_STATE_DIR"), Name: "desktop"}
 	if guest.State == "" {
 		guest = testkit.NewVM(b, guest.Name)

@@ -50,7 +50,7 @@ func TestQEMUListensOnlyOnLoopback(t *testing.T) {
 
 func TestTheImageIsOpenOnlyForReading(t *testing.T) {
 	guest := sharedVM(t)
-	image, err := filepath.EvalSymlinks(desktopImage(t))
+	image, err := filepath.EvalSymlinks(testkit.DesktopImage(t))
 	require.NoError(t, err)
 	descriptors, err := filepath.Glob("/proc/" + guest.Processes("qemu-system")[0] + "/fd/*")
 	require.NoError(t, err)

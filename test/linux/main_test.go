@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -23,8 +22,8 @@ const screenWidth, screenHeight = 1280, 800
 
 // shared is the one guest, which the first test that needs it boots.
 var shared struct {
-	state, image string
-	booted       bool
+	state  string
+	booted bool
 	// remove deletes the guest.
 	remove *exec.Cmd
 }
@@ -40,19 +39,6 @@ func TestMain(m *testing.M) {
 	os.RemoveAll(shared.state)
 }
 
-// desktopImage returns the disk of scripts/build-image.
-func desktopImage(t testing.TB) string {
-	t.Helper()
-	if shared.image == "" {
-		build := exec.Command(filepath.Join(testkit.Root(t), "scripts", "build-image"))
-		build.Stderr = os.Stderr
-		path, err := build.Output() // with no limit: a first build is slow
-		require.NoError(t, err)
-		shared.image = strings.TrimSpace(string(path))
-	}
-	return shared.image
-}
-
 // sharedVM returns the shared guest, running.
 func sharedVM(t testing.TB) testkit.VM {
 	t.Helper()
@@ -61,7 +47,7 @@ func sharedVM(t testing.TB) testkit.VM {
 		require.True(t, shared.booted, "the shared guest did not boot")
 		return guest
 	}
-	image := desktopImage(t)
+	image := testkit.DesktopImage(t)
 	if guest.State = os.Getenv("TEST_STATE_DIR"); guest.State == "" {
 		var err error
 		guest.State, err = os.MkdirTemp("", "linux")

@@ -44,3 +44,11 @@ func TestOpenHandsAURLToItsApp(t *testing.T) {
 	awaitFile(guest, "/tmp/opened-url", "demo://host/?a=1&b='2'")
 	guest.Run("open", "unknown://host").Exits(t, 1, "cannot open")
 }
+
+func TestWhatNeedsAMacSaysSo(t *testing.T) {
+	guest := sharedVM(t)
+	missing := "file://" + t.TempDir() + "/releases"
+
+	guest.Run("start-ide", "--ide-releases", missing).Exits(t, 1, "needs a macOS guest")
+	guest.Run("cache-setup", "--ide-releases", missing, "--cache-dir", t.TempDir()).Exits(t, 1, "is for a Mac")
+}

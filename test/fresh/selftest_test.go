@@ -1,4 +1,6 @@
-package linux_test
+// Package fresh_test has the tests that boot a real Linux desktop of their own, so that they can
+// run beside those of test/linux.
+package fresh_test
 
 import (
 	"encoding/json"
@@ -15,7 +17,7 @@ import (
 func TestSelftestPassesOnARealGuest(t *testing.T) {
 	host := testkit.NewVM(t, "unused")
 
-	running := host.Start("selftest", "--json", "--image", desktopImage(t), "--cpu", "1", "--memory", "1024", "--display", "1024x768")
+	running := host.Start("selftest", "--json", "--image", testkit.DesktopImage(t), "--cpu", "1", "--memory", "1024", "--display", "1024x768")
 	t.Cleanup(func() {
 		running.Signal(os.Interrupt) // which deletes its VM
 		running.Wait()
@@ -53,12 +55,4 @@ func TestDoctorIsContentWithAHostThatHasOnlyQEMU(t *testing.T) {
 	made, err := os.ReadDir(host.State)
 	require.NoError(t, err)
 	assert.Empty(t, made)
-}
-
-func TestWhatNeedsAMacSaysSo(t *testing.T) {
-	guest := sharedVM(t)
-	missing := "file://" + t.TempDir() + "/releases"
-
-	guest.Run("start-ide", "--ide-releases", missing).Exits(t, 1, "needs a macOS guest")
-	guest.Run("cache-setup", "--ide-releases", missing, "--cache-dir", t.TempDir()).Exits(t, 1, "is for a Mac")
 }

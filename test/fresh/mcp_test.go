@@ -1,4 +1,4 @@
-package linux_test
+package fresh_test
 
 import (
 	"bytes"
@@ -44,7 +44,7 @@ func (r mcpResult) text() string { return r.Content[0].Text }
 
 func connectMCP(t *testing.T, host testkit.VM, protocol string, flags ...string) *mcpClient {
 	t.Helper()
-	folder := filepath.Join(testkit.Root(t), "test/linux/testdata/mcp-client")
+	folder := filepath.Join(testkit.Root(t), "test/fresh/testdata/mcp-client")
 	if exec.Command("npm", "--prefix", folder, "ls").Run() != nil {
 		testkit.Run(t, exec.Command("npm", "--prefix", folder, "ci", "--no-audit", "--no-fund")).OK(t)
 	}
@@ -96,12 +96,13 @@ func (c *mcpClient) call(tool string, arguments mcpArguments) mcpResult {
 func TestAnMCPClientBootsAGuestAndSavesAFileFromTheEditor(t *testing.T) {
 	host := testkit.NewVM(t, "unused")
 	host.Name = "" // the server picks the name
-	client := connectMCP(t, host, "2026-07-28", "--image", desktopImage(t), "--cpu", "1", "--memory", "1024", "--display", "1600x900")
+	client := connectMCP(t, host, "2026-07-28", "--image", testkit.DesktopImage(t), "--cpu", "1", "--memory", "1024", "--display", "1600x900")
 	t.Cleanup(func() { client.try("vm_down", mcpArguments{"delete": true}) })
 	const text = "Grüße, $HOME <b>"
 	patience := testkit.Patience.Seconds()
 
 	up := client.call("vm_up", mcpArguments{})
+	booting := client.made // one call for each 40 s of the boot
 	client.call("open", mcpArguments{"target": "mousepad"})
 	acted := client.call("act", mcpArguments{"steps": []mcpArguments{
 		{"action": "wait", "text": "Mousepad", "timeout": patience},
@@ -114,7 +115,8 @@ func TestAnMCPClientBootsAGuestAndSavesAFileFromTheEditor(t *testing.T) {
 		{"action": "wait", "text": "by-mcp.txt - Mousepad", "timeout": patience},
 	}})
 	assert.Equal(t, text, client.call("exec", mcpArguments{"command": "cat /tmp/by-mcp.txt"}).text())
-	t.Logf("%d tool calls, with one more vm_up for each 40 s of the boot", client.made)
+	assert.Equal(t, 3, client.made-booting, "no other call had to be repeated")
+	t.Logf("%d tool calls", client.made)
 
 	assert.Regexp(t, `^mcp-\w+ is running .* time to live is 30m`, up.text())
 	assert.NotEmpty(t, up.Progress)
