@@ -2,6 +2,7 @@ package trace_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -140,6 +141,24 @@ func TestATraceOutlivesItsSupervisorAndAFailedStop(t *testing.T) {
 	assert.Equal(t, "a", entries[0].Step.Type.Text)
 	assert.Contains(t, entries[1].Omitted, "cut short")
 	assert.Equal(t, "b", entries[2].Step.Type.Text)
+}
+
+func TestATraceOfFormat1OpensWhole(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/format-1")))
+	stored, err := os.ReadFile(filepath.Join(dir, trace.FileName))
+	require.NoError(t, err)
+	var want, got []api.TraceEntry
+	for _, line := range strings.Split(string(stored), "\n")[1:] {
+		decoder, entry := json.NewDecoder(strings.NewReader(line)), api.TraceEntry{}
+		decoder.DisallowUnknownFields() // a renamed field would be dropped
+		require.NoError(t, decoder.Decode(&entry))
+		want = append(want, entry)
+	}
+
+	require.NoError(t, trace.NewRecorder(dir, &guest{}).ReadTrace(t.Context(), func(e api.TraceEntry) error { got = append(got, e); return nil }))
+
+	assert.Equal(t, want, got[:len(got)-1], "the last is a new picture of the end")
 }
 
 func TestATraceOfANewerFormatIsLeftAlone(t *testing.T) {

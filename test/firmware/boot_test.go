@@ -3,6 +3,7 @@ package firmware_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -69,6 +70,18 @@ func TestAnEjectedISOIsNotBootedAgain(t *testing.T) {
 	guest.Run("vm-up").OK(t)
 
 	see(guest, "No bootable device")
+
+	t.Run("and its BIOS, which ignores the power button, loses its plug only to --force", func(t *testing.T) {
+		guest := guest.In(t)
+		down := guest.Start("vm-down")
+		testkit.Eventually(t, "vm-down waits", func() bool { return strings.Contains(down.Stderr(), "--force pulls the plug") })
+		down.Signal(os.Interrupt)
+		down.Wait()
+		assert.Equal(t, "yes", guest.Status("running"))
+
+		guest.Run("vm-down", "--force").Exits(t, 0, "pulling the plug")
+		assert.Equal(t, "no", guest.Status("running"))
+	})
 }
 
 func TestARawBIOSDiskBootsUnaskedAndIsNeverWritten(t *testing.T) {

@@ -127,12 +127,10 @@ func TestALockedKeychain(t *testing.T) {
 	for _, process := range mac.Processes() {
 		assert.NotContains(t, strings.Join(slices.Concat(process.Args, process.Env), "\n"), standin.KeychainPassword, process)
 	}
+	mac.WriteFile("/tmp/sought", standin.KeychainPassword)
+	assert.Equal(t, "/tmp/sought", mac.Run("grep -rlsF -D skip -f /tmp/sought ~/.tart-remote ~/.tart ~/Library /tmp/ /var/; true").Line())
 	require.NoError(t, filepath.WalkDir(mac.Path("~/.tart-remote"), func(path string, entry fs.DirEntry, err error) error {
 		require.NoError(t, err)
-		if entry.Type().IsRegular() {
-			content, _ := os.ReadFile(path)
-			assert.NotContains(t, string(content), standin.KeychainPassword, path)
-		}
 		if info, err := entry.Info(); err == nil && entry.Type() != fs.ModeSocket {
 			assert.Zero(t, info.Mode().Perm()&0o077, "%s is for its user alone", path)
 		}
