@@ -49,7 +49,7 @@ func drive(t *testing.T, program string) {
 	t.Helper()
 	mac := standin.New(t, standin.Options{NoTartRemote: true, Cliclick: true})
 	c, _ := caller.OfMac(t, caller.SystemSSH, mac, relay.Network{})
-	for _, name := range []string{"GOCACHE", "GOMODCACHE"} {
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOFLAGS"} {
 		c = c.With(name + "=" + strings.TrimSpace(run(t, c.Home, "go", "env", name)))
 	}
 	c = c.With("TART_OWNER=me", "TART_DRIVER=stock")
