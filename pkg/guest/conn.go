@@ -31,6 +31,9 @@ type Config struct {
 type Conn struct {
 	config  Config
 	dialing chan struct{}
+	// life ends with End.
+	life context.Context
+	end  context.CancelCauseFunc
 
 	mu     sync.Mutex
 	logins []*login
@@ -56,7 +59,18 @@ const (
 
 // New makes a Conn. It connects on first use.
 func New(config Config) *Conn {
-	return &Conn{config: config, dialing: make(chan struct{}, 1), freed: make(chan struct{})}
+	c := &Conn{config: config, dialing: make(chan struct{}, 1), freed: make(chan struct{})}
+	c.life, c.end = context.WithCancelCause(context.Background())
+	return c
+}
+
+// End is Close for good, also of a login under way. A process must call it before
+// it exits, or a child that carries a connection to a dead guest stays behind.
+func (c *Conn) End() {
+	c.end(ErrLost)
+	c.dialing <- struct{}{}
+	defer func() { <-c.dialing }()
+	c.Close()
 }
 
 // Close drops the connections. A later call logs in again.
@@ -154,12 +168,16 @@ func (c *Conn) takeOrDial(ctx context.Context, p priority, asked time.Time) (*lo
 	if l, mayDial, _ := c.take(p); l != nil || !mayDial {
 		return l, nil
 	}
+	if c.life.Err() != nil {
+		return nil, context.Cause(c.life)
+	}
 	limit := reachLimit
 	if booting, ok := ctx.Value(patienceKey{}).(patience); ok {
 		limit = booting.login.Round(time.Second)
 	}
 	ctx, cancel := context.WithDeadlineCause(ctx, asked.Add(limit), fmt.Errorf("no answer in %s", limit))
 	defer cancel()
+	defer context.AfterFunc(c.life, cancel)()
 	l, err := logIn(ctx, c.config)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,7 +30,7 @@ type login struct {
 	client *ssh.Client
 	system System
 	done   context.Context
-	close  context.CancelFunc
+	close  func()
 	silent atomic.Bool
 	tether tether
 
@@ -77,9 +78,8 @@ func logInBy(ctx context.Context, route route, config Config, mac string) (*logi
 	if err != nil {
 		return nil, err
 	}
-	l := &login{capacity: sessionsPerLogin}
-	l.done, l.close = context.WithCancel(context.Background())
-	context.AfterFunc(l.done, func() { raw.Close() })
+	done, cancel := context.WithCancel(context.Background())
+	l := &login{capacity: sessionsPerLogin, done: done, close: sync.OnceFunc(func() { cancel(); raw.Close() })}
 	// The library has no timeout for a server that accepts and then says nothing.
 	defer context.AfterFunc(ctx, l.close)()
 

@@ -66,6 +66,12 @@ func unreachable(address, reasons string) error {
 		"  sudo defaults write com.apple.network.local-network AllowedWiFiLocalNetworkAddresses -array %[1]s/24", subnet)
 }
 
+// askpassScript is a writer for a moment, or it could wait for one that has gone.
+const askpassScript = `#!/bin/sh
+fifo=${0%/*}/password
+exec head -n 1 3<>"$fifo" <"$fifo" 3<&-
+`
+
 // startSSH logs in with the system's ssh and tunnels to the guest's own port 22.
 // ssh closes inherited files, so its askpass program reads the password from a
 // FIFO, which keeps it off the disk, the command line and the environment.
@@ -80,8 +86,7 @@ func startSSH(config Config, host, port string) (_ net.Conn, err error) {
 		}
 	}()
 	askpass, fifo := filepath.Join(dir, "askpass"), filepath.Join(dir, "password")
-	script := []byte("#!/bin/sh\nexec head -n 1 \"${0%/*}/password\"\n")
-	if err := errors.Join(os.WriteFile(askpass, script, 0o700), unix.Mkfifo(fifo, 0o600)); err != nil {
+	if err := errors.Join(os.WriteFile(askpass, []byte(askpassScript), 0o700), unix.Mkfifo(fifo, 0o600)); err != nil {
 		return nil, err
 	}
 	password, err := os.OpenFile(fifo, os.O_RDWR, 0)

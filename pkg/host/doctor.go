@@ -111,7 +111,7 @@ func (h *Host) probe(ctx context.Context, f found) (system guest.System, from st
 		Locate: func(ctx context.Context) (vm.Endpoint, error) { return f.hypervisor.Locate(ctx, f.Name) },
 		User:   f.record.Settings.User, Password: f.record.Password, Dial: f.record.Settings.Dial,
 	})
-	defer conn.Close()
+	defer conn.End()
 	system, err = conn.Probe(ctx)
 	return system, "this command", err
 }

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"tart-remote/pkg/wait"
-
 	"github.com/gofrs/flock"
+
+	"tart-remote/pkg/wait"
 )
 
 // ErrHeld means that someone else has the lock.

@@ -84,11 +84,11 @@ func (m *machine) close() {
 	if !m.Recording() {
 		// After a restore the connection is dead, and closing the drivers over it
 		// would wait for answers. The helper ends, keys up, when its connection does.
-		_ = m.guest.Close()
+		m.guest.End()
 	}
 	// The process is about to end, and its connections with it.
 	_ = m.Close()
-	_ = m.guest.Close()
+	m.guest.End()
 }
 
 // Touch does nothing, since every call counts as use.
