@@ -17,6 +17,7 @@ import (
 
 	"tart-remote/internal/standin"
 	"tart-remote/internal/testkit"
+	"tart-remote/pkg/lock"
 )
 
 // status returns one value of vm-status.
@@ -241,6 +242,24 @@ func TestAGuestThatCannotSyncIsStoppedOnlyByForce(t *testing.T) {
 	v.run("vm-down").Exits(t, 1, "left running", "--force")
 	v.run("vm-down", "--force").OK(t)
 	assert.Equal(t, "stopped", v.status("state"))
+}
+
+func TestAWriteThatSucceedsBetweenAStopsSyncAndItsPowerOffIsKept(t *testing.T) {
+	t.Parallel()
+	v := bootedVM(t, standin.Options{})
+	v.mac.WriteFile("~/parcel", "pushed")
+	for file, write := range map[string][]string{"ran": {"guest", "echo pushed >ran"}, "parcel": {"push", "parcel", "parcel"}} {
+		// The test plays a vm-down that has the VM's lock, and has synced.
+		v.mac.WriteFile("~/.tart-remote/locks/vm.x", "")
+		stopping, err := lock.Try(v.mac.Path("~/.tart-remote/locks/vm.x"))
+		require.NoError(t, err)
+		v.run(write...).OK(t)
+		v.mac.Tart("stop", "x").OK(t)
+		stopping.Release()
+
+		v.run("vm-up").OK(t)
+		assert.Equal(t, "pushed", v.run("guest", "cat "+file).OK(t).Line())
+	}
 }
 
 func TestAHandMadeVMIsUsedButNotDisturbed(t *testing.T) {

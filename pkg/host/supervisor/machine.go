@@ -3,6 +3,7 @@ package supervisor
 import (
 	"context"
 	"io"
+	"os"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/builds"
@@ -14,6 +15,7 @@ import (
 	"tart-remote/pkg/desktop/stock"
 	"tart-remote/pkg/guest"
 	"tart-remote/pkg/host/store"
+	"tart-remote/pkg/lock"
 	"tart-remote/pkg/provision"
 	"tart-remote/pkg/provision/ide"
 	"tart-remote/pkg/trace"
@@ -99,7 +101,17 @@ func (m *machine) Perform(ctx context.Context, batch api.Batch, done func(api.Ou
 }
 
 func (m *machine) Exec(ctx context.Context, cmd api.Command, stdio api.Stdio) (int, error) {
-	return m.trace.Exec(ctx, m.guest, cmd, stdio)
+	code, err := m.trace.Exec(ctx, m.guest, cmd, stdio)
+	return code, m.keepWrites(ctx, err)
+}
+
+// keepWrites syncs the guest after work that has succeeded while another command
+// is changing the VM. That one may have synced already, and be about to cut the power.
+func (m *machine) keepWrites(ctx context.Context, workErr error) error {
+	if _, err := os.Stat(m.folder.Lock); workErr != nil || err != nil || !lock.Held(m.folder.Lock) {
+		return workErr
+	}
+	return m.guest.Sync(ctx)
 }
 
 func (m *machine) Forward(ctx context.Context, port uint16, in io.Reader, out io.Writer) error {
@@ -108,7 +120,7 @@ func (m *machine) Forward(ctx context.Context, port uint16, in io.Reader, out io
 
 func (m *machine) Push(ctx context.Context, path string, archive io.Reader) error {
 	defer m.trace.Omit(ctx, "push to "+path)
-	return m.guest.Push(ctx, path, archive)
+	return m.keepWrites(ctx, m.guest.Push(ctx, path, archive))
 }
 
 func (m *machine) Pull(ctx context.Context, path string, archive io.Writer) error {
@@ -116,7 +128,7 @@ func (m *machine) Pull(ctx context.Context, path string, archive io.Writer) erro
 }
 
 func (m *machine) Provision(ctx context.Context, req api.ProvisionRequest) error {
-	if err := m.provisioner.Provision(ctx, req); err != nil {
+	if err := m.keepWrites(ctx, m.provisioner.Provision(ctx, req)); err != nil {
 		return err
 	}
 	return m.folder.SetProvisioned(true)
@@ -124,7 +136,7 @@ func (m *machine) Provision(ctx context.Context, req api.ProvisionRequest) error
 
 func (m *machine) SetPermission(ctx context.Context, change api.PermissionChange) error {
 	defer m.trace.Omit(ctx, "permission "+string(change.Verdict)+" "+change.Service+" "+change.BundleID)
-	return m.provisioner.SetPermission(ctx, change)
+	return m.keepWrites(ctx, m.provisioner.SetPermission(ctx, change))
 }
 
 func (m *machine) Open(ctx context.Context, target string) error {
