@@ -21,7 +21,7 @@ const (
 
 // Down implements api.Lifecycle.
 func (h *Host) Down(ctx context.Context, target api.Target) error {
-	return h.changing(ctx, target.VM, func(f found) error {
+	return h.stopping(ctx, target, target.Force, func(f found) error {
 		if errors.Is(f.unreadable, errElsewhere) {
 			return f.unreadable
 		}
@@ -118,11 +118,12 @@ func (h *Host) powerOff(ctx context.Context, f found) error {
 
 // Delete implements api.Lifecycle.
 func (h *Host) Delete(ctx context.Context, target api.Target) error {
-	err := h.changing(ctx, target.VM, func(f found) error {
+	err := h.stopping(ctx, target, true, func(f found) error {
 		if errors.Is(f.unreadable, errElsewhere) {
 			return f.unreadable
 		}
 		if !f.exists() {
+			api.Logf(ctx, "there is no VM %s to delete", f.Name)
 			return h.clearRemains(ctx, f)
 		}
 		if err := f.mayDisturb(target); err != nil {

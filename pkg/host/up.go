@@ -8,6 +8,7 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/host/supervisor"
+	"tart-remote/pkg/lock"
 	"tart-remote/pkg/vm/tart"
 	"tart-remote/pkg/wire"
 )
@@ -149,9 +150,12 @@ func (h *Host) boot(ctx context.Context, name api.Name, limit time.Duration) err
 		return err
 	}
 	_ = f.folder.MarkUsed(0) // the supervisor notes it again
+	ctx, done := f.untilInterrupted(ctx)
+	defer done()
 	readiness := supervisor.Readiness{Timeout: cmp.Or(limit, defaultBootLimit), TTL: f.record.TTL.Duration()}
 	err = h.awaitReady(ctx, name, readiness)
 	switch {
+	case ctx.Err() != nil:
 	case errors.Is(err, wire.ErrBroken):
 		err = h.awaitReady(ctx, name, readiness) // waiting is safe to repeat
 	case api.NotRunning.Is(err) && !h.hasStopped(name): // an earlier boot's supervisor answered
@@ -198,7 +202,7 @@ func (h *Host) undo(ctx context.Context, before found, p plan, failure error) er
 		failure = errors.Join(failure, now.folder.Write(now.record), h.supervisor(p.Name).Stop(ctx))
 		_ = h.supervisor(p.Name).Start(ctx) // for the time to live; the next command tries again
 	}
-	if now.running() && !before.running() {
+	if now.running() && !before.running() && !lock.Held(now.folder.StopLock) {
 		api.Logf(ctx, "%s is kept running; `tart-remote vm-up` goes on waiting, and `tart-remote vm-gc` deletes it", p.Name)
 	}
 	return failure

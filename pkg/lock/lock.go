@@ -61,6 +61,9 @@ func Wait(ctx context.Context, path string) (*Lock, error) {
 // Held reports whether a live process has the lock, and clears away the file of
 // a dead one.
 func Held(path string) bool {
+	if _, err := os.Stat(path); err != nil {
+		return false
+	}
 	l, err := Try(path)
 	if err == nil {
 		l.Release()

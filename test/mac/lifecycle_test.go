@@ -223,6 +223,25 @@ func TestAVMWithNoDesktopIsKept(t *testing.T) {
 	v.run("guest", "true").OK(t)
 }
 
+func TestABootThatHangsGivesWayToItsOwnersDeleteOrForcedStop(t *testing.T) {
+	t.Parallel()
+	v := newVM(t, standin.New(t, standin.Options{NoAutoLogin: true}), "x", "TART_OWNER=ann")
+	for _, stop := range [][]string{{"vm-down", "--force"}, {"vm-gc"}} {
+		up := v.start("vm-up")
+		testkit.Eventually(t, "the VM runs", func() bool { return v.status("running") == "yes" })
+		stranger := v.with("TART_OWNER=bob").start("vm-gc")
+		testkit.Eventually(t, "a stranger waits", func() bool { return strings.Contains(stranger.Stderr(), "waiting for another command") })
+		require.True(t, up.Running())
+		stranger.Kill()
+
+		v.run(stop...).OK(t)
+
+		assert.NotContains(t, up.Wait().Exits(t, 3, "another command is stopping x").Stderr, "kept running")
+		assert.Equal(t, "no", v.status("running"))
+	}
+	v.run("vm-gc").Exits(t, 0, "there is no VM x")
+}
+
 func TestACrashEndsWaitsWithItsReason(t *testing.T) {
 	t.Parallel()
 	v := bootedVM(t, standin.Options{})

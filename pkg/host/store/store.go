@@ -44,9 +44,10 @@ func (s Store) Locks() string { return s.path("locks") }
 // VM is the folder of what we know about a VM.
 func (s Store) VM(name api.Name) Folder {
 	return Folder{
-		Path:   s.path("vms", name.Key()),
-		Lock:   filepath.Join(s.Locks(), "vm."+name.Key()),
-		Socket: daemon.SocketPath(s.Sockets(), "vm "+name.Key()),
+		Path:     s.path("vms", name.Key()),
+		Lock:     filepath.Join(s.Locks(), "vm."+name.Key()),
+		StopLock: filepath.Join(s.Locks(), "stop."+name.Key()),
+		Socket:   daemon.SocketPath(s.Sockets(), "vm "+name.Key()),
 	}
 }
 
@@ -80,6 +81,8 @@ type Folder struct {
 	Path string
 	// Lock is held by whoever changes the VM or the snapshot.
 	Lock string
+	// StopLock is held by whoever waits for Lock to cut the VM's power.
+	StopLock string
 	// Socket is the VM's supervisor's.
 	Socket string
 }

@@ -3,7 +3,6 @@ package supervisor
 import (
 	"context"
 	"io"
-	"os"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/builds"
@@ -108,7 +107,7 @@ func (m *machine) Exec(ctx context.Context, cmd api.Command, stdio api.Stdio) (i
 // keepWrites syncs the guest after work that has succeeded while another command
 // is changing the VM. That one may have synced already, and be about to cut the power.
 func (m *machine) keepWrites(ctx context.Context, workErr error) error {
-	if _, err := os.Stat(m.folder.Lock); workErr != nil || err != nil || !lock.Held(m.folder.Lock) {
+	if workErr != nil || !lock.Held(m.folder.Lock) {
 		return workErr
 	}
 	return m.guest.Sync(ctx)
