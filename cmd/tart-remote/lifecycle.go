@@ -87,7 +87,7 @@ func parseUp(use func(context.Context, *session, api.UpRequest) error) func(*cli
 		err = cmp.Or(err,
 			parseFlag(c, "from", &req.From, parseName),
 			parseFlag(c, "timeout", &req.Timeout, parseDuration),
-			parseFlag(c, "ttl", &req.TTL, parseDuration),
+			parseFlag(c, "ttl", &req.TTL, parseTTL),
 			parseFlag(c, "wait", &req.Wait, parseDuration))
 		fromStdin := c.Bool("keychain-stdin")
 		return jobFunc(func(ctx context.Context, s *session) (err error) {

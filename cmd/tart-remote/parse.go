@@ -99,8 +99,11 @@ func findCommand(name string) (command, error) {
 			}
 		}
 	}
-	return command{}, api.Errorf(api.Usage, "there is no command %q", name).
-		WithFix("%s See `tart-remote --help` for all of them.", cli.SuggestCommand(allEntries(), name))
+	suggestion := cli.SuggestCommand(allEntries(), name)
+	if name == "sleep" {
+		suggestion = "`wait` waits for a text, or for the screen to rest."
+	}
+	return command{}, api.Errorf(api.Usage, "there is no command %q", name).WithFix("%s See `tart-remote --help` for all of them.", suggestion)
 }
 
 func (c command) countArgs(args []string) error {
@@ -109,6 +112,8 @@ func (c command) countArgs(args []string) error {
 		return fmt.Errorf("%s needs %s", c.name, c.args)
 	case len(args) > c.maxArgs && c.maxArgs == 0 && strings.HasPrefix(c.name, "vm-"):
 		return api.Errorf(api.Usage, "%s takes no arguments", c.name).WithFix("name the VM with --vm: `tart-remote %s --vm %s`", c.name, args[0])
+	case len(args) > c.maxArgs && c.args != "":
+		return fmt.Errorf("%s did not expect %q: it takes %s", c.name, args[c.maxArgs], c.args)
 	case len(args) > c.maxArgs:
 		return fmt.Errorf("%s did not expect %q", c.name, args[c.maxArgs])
 	}

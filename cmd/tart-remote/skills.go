@@ -39,7 +39,7 @@ func skillsCommands() []command {
 }
 
 func parseSkills(c *cli.Context) (job, error) {
-	if _, err := api.ParseChoice("what to do", c.Args().First(), "install"); err != nil {
+	if _, err := api.ParseChoice("the argument", c.Args().First(), "install"); err != nil {
 		return nil, err
 	}
 	install := skillsJob{project: c.Bool("project"), owner: setting(c, "owner")}

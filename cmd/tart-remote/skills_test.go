@@ -30,7 +30,7 @@ func installedSkills(t *testing.T, pattern string) []string {
 
 func TestSkillsAreInstalledWhereEachAgentLooksAndAChangedOneIsKept(t *testing.T) {
 	home, project := t.TempDir(), t.TempDir()
-	installSkills(t, home, project, "--agent", "cursor").Exits(t, 2, "claude, codex, gemini")
+	installSkills(t, home, project, "--agent", "cursor").Exits(t, 2, "claude, codex or gemini")
 	installSkills(t, home, project, "--project", "--agent", "Gemini-CLI").OK(t)
 	assert.Len(t, installedSkills(t, project+"/.agents"), 6)
 	assert.Len(t, installedSkills(t, project+"/*"), 6)

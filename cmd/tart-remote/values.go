@@ -82,6 +82,14 @@ func parseDuration(text string) (time.Duration, error) {
 	return d, nil
 }
 
+// parseTTL takes no bare number: one that was meant as minutes would cost a VM.
+func parseTTL(text string) (time.Duration, error) {
+	if _, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil {
+		return 0, api.Errorf(api.Usage, "%q needs a unit, as in 90s, 30m or 2h", text)
+	}
+	return parseDuration(text)
+}
+
 func parseName(text string) (api.Name, error) {
 	name := api.Name(strings.TrimSpace(text))
 	return name, name.Check()

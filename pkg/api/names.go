@@ -55,7 +55,10 @@ func ParseChoice[T ~string](what, text string, choices ...T) (T, error) {
 	})
 	if i < 0 {
 		listed := strings.ReplaceAll(strings.Trim(fmt.Sprint(choices), "[]"), " ", ", ")
-		return "", Errorf(Usage, "%s must be one of %s, not %q", what, listed, text)
+		if last := strings.LastIndex(listed, ","); last >= 0 {
+			listed = listed[:last] + " or" + listed[last+1:]
+		}
+		return "", Errorf(Usage, "%s must be %s, not %q", what, listed, text)
 	}
 	return choices[i], nil
 }

@@ -52,7 +52,9 @@ func (l *login) lost(cause error) error {
 // logIn tries each route until one reaches the guest's SSH server.
 func logIn(ctx context.Context, config Config) (*login, error) {
 	endpoint, err := config.Locate(ctx)
-	if err != nil {
+	if err != nil && ctx.Err() != nil { // the time went in waiting for another login
+		return nil, api.Errorf(api.Failed, "cannot reach the guest's SSH server: %w", context.Cause(ctx)).WithFix(awaitFix)
+	} else if err != nil {
 		return nil, err
 	}
 	var reasons []string

@@ -55,10 +55,12 @@ func routes(config Config, address string) []route {
 	}
 }
 
+const awaitFix = "run `tart-remote vm-up`, which waits for a booting guest; if it has hung, `tart-remote vm-down --force` first"
+
 func unreachable(address, reasons string) error {
 	err := api.Errorf(api.Failed, "cannot reach the guest's SSH server at %s (%s)", address, reasons)
 	if !strings.Contains(strings.ToLower(reasons), "no route to host") {
-		return err.WithFix("run `tart-remote vm-up`, which waits for a booting guest; if it has hung, `tart-remote vm-down --force` first")
+		return err.WithFix(awaitFix)
 	}
 	subnet := net.ParseIP(address).Mask(net.CIDRMask(24, 32))
 	return err.WithFix("if the guest is up, Local Network Privacy is in the way. On the Mac, run this and restart it:\n"+

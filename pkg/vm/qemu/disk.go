@@ -94,6 +94,9 @@ func createDisk(ctx context.Context, disk string, s api.Settings) (base stamp, e
 // baseFormat refuses an image that names another file. That could be any file of
 // the host's, or a URL, and checkBase would not see it change.
 func baseFormat(ctx context.Context, path string) (string, error) {
+	if _, err := os.Stat(path); err != nil {
+		return "", api.Errorf(api.Failed, "cannot read the image: %w", err).WithFix("give --image a qcow2 or raw disk on the host")
+	}
 	const convert = "qemu-img convert -O qcow2 IMAGE disk.qcow2"
 	image, err := inspectImage(ctx, path)
 	switch other := cmp.Or(image.Backing, image.Specific.Data.DataFile); {
