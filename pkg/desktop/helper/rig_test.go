@@ -149,9 +149,15 @@ func (r *rig) nodes(t testing.TB) []desktop.Node {
 	return walk.Nodes
 }
 
+// click waits until a control is enabled: GTK enables Save only a moment after the last key.
 func (r *rig) click(t testing.TB, role, label string) {
 	t.Helper()
-	require.NoError(t, r.Click(t.Context(), api.Click{At: r.find(t, role, label).Frame.Centre(), Button: api.Left, Count: 1}))
+	var control desktop.Node
+	testkit.Eventually(t, role+" "+label+" is enabled", func() bool {
+		control = r.find(t, role, label)
+		return !slices.Contains(control.States, api.Disabled)
+	})
+	require.NoError(t, r.Click(t.Context(), api.Click{At: control.Frame.Centre(), Button: api.Left, Count: 1}))
 }
 
 // press taps the last key with the others held.

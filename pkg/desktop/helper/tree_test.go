@@ -63,7 +63,6 @@ func (d linuxDesktop) TestAnEditorSavesThroughItsMenuAndDialog(t *testing.T) {
 	assert.NotContains(t, strings.Join(lines(d.nodes(t)), "\n"), "menuitem", "closed menus are left out")
 
 	d.click(t, "menu", "File")
-	d.find(t, "menuitem", "Save As...")
 	d.click(t, "menuitem", "Save As...")
 	d.find(t, "cell", "file003")
 	walk, err := d.Walk(t.Context())
