@@ -37,9 +37,8 @@ type Desktop struct {
 	ocr     ocrMemory
 	feed    feed
 	// shown is the fingerprint of the last screenshot of the whole screen.
-	shown atomic.Uint64
-	// performing counts the batches under way.
-	performing atomic.Int32
+	shown  atomic.Uint64
+	agents activity
 
 	// life bounds the work that belongs to no one caller.
 	life context.Context

@@ -10,6 +10,7 @@ import (
 
 // Elements lists the front app's controls, or the windows.
 func (d *Desktop) Elements(ctx context.Context, query api.ElementQuery) (api.Listing, error) {
+	defer d.agents.begin()()
 	defer d.drivers.retryDemoted(d.life)
 	if err := checkLabel(query.Match); err != nil {
 		return api.Listing{}, api.Errorf(api.Usage, "%w", err)
@@ -79,6 +80,7 @@ func (d *Desktop) list(listing *api.Listing, nodes []Node, from origin, match st
 
 // Text reads the front window.
 func (d *Desktop) Text(ctx context.Context) (api.WindowText, error) {
+	defer d.agents.begin()()
 	defer d.drivers.retryDemoted(d.life)
 	walk, err := d.walk(ctx, "")
 	if err != nil {

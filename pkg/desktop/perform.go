@@ -19,8 +19,9 @@ func (d *Desktop) Perform(ctx context.Context, batch api.Batch, done func(api.Ou
 	if done == nil {
 		done = func(api.Outcome) error { return nil }
 	}
-	d.performing.Add(1)
-	defer d.performing.Add(-1)
+	if batch.Viewer == "" {
+		defer d.agents.begin()()
+	}
 	defer d.drivers.retryDemoted(d.life)
 	p := &performance{Desktop: d, batch: batch}
 	defer p.yield()

@@ -3,6 +3,7 @@ package desktop
 import (
 	"context"
 	"hash/crc32"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -29,6 +30,29 @@ type feed struct {
 	took           time.Duration
 	ended, changed time.Time
 	screen         picture.Fingerprint
+}
+
+// activity tells whether agents are at work, also between two commands.
+type activity struct {
+	underWay atomic.Int32
+	ended    atomic.Pointer[time.Time]
+}
+
+func (a *activity) begin() (end func()) {
+	a.underWay.Add(1)
+	return func() {
+		now := time.Now()
+		a.ended.Store(&now)
+		a.underWay.Add(-1)
+	}
+}
+
+func (a *activity) recent() bool {
+	if a.underWay.Load() > 0 {
+		return true
+	}
+	ended := a.ended.Load()
+	return ended != nil && time.Since(*ended) < calmAfter
 }
 
 type feedFrame struct {
@@ -93,7 +117,7 @@ func (d *Desktop) viewGap() time.Duration {
 	const longest = 3 * time.Second
 	f := &d.feed
 	switch {
-	case d.performing.Load() > 0 && d.hands.controller() == "":
+	case d.agents.recent() && d.hands.controller() == "":
 		return min(max(calmGap, 4*f.took), longest)
 	case time.Since(f.changed) > calmAfter && time.Since(d.hands.lastInput().at) > calmAfter:
 		return min(max(calmGap, f.took), longest)

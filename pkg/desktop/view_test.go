@@ -54,7 +54,7 @@ func TestAViewComesOnlyWhenTheScreenOrTheControlChanges(t *testing.T) {
 }
 
 func TestViewersShareCapturesAndStandBackForAnAgent(t *testing.T) {
-	captures := func(viewers int, agentText string) (count int) {
+	captures := func(viewers int, meanwhile func(*rig)) (count int) {
 		scenario(t, func(t *testing.T, r *rig) {
 			r.paint = func(img *image.RGBA, elapsed time.Duration) { fill(img, img.Rect, uint8(elapsed.Milliseconds()/10)) }
 			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
@@ -66,16 +66,20 @@ func TestViewersShareCapturesAndStandBackForAnAgent(t *testing.T) {
 					}
 				}()
 			}
-			require.NoError(t, r.do(typing(agentText)))
-			assert.Equal(t, time.Duration(len(agentText))*10*time.Millisecond, r.elapsed())
+			meanwhile(r)
 			time.Sleep(time.Minute)
 			r.with(func() { count = r.captures })
 		})
 		return count
 	}
-	assert.InDelta(t, 26, captures(1, ""), 7)
-	assert.InDelta(t, 26, captures(5, ""), 7)
-	assert.InDelta(t, 5, captures(5, strings.Repeat("a", 100)), 1)
+	assert.InDelta(t, 26, captures(1, func(*rig) {}), 7)
+	assert.InDelta(t, 26, captures(5, func(*rig) {}), 7)
+	assert.InDelta(t, 26, captures(5, func(r *rig) { require.NoError(r.t, r.asPerson("ann", clickAt(1, 1))) }), 7)
+	assert.InDelta(t, 5, captures(5, func(r *rig) {
+		require.NoError(r.t, r.do(typing(strings.Repeat("a", 100))))
+		assert.Equal(r.t, time.Second, r.elapsed())
+	}), 1)
+	assert.InDelta(t, 5, captures(5, func(r *rig) { require.NoError(r.t, r.do(clickAt(1, 1))) }), 1, "the next command may follow")
 }
 
 func TestAPersonTakesOverAtOnceAndAgentsMayOnlyLook(t *testing.T) {

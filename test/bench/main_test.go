@@ -39,6 +39,7 @@ var sections = []section{
 	{name: "link", alone: link},
 	{name: "png", alone: pngEncoder},
 	{name: "linux", withGuest: realGuest},
+	{name: "viewer", withGuest: viewers},
 	{name: "supervisor", withGuest: idleSupervisors},
 	{name: "typing", withGuest: typing},
 	{name: "restore", withGuest: restore},
