@@ -19,12 +19,17 @@ import (
 // retinaMac has the costliest screen: 3200x1800 pixels of a photograph.
 var retinaMac = standin.Options{Retina: true, Photo: true, Cliclick: true}
 
-func standInMac(b *testing.B) {
-	mac := standin.New(b, retinaMac)
-	from, between := caller.OfMac(b, caller.SystemSSH, mac, loopback)
+// bootToEditor leaves the Mac's guest provisioned, with an editor in front.
+func bootToEditor(b *testing.B, from caller.Caller) {
 	from.Run("vm-up").OK(b)
 	from.Run("provision").OK(b)
 	from.Run("open", "TextEdit").OK(b)
+}
+
+func standInMac(b *testing.B) {
+	mac := standin.New(b, retinaMac)
+	from, between := caller.OfMac(b, caller.SystemSSH, mac, loopback)
+	bootToEditor(b, from)
 	guest, c := mac.Guest("x"), newCourse(b, from, between, "mac")
 	shell := keptShell(b, guest.Command("exec sh"))
 	bare := func(line string) func() { return func() { shell(line) } }

@@ -23,9 +23,7 @@ func viewers(b *testing.B, guest testkit.VM) {
 	t.addWatched(b, "real guest", linuxCourse(b, guest).caller, 10)
 
 	onMac, _ := caller.OfMac(b, caller.SystemSSH, standin.New(b, retinaMac), loopback)
-	onMac.Run("vm-up").OK(b)
-	onMac.Run("provision").OK(b)
-	onMac.Run("open", "TextEdit").OK(b)
+	bootToEditor(b, onMac)
 	t.addWatched(b, "stand-in", onMac, 3)
 	t.print(b)
 }
