@@ -21,6 +21,9 @@ type Setup interface {
 type ProvisionRequest struct {
 	// Script is a bash script to run last, if not empty.
 	Script []byte
+	// ScriptOnly runs Script and no other step, so the machine does not count as
+	// provisioned afterwards.
+	ScriptOnly bool
 }
 
 // PermissionChange sets whether an app may use a service.

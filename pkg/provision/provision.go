@@ -29,6 +29,9 @@ type Config struct {
 	Guest    *guest.Conn
 	Desktop  Desktop
 	Settings api.Settings
+	// Attached marks someone's real machine, on which only Provision and
+	// SetPermission may write permissions or preferences.
+	Attached bool
 }
 
 // Provisioner sets up one running guest.
@@ -64,6 +67,9 @@ func (p *Provisioner) Prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if p.Attached {
+		return nil
+	}
 	if system.OS != api.Darwin {
 		_, err := p.awaitLinuxDesktop(ctx)
 		return err
@@ -83,10 +89,14 @@ func (p *Provisioner) Provision(ctx context.Context, req api.ProvisionRequest) e
 		return err
 	}
 	var steps []step
-	if system.OS == api.Darwin {
+	switch {
+	case req.ScriptOnly:
+	case system.OS == api.Darwin:
 		steps = mac{p, system}.allSteps()
-	} else if steps, err = p.linuxSteps(ctx); err != nil {
-		return err
+	default:
+		if steps, err = p.linuxSteps(ctx); err != nil {
+			return err
+		}
 	}
 	announce := func(s step) { api.Logf(ctx, "provision: %s", s.name) }
 	if err := p.runSteps(ctx, steps, announce); err != nil || len(script) == 0 {
