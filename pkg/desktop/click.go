@@ -2,6 +2,7 @@ package desktop
 
 import (
 	"context"
+	"errors"
 	"image"
 	"slices"
 	"time"
@@ -100,7 +101,11 @@ func (s *search) look(ctx context.Context) (*target, error) {
 	began := time.Now()
 	first, late := s.since.IsZero(), began.After(s.deadline)
 	walk, found, err := s.sight(ctx, late)
-	if err != nil {
+	switch {
+	case errors.Is(err, ErrNoOCR) && late:
+		return nil, errUnreadable(describe(s.click), s.click.Timeout, err)
+	case errors.Is(err, ErrNoOCR): // a window with a tree may yet appear
+	case err != nil:
 		return nil, err
 	}
 	steady := !first && found.same(s.last)

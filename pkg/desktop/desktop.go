@@ -23,6 +23,9 @@ type Config struct {
 	Recorder Recorder
 	// RefsFile keeps a ref's number from being given again after a restart.
 	RefsFile string
+	// BeforeInput, unless nil, is called right before each step of input that does
+	// not come from a viewer. Its error fails the step, and nothing is sent.
+	BeforeInput func(context.Context) error
 }
 
 // Desktop is one guest's desktop. It is safe to use from several goroutines.

@@ -107,6 +107,10 @@ type Node struct {
 	InFrontWindow bool
 }
 
+// ErrNoOCR, wrapped in a Reader's error, says that OCR is not installed. A wait
+// then goes on, because a window with an accessibility tree may yet appear.
+var ErrNoOCR = errors.New("not installed")
+
 // Reader is OCR. A failure is an error, never an empty result.
 type Reader interface {
 	// Read finds lines of text in an image, in its pixels.

@@ -246,6 +246,65 @@ func TestAFailureOfOCRIsNeverNoText(t *testing.T) {
 	})
 }
 
+// withoutOCR runs a scenario once with no reader, and once with one that is not installed.
+func withoutOCR(t *testing.T, test func(t *testing.T, r *rig)) {
+	scenario(t, func(t *testing.T, r *rig) {
+		r.config.Reader = nil
+		r.Desktop = desktop.New(r.config)
+		test(t, r)
+	})
+	scenario(t, func(t *testing.T, r *rig) {
+		r.ocrError = api.Errorf(api.Failed, "tesseract is %w", desktop.ErrNoOCR).WithFix("install it")
+		test(t, r)
+	})
+}
+
+func TestAWindowIsAwaitedWithoutOCR(t *testing.T) {
+	for _, step := range []api.Step{waiting(api.Wait{Text: "Save"}), waiting(api.Wait{Gone: "Loading"}), clickOn("Save")} {
+		withoutOCR(t, func(t *testing.T, r *rig) {
+			r.tree = func(elapsed time.Duration) nodes {
+				return nodes{window("Editor"), node("button", "Save", 50, 50)}[:2*min(1, elapsed/(5*time.Second))]
+			}
+			require.NoError(t, r.do(step))
+			assert.InDelta(t, 5.6, r.elapsed().Seconds(), 0.6)
+			assert.Equal(t, step.Click != nil, len(r.arrived()) == 1)
+		})
+	}
+}
+
+func TestMissingOCRIsReportedWhenTheTimeIsUp(t *testing.T) {
+	const timeout = 7 * time.Second
+	for _, step := range []api.Step{
+		waiting(api.Wait{Text: "Save", Timeout: timeout}), waiting(api.Wait{Gone: "Save", Timeout: timeout}),
+		{Click: &api.Click{Label: "Save", Timeout: timeout}},
+	} {
+		withoutOCR(t, func(t *testing.T, r *rig) {
+			err := r.do(step)
+			fails(t, err, api.Failed, "not installed")
+			assert.NotEmpty(t, api.AsError(err).Fix)
+			assert.InDelta(t, timeout.Seconds(), r.elapsed().Seconds(), 0.11)
+			assert.Empty(t, r.arrived())
+		})
+	}
+}
+
+func TestATextIsNotGoneBecauseItsAppStoppedAnswering(t *testing.T) {
+	withoutOCR(t, func(t *testing.T, r *rig) {
+		r.tree = func(elapsed time.Duration) nodes {
+			return nodes{node("text", "Installing", 50, 50)}[min(1, elapsed/time.Second):]
+		}
+		fails(t, r.do(waiting(api.Wait{Gone: "Installing"})), api.Failed, "not installed")
+	})
+}
+
+func TestAWaitWithoutOCREndsWhenTheScreenFails(t *testing.T) {
+	withoutOCR(t, func(t *testing.T, r *rig) {
+		r.helper.failure = assert.AnError
+		require.ErrorIs(t, r.do(waiting(api.Wait{Text: "Save"})), assert.AnError)
+		assert.Zero(t, r.elapsed())
+	})
+}
+
 func TestAWaitEndsAsSoonAsItIsTrue(t *testing.T) {
 	scenario(t, func(t *testing.T, r *rig) {
 		r.tree = func(elapsed time.Duration) nodes {

@@ -1,6 +1,7 @@
 package desktop
 
 import (
+	"cmp"
 	"context"
 
 	"tart-remote/pkg/api"
@@ -196,8 +197,11 @@ func (p *performance) send(ctx context.Context, step api.Step) (api.Outcome, err
 	if step.Click != nil {
 		outcome.At = &step.Click.At
 	}
-	if ctx.Err() != nil {
-		return outcome, context.Cause(ctx)
+	if p.config.BeforeInput != nil && p.batch.Viewer == "" {
+		err = p.config.BeforeInput(ctx)
+	}
+	if err := cmp.Or(context.Cause(ctx), err); err != nil {
+		return outcome, err
 	}
 	err = deliver(ctx, driver.driver, step)
 	p.hands.noteInput()

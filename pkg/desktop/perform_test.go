@@ -72,6 +72,24 @@ func TestAStepThatFailedAtWorkKeepsTheBlame(t *testing.T) {
 	})
 }
 
+func TestBeforeInputCanRefuseEachStepOfInputButAPersons(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig) {
+		r.config.BeforeInput = func(context.Context) error {
+			if len(r.arrived()) > 0 {
+				return api.Errorf(api.Refused, "the screen is locked")
+			}
+			return nil
+		}
+		r.Desktop = desktop.New(r.config)
+		r.shows(node("button", "Save", 50, 50))
+		fails(t, r.do(typing("a"), typing("b")), api.Refused, "locked")
+		fails(t, r.do(clickOn("Save")), api.Refused, "locked")
+		require.NoError(t, r.do(shooting(api.Screenshot{}), waiting(api.Wait{Text: "Save"})))
+		require.NoError(t, r.Perform(t.Context(), api.Batch{Steps: []api.Step{typing("c")}, Viewer: "person"}, nil))
+		assert.Equal(t, []string{"helper 'a'", "helper 'c'"}, r.arrived())
+	})
+}
+
 func TestCRLFIsOneNewlineAndTheCallersStepIsLeftAlone(t *testing.T) {
 	scenario(t, func(t *testing.T, r *rig) {
 		step := typing("a\r\n\t")

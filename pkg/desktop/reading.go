@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop/picture"
@@ -95,13 +96,13 @@ func rectOf(r image.Rectangle) api.Rect {
 
 // read finds the text on the whole screen by OCR, and places its words in points.
 func (d *Desktop) read(ctx context.Context, only api.DriverName) ([]Line, error) {
-	if d.config.Reader == nil {
-		return nil, api.Errorf(api.Failed, "the front app has no accessibility tree, and this guest has no OCR").
-			WithFix("look at `tart-remote screenshot`, and click by coordinates")
-	}
 	taken, err := d.capture(ctx, only, nil)
-	if err != nil {
+	if err != nil { // checked first, so that a wait ends when the guest has died
 		return nil, err
+	}
+	if d.config.Reader == nil {
+		return nil, api.Errorf(api.Failed, "the front app has no accessibility tree, and OCR is %w for this guest", ErrNoOCR).
+			WithFix("look at `tart-remote screenshot`, and click by coordinates")
 	}
 	fingerprint := d.encoder.Fingerprint(taken.Image)
 	if lines, ok := d.ocr.recall(fingerprint); ok {
@@ -114,6 +115,12 @@ func (d *Desktop) read(ctx context.Context, only api.DriverName) ([]Line, error)
 	lines := inPoints(found, taken.scale())
 	d.ocr.remember(fingerprint, lines)
 	return lines, nil
+}
+
+// errUnreadable ends a wait whose last attempt had neither a tree nor OCR. It is
+// not TimedOut, which would claim to know what the screen shows.
+func errUnreadable(wanted string, timeout time.Duration, noOCR error) error {
+	return api.Errorf(api.Failed, "cannot look for %s: after %s there is still no complete accessibility tree to read: %w", wanted, timeout, noOCR)
 }
 
 func inPoints(lines []Line, scale float64) []Line {

@@ -2,7 +2,9 @@ package desktop
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strconv"
 	"time"
 
 	"tart-remote/pkg/api"
@@ -25,6 +27,9 @@ func (d *Desktop) wait(ctx context.Context, only api.DriverName, wait api.Wait) 
 		late := time.Now().After(looks.deadline)
 		seen, err := l.sees(ctx, late)
 		switch {
+		case errors.Is(err, ErrNoOCR) && late:
+			return errUnreadable(strconv.Quote(l.text), wait.Timeout, err)
+		case errors.Is(err, ErrNoOCR): // a window with a tree may yet appear
 		case err != nil || seen == l.awaited:
 			return err
 		case late && l.awaited:

@@ -28,21 +28,23 @@ type tesseract struct{}
 func NewTesseract() desktop.Reader { return tesseract{} }
 
 func (tesseract) Read(ctx context.Context, img *image.RGBA) ([]desktop.Line, error) {
+	program, err := exec.LookPath("tesseract")
+	if err != nil {
+		return nil, api.Errorf(api.Failed, "tesseract is %w on the host", desktop.ErrNoOCR).
+			WithFix("run `sudo apt-get install tesseract-ocr`, or on a Mac `brew install tesseract`")
+	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	page, zoom := prepare(img)
 	// Mode 11 takes text wherever it stands. The page is all dark on light
 	// already, and OpenMP's threads only slow a busy machine down.
-	cmd := exec.CommandContext(ctx, "tesseract", "stdin", "stdout", "--psm", "11", "--dpi", "200",
+	cmd := exec.CommandContext(ctx, program, "stdin", "stdout", "--psm", "11", "--dpi", "200",
 		"-c", "tessedit_do_invert=0", "-c", "tessedit_create_tsv=1")
 	cmd.Env = append(os.Environ(), "OMP_THREAD_LIMIT=1")
 	cmd.Stdin = bytes.NewReader(page)
 	table, err := cmd.Output()
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
-	case errors.Is(err, exec.ErrNotFound):
-		return nil, api.Errorf(api.Failed, "tesseract is not installed on the host").
-			WithFix("run `sudo apt-get install tesseract-ocr`, or on a Mac `brew install tesseract`")
 	case ctx.Err() != nil:
 		return nil, api.Errorf(api.Failed, "tesseract did not finish: %w", ctx.Err())
 	case exited:

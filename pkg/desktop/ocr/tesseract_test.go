@@ -18,6 +18,7 @@ import (
 	"golang.org/x/image/math/fixed"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop"
 	"tart-remote/pkg/desktop/ocr"
 )
 
@@ -95,6 +96,7 @@ func TestATesseractThatCannotReadIsAnError(t *testing.T) {
 	bin := t.TempDir()
 	t.Setenv("PATH", bin)
 	assert.Contains(t, api.AsError(read()).Fix, "tesseract-ocr")
+	require.ErrorIs(t, read(), desktop.ErrNoOCR)
 	require.NoError(t, os.WriteFile(filepath.Join(bin, "tesseract"), []byte("#!/bin/sh\n"), 0o700))
 	require.ErrorContains(t, read(), "no table of words")
 }
