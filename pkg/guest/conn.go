@@ -13,13 +13,13 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm"
+	"tart-remote/pkg/backend"
 )
 
 // Config says how to reach a guest.
 type Config struct {
 	// Locate is asked before each login, because an address can change.
-	Locate   func(context.Context) (vm.Endpoint, error)
+	Locate   func(context.Context) (backend.Endpoint, error)
 	User     string
 	Password api.Secret
 	Dial     api.Dial

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"tart-remote/internal/testkit"
-	"tart-remote/pkg/vm"
+	"tart-remote/pkg/backend"
 )
 
 func TestEndCutsOffALoginUnderWayAndAllowsNoOther(t *testing.T) {
@@ -22,9 +22,9 @@ func TestEndCutsOffALoginUnderWayAndAllowsNoOther(t *testing.T) {
 	require.NoError(t, err)
 	defer mute.Close()
 	located := 0
-	conn := New(Config{Locate: func(context.Context) (vm.Endpoint, error) {
+	conn := New(Config{Locate: func(context.Context) (backend.Endpoint, error) {
 		located++
-		return vm.Endpoint{Address: mute.Addr().String()}, nil
+		return backend.Endpoint{Address: mute.Addr().String()}, nil
 	}})
 	result := make(chan error)
 	go func() { _, err := conn.System(t.Context()); result <- err }()

@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend"
 	"tart-remote/pkg/daemon"
 	"tart-remote/pkg/guest"
 	"tart-remote/pkg/host/doctor"
 	"tart-remote/pkg/host/supervisor"
-	"tart-remote/pkg/vm"
 )
 
 const probeLimit = 30 * time.Second
@@ -108,7 +108,7 @@ func (h *Host) probe(ctx context.Context, f found) (system guest.System, from st
 		return system, "its supervisor", err
 	}
 	conn := guest.New(guest.Config{
-		Locate: func(ctx context.Context) (vm.Endpoint, error) { return f.hypervisor.Locate(ctx, f.Name) },
+		Locate: func(ctx context.Context) (backend.Endpoint, error) { return f.hypervisor.Locate(ctx, f.Name) },
 		User:   f.record.Settings.User, Password: f.record.Password, Dial: f.record.Settings.Dial,
 	})
 	defer conn.End()

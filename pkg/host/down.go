@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm"
+	"tart-remote/pkg/backend"
 	"tart-remote/pkg/wait"
 )
 
@@ -44,7 +44,7 @@ func (h *Host) Down(ctx context.Context, target api.Target) error {
 // flush gets the guest's writes onto its disk. --force goes on without.
 func (h *Host) flush(ctx context.Context, f found, target api.Target) error {
 	var err error
-	if console, ok := f.hypervisor.(vm.Console); ok && f.record.Settings.NoSSH {
+	if console, ok := f.hypervisor.(backend.Console); ok && f.record.Settings.NoSSH {
 		err = shutDown(ctx, f, console, target.Force)
 	} else {
 		err = h.sync(ctx, f, target)
@@ -89,7 +89,7 @@ func (h *Host) sync(ctx context.Context, f found, target api.Target) error {
 	return h.supervisor(f.Name).Sync(ctx)
 }
 
-func shutDown(ctx context.Context, f found, console vm.Console, force bool) error {
+func shutDown(ctx context.Context, f found, console backend.Console, force bool) error {
 	limit := shutdownLimit
 	if force {
 		limit = forcedLimit
@@ -173,7 +173,7 @@ func (h *Host) forget(ctx context.Context, name api.Name) error {
 // Eject implements api.Lifecycle.
 func (h *Host) Eject(ctx context.Context, target api.Target) error {
 	return h.changing(ctx, target.VM, func(f found) error {
-		console, ok := f.hypervisor.(vm.Console)
+		console, ok := f.hypervisor.(backend.Console)
 		switch {
 		case !f.exists():
 			return api.ErrNotRunning(f.Name, f.State)

@@ -8,15 +8,15 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend"
+	"tart-remote/pkg/backend/tart"
 	"tart-remote/pkg/host/store"
-	"tart-remote/pkg/vm"
-	"tart-remote/pkg/vm/tart"
 )
 
 // found is what the hypervisor and our record say about a VM.
 type found struct {
-	vm.Info
-	hypervisor vm.Hypervisor
+	backend.Info
+	hypervisor backend.Hypervisor
 	folder     store.Folder
 	// record is zero unless it is this very VM's.
 	record store.Record
@@ -40,12 +40,12 @@ func (h *Host) find(name api.Name) (found, error) {
 			return h.join(hypervisor, info), err
 		}
 	}
-	return h.join(h.tart, vm.Info{Name: name, State: api.Absent}), nil
+	return h.join(h.tart, backend.Info{Name: name, State: api.Absent}), nil
 }
 
 // join adds the record to what the hypervisor says. A record outlives a VM that
 // was deleted behind our back, and must not claim a later VM of that name.
-func (h *Host) join(hypervisor vm.Hypervisor, info vm.Info) found {
+func (h *Host) join(hypervisor backend.Hypervisor, info backend.Info) found {
 	f := found{Info: info, hypervisor: hypervisor}
 	if info.Name.Check() != nil {
 		return f
@@ -108,8 +108,8 @@ func (f found) settings() api.Settings {
 	return s
 }
 
-func (f found) spec() vm.Spec {
-	return vm.Spec{Name: f.Name, ID: f.ID, Settings: f.settings(), Log: f.folder.HypervisorLog()}
+func (f found) spec() backend.Spec {
+	return backend.Spec{Name: f.Name, ID: f.ID, Settings: f.settings(), Log: f.folder.HypervisorLog()}
 }
 
 // mayUse refuses a caller who is not the VM's owner, or may not be.

@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend"
+	"tart-remote/pkg/backend/qemu"
+	"tart-remote/pkg/backend/tart"
 	"tart-remote/pkg/cache"
 	"tart-remote/pkg/host/store"
 	"tart-remote/pkg/lock"
-	"tart-remote/pkg/vm"
-	"tart-remote/pkg/vm/qemu"
-	"tart-remote/pkg/vm/tart"
 	"tart-remote/pkg/wire"
 )
 
@@ -41,9 +41,9 @@ func New(stateDir string) *Host {
 	return &Host{store: s, tart: tart.New(), qemu: qemu.New(s.QEMU(), s.Sockets()), connections: map[api.Target]wire.Client{}}
 }
 
-func (h *Host) hypervisors() []vm.Hypervisor { return []vm.Hypervisor{h.qemu, h.tart} }
+func (h *Host) hypervisors() []backend.Hypervisor { return []backend.Hypervisor{h.qemu, h.tart} }
 
-func (h *Host) hypervisor(backend api.Backend) vm.Hypervisor {
+func (h *Host) hypervisor(backend api.Backend) backend.Hypervisor {
 	if backend == api.QEMU {
 		return h.qemu
 	}

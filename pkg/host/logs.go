@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm"
+	"tart-remote/pkg/daemon"
 )
 
 // reportedLog is how much of a log's end goes into a report, in bytes.
@@ -28,7 +28,7 @@ func (f found) logs(given api.Secret) []api.Log {
 	}
 	var logs []api.Log
 	for _, path := range []string{f.folder.HypervisorLog(), f.folder.SupervisorLog()} {
-		if text := vm.LogTail(path, reportedLog); text != "" {
+		if text := daemon.LogTail(path, reportedLog); text != "" {
 			logs = append(logs, api.Log{Name: string(f.Name) + "/" + filepath.Base(path), Text: given.Hide(f.record.Password.Hide(text))})
 		}
 	}

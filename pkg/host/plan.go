@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend"
 	"tart-remote/pkg/daemon"
 	"tart-remote/pkg/host/store"
-	"tart-remote/pkg/vm"
 )
 
 // plan is what a request asks of a VM. Making one changes nothing, so a bad
@@ -50,13 +50,13 @@ func (h *Host) plan(f found, req api.UpRequest) (p plan, err error) {
 // lifetime rounds a time to live up, so that none becomes "for ever".
 func lifetime(ttl time.Duration) api.Seconds { return api.SecondsOf(ttl + time.Second - 1) }
 
-func newID() vm.ID { return vm.ID(rand.Text()) }
+func newID() backend.ID { return backend.ID(rand.Text()) }
 
-func (h *Host) newborn(f found, req api.UpRequest, backend api.Backend, settings api.Settings) (p plan, err error) {
-	p = plan{create: true, found: found{hypervisor: h.hypervisor(backend), folder: f.folder}}
-	p.Info = vm.Info{Name: req.VM, ID: newID(), State: api.Absent}
+func (h *Host) newborn(f found, req api.UpRequest, kind api.Backend, settings api.Settings) (p plan, err error) {
+	p = plan{create: true, found: found{hypervisor: h.hypervisor(kind), folder: f.folder}}
+	p.Info = backend.Info{Name: req.VM, ID: newID(), State: api.Absent}
 	p.record = store.Record{
-		Format: store.Format, Name: req.VM, Backend: backend, ID: p.ID, TartHome: p.tartHome(), Owner: req.Owner, Created: time.Now(),
+		Format: store.Format, Name: req.VM, Backend: kind, ID: p.ID, TartHome: p.tartHome(), Owner: req.Owner, Created: time.Now(),
 		TTL: lifetime(req.TTL), Leased: req.Leaseholder, From: req.From, Password: cmp.Or(req.Password, api.DefaultPassword),
 	}
 	p.record.Settings, err = p.hypervisor.Complete(settings)

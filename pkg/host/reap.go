@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend"
 	"tart-remote/pkg/host/supervisor"
 	"tart-remote/pkg/lock"
-	"tart-remote/pkg/vm"
 )
 
 // reap deletes the VMs whose time to live has run out, and clears away what dead
@@ -100,6 +100,6 @@ func (h *Host) expired(ctx context.Context, f found) bool {
 }
 
 // onlyIf is expired for a supervisor, which knows that its own VM is idle.
-func onlyIf(id vm.ID) func(context.Context, found) bool {
+func onlyIf(id backend.ID) func(context.Context, found) bool {
 	return func(_ context.Context, f found) bool { return f.ID == id && f.overdue() }
 }

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend/tart"
 	"tart-remote/pkg/host/queue"
-	"tart-remote/pkg/vm/tart"
 	"tart-remote/pkg/wait"
 )
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend"
 	"tart-remote/pkg/host/store"
-	"tart-remote/pkg/vm"
 )
 
 func (h *Host) readSnapshot(name api.Name) (store.Record, error) {
@@ -69,7 +69,7 @@ func (h *Host) SaveSnapshot(ctx context.Context, req api.SnapshotRequest) error 
 		}
 		return h.keepingUp(ctx, f, req.Keychain, func() error {
 			// QEMU saves the memory, and with it whatever is not yet on the disk.
-			if _, live := f.hypervisor.(vm.Console); f.running() && !live {
+			if _, live := f.hypervisor.(backend.Console); f.running() && !live {
 				if err := h.flush(ctx, f, req.Target); err != nil {
 					return err
 				}

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend/tart"
 	"tart-remote/pkg/host/supervisor"
 	"tart-remote/pkg/lock"
-	"tart-remote/pkg/vm/tart"
 	"tart-remote/pkg/wire"
 )
 

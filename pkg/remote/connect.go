@@ -15,7 +15,7 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/builds"
-	"tart-remote/pkg/remote/reach"
+	"tart-remote/pkg/sshclient"
 	"tart-remote/pkg/wire"
 )
 
@@ -37,8 +37,8 @@ type connection struct {
 
 // connect logs in, pushes this build if the host lacks it, and starts it, all
 // in one SSH session.
-func connect(ctx context.Context, login reach.Request, patience *patience) (*connection, error) {
-	pipe, err := reach.Shell(ctx, login)
+func connect(ctx context.Context, login sshclient.Request, patience *patience) (*connection, error) {
+	pipe, err := sshclient.Shell(ctx, login)
 	if err != nil {
 		return nil, err
 	}

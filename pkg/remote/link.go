@@ -16,7 +16,7 @@ import (
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/daemon"
 	"tart-remote/pkg/lock"
-	"tart-remote/pkg/remote/reach"
+	"tart-remote/pkg/sshclient"
 	"tart-remote/pkg/wait"
 	"tart-remote/pkg/wire"
 )
@@ -148,7 +148,7 @@ func (l *link) open(ctx context.Context, req openRequest, stdio api.Stdio, send 
 	}
 	patient, patience := withPatience(ctx)
 	defer patience.end()
-	login := reach.Request{Host: l.host, SSHConfig: req.SSHConfig, SSH: req.SSH, Env: req.Env, Dir: req.Dir, Askpass: l.askpass}
+	login := sshclient.Request{Host: l.host, SSHConfig: req.SSHConfig, SSH: req.SSH, Env: req.Env, Dir: req.Dir, Askpass: l.askpass}
 	if req.CanAsk {
 		q := newQuestions(patience, stdio.In, send)
 		login.Ask = q.ask

@@ -26,7 +26,7 @@ import (
 	"tart-remote/pkg/builds"
 	"tart-remote/pkg/daemon"
 	"tart-remote/pkg/remote/install"
-	"tart-remote/pkg/remote/reach"
+	"tart-remote/pkg/sshclient"
 	"tart-remote/pkg/wire"
 )
 
@@ -39,7 +39,7 @@ type Config struct {
 	// StateDir is this machine's. The host uses its own.
 	StateDir string
 	// Ask gets a password or a passphrase from the user. With none, nothing prompts.
-	Ask reach.Asker
+	Ask sshclient.Asker
 	// Private asks for a link that no other command shares.
 	Private bool
 }

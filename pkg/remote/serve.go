@@ -14,7 +14,7 @@ import (
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/builds"
 	"tart-remote/pkg/remote/install"
-	"tart-remote/pkg/remote/reach"
+	"tart-remote/pkg/sshclient"
 	"tart-remote/pkg/wire"
 )
 
@@ -36,7 +36,7 @@ func Serve(ctx context.Context, host api.Host, mark string, in io.Reader, out io
 	}
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	pipe := reach.Pipe{Reader: in, Writer: out, Close: hangUp, Why: func() error { return io.EOF }}
+	pipe := sshclient.Pipe{Reader: in, Writer: out, Close: hangUp, Why: func() error { return io.EOF }}
 	paced := newPacer(pipe.Conn())
 
 	mux := http.NewServeMux()

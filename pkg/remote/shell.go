@@ -12,7 +12,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/remote/reach"
+	"tart-remote/pkg/sshclient"
 )
 
 // maxChatter is how much a host may print before one of our marks.
@@ -26,7 +26,7 @@ type shell struct {
 	mark   string
 }
 
-func newShell(pipe *reach.Pipe) *shell {
+func newShell(pipe *sshclient.Pipe) *shell {
 	conn := pipe.Conn()
 	return &shell{conn: conn, output: bufio.NewReader(conn), mark: rand.Text()}
 }

@@ -14,7 +14,7 @@ import (
 	"tart-remote/internal/relay"
 	"tart-remote/internal/testkit"
 	"tart-remote/internal/testkit/caller"
-	"tart-remote/pkg/vm/qemu/qmp"
+	"tart-remote/pkg/qmp"
 )
 
 // bootGuest boots the guest of test/linux, so that its benchmarks can share it. As there,

@@ -15,7 +15,7 @@ import (
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/host/store"
 	"tart-remote/pkg/host/supervisor"
-	"tart-remote/pkg/vm"
+	"tart-remote/pkg/lock"
 	"tart-remote/pkg/wire"
 )
 
@@ -28,7 +28,7 @@ func idleSupervisors(b *testing.B, guest testkit.VM) {
 	onMac := mac.Find("tart-remote supervise")
 	require.Len(b, onMac, 1)
 	folder := store.Store(guest.State).VM(api.Name(guest.Name))
-	pid, alive, err := vm.LockHolder(folder.SupervisorCard())
+	pid, alive, err := lock.Holder(folder.SupervisorCard())
 	require.NoError(b, err)
 	require.True(b, alive)
 

@@ -12,7 +12,7 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop"
-	"tart-remote/pkg/vm/qemu/qmp"
+	"tart-remote/pkg/qmp"
 )
 
 // answerLimit is how long QEMU may take over a command. It answers nothing

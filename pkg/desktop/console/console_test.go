@@ -15,8 +15,8 @@ import (
 
 	"tart-remote/internal/testkit"
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm"
-	"tart-remote/pkg/vm/qemu"
+	"tart-remote/pkg/backend"
+	"tart-remote/pkg/backend/qemu"
 )
 
 // blankPC runs a BIOS with nothing to boot, and returns its console's socket.
@@ -26,7 +26,7 @@ func blankPC(t *testing.T) (socket string, powerOff func()) {
 	require.NoError(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	h := qemu.New(dir, dir)
-	spec := vm.Spec{Name: "pc", Log: filepath.Join(dir, "log"), Settings: api.Settings{
+	spec := backend.Spec{Name: "pc", Log: filepath.Join(dir, "log"), Settings: api.Settings{
 		Arch: api.X8664, Boot: api.BIOS, CPU: 1, MemoryMiB: 32, DiskGiB: 1, NoSSH: true, Display: api.Size{Width: 800, Height: 600},
 	}}
 	require.NoError(t, h.Create(t.Context(), spec))

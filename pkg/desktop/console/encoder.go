@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm/qemu"
+	"tart-remote/pkg/daemon"
 )
 
 const framesPerSecond = 10
@@ -26,7 +26,7 @@ type encoder struct {
 }
 
 func startEncoder(movie string, size api.Size) (*encoder, error) {
-	ffmpeg, found := qemu.LookPath("ffmpeg")
+	ffmpeg, found := daemon.LookPath("ffmpeg")
 	if !found {
 		return nil, api.Errorf(api.Failed, "recording a QEMU guest takes ffmpeg on the host").WithFix("apt install ffmpeg (Homebrew: ffmpeg)")
 	}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm/qemu/qmp"
+	"tart-remote/pkg/qmp"
 	"tart-remote/pkg/wait"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop"
-	"tart-remote/pkg/vm/qemu/qmp"
+	"tart-remote/pkg/qmp"
 )
 
 // Size asks afresh each time: the screen changes size as the guest boots.

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/crypto/ssh"
 
+	"tart-remote/pkg/backend"
 	"tart-remote/pkg/guest"
-	"tart-remote/pkg/vm"
 )
 
 // connect makes this machine a guest whose commands have only that environment.
@@ -32,8 +32,8 @@ func connect(t testing.TB, environment ...string) *guest.Conn {
 			go serveSSH(raw, config, append([]string{"PATH=/usr/bin:/bin"}, environment...))
 		}
 	}()
-	conn := guest.New(guest.Config{Locate: func(context.Context) (vm.Endpoint, error) {
-		return vm.Endpoint{Address: listener.Addr().String(), MAC: "00:00:00:00:00:00"}, nil
+	conn := guest.New(guest.Config{Locate: func(context.Context) (backend.Endpoint, error) {
+		return backend.Endpoint{Address: listener.Addr().String(), MAC: "00:00:00:00:00:00"}, nil
 	}})
 	t.Cleanup(func() { conn.Close(); listener.Close() })
 	return conn

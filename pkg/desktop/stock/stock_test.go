@@ -18,8 +18,8 @@ import (
 	"tart-remote/internal/standin/tcc"
 	"tart-remote/internal/testkit"
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend"
 	"tart-remote/pkg/guest"
-	"tart-remote/pkg/vm"
 )
 
 // connect boots a stand-in guest, and reaches its sshd through a port on loopback.
@@ -32,8 +32,8 @@ func connectTo(t *testing.T, options standin.Options) (*standin.Guest, *guest.Co
 	t.Helper()
 	options.NoTartRemote = true
 	g := standin.New(t, options).Boot("x")
-	endpoint := vm.Endpoint{Address: g.ExposeSSH(), MAC: g.VM.MAC}
-	conn := guest.New(guest.Config{User: "admin", Password: "admin", Locate: func(context.Context) (vm.Endpoint, error) { return endpoint, nil }})
+	endpoint := backend.Endpoint{Address: g.ExposeSSH(), MAC: g.VM.MAC}
+	conn := guest.New(guest.Config{User: "admin", Password: "admin", Locate: func(context.Context) (backend.Endpoint, error) { return endpoint, nil }})
 	t.Cleanup(func() { conn.Close() })
 	require.NoError(t, conn.Await(t.Context()))
 	return g, conn

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend/qemu"
+	"tart-remote/pkg/backend/tart"
 	"tart-remote/pkg/cache"
-	"tart-remote/pkg/vm/qemu"
-	"tart-remote/pkg/vm/tart"
 )
 
 // Patient is a host, and what its caller means to run on it.

@@ -11,7 +11,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm"
+	"tart-remote/pkg/backend"
 )
 
 // Format is the version of Record that this build writes. Keep a record of
@@ -26,7 +26,7 @@ type Record struct {
 	Format  int         `json:"format"`
 	Name    api.Name    `json:"name"`
 	Backend api.Backend `json:"backend"`
-	ID      vm.ID       `json:"id"`
+	ID      backend.ID  `json:"id"`
 	// TartHome is the folder that a Tart VM was in when the record was made.
 	TartHome string `json:"tart_home,omitzero"`
 	// Adopted marks a VM that tart-remote met and did not create.
@@ -81,7 +81,7 @@ func (f Folder) Read() (Record, error) {
 
 // ReadFor is Read, except that it finds the record of a VM with this ID also
 // where a restore that was killed has left it.
-func (f Folder) ReadFor(id vm.ID) (Record, error) {
+func (f Folder) ReadFor(id backend.ID) (Record, error) {
 	record, err := f.Read()
 	if err == nil && record.ID != id {
 		if restored, err := f.Restored().Read(); err == nil && restored.ID == id {

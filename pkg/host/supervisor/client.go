@@ -14,7 +14,7 @@ import (
 	"tart-remote/pkg/daemon"
 	"tart-remote/pkg/guest"
 	"tart-remote/pkg/host/store"
-	"tart-remote/pkg/vm"
+	"tart-remote/pkg/lock"
 	"tart-remote/pkg/wait"
 	"tart-remote/pkg/wire"
 )
@@ -134,7 +134,7 @@ func (c Client) signalAndWait(ctx context.Context, signal syscall.Signal, limit 
 }
 
 func (c Client) pid() (pid int, alive bool) {
-	pid, alive, _ = vm.LockHolder(c.Folder.SupervisorCard())
+	pid, alive, _ = lock.Holder(c.Folder.SupervisorCard())
 	return pid, alive && pid > 0
 }
 

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend"
 	"tart-remote/pkg/builds"
 	"tart-remote/pkg/cache"
 	"tart-remote/pkg/desktop"
@@ -18,13 +19,12 @@ import (
 	"tart-remote/pkg/provision"
 	"tart-remote/pkg/provision/ide"
 	"tart-remote/pkg/trace"
-	"tart-remote/pkg/vm"
 )
 
 // machine puts a VM's parts together as an api.Machine.
 type machine struct {
 	*desktop.Desktop
-	spec        vm.Spec
+	spec        backend.Spec
 	folder      store.Folder
 	guest       *guest.Conn
 	provisioner *provision.Provisioner
@@ -36,9 +36,9 @@ var _ api.Machine = (*machine)(nil)
 func newMachine(ctx context.Context, config Config) *machine {
 	m := &machine{spec: config.Spec, folder: config.Folder}
 	m.guest = guest.New(guest.Config{
-		Locate: func(ctx context.Context) (vm.Endpoint, error) {
+		Locate: func(ctx context.Context) (backend.Endpoint, error) {
 			if config.Spec.NoSSH {
-				return vm.Endpoint{}, m.needsSSH()
+				return backend.Endpoint{}, m.needsSSH()
 			}
 			return config.Hypervisor.Locate(ctx, config.Spec.Name)
 		},
@@ -66,7 +66,7 @@ func desktopOf(ctx context.Context, config Config, conn *guest.Conn) desktop.Con
 		offer.Drivers = append(offer.Drivers, stock.New(conn))
 		offer.Reader, offer.Recorder = stock.NewReader(conn), stock.NewRecorder(conn)
 	}
-	if hypervisor, ok := config.Hypervisor.(vm.Console); ok {
+	if hypervisor, ok := config.Hypervisor.(backend.Console); ok {
 		driver := console.New(hypervisor.ConsoleSocket(config.Spec.Name))
 		driver.Recover(ctx)
 		// QEMU has the picture at hand, where a guest must copy and encrypt it.

@@ -16,10 +16,10 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend"
 	"tart-remote/pkg/daemon"
 	"tart-remote/pkg/host/store"
 	"tart-remote/pkg/lock"
-	"tart-remote/pkg/vm"
 	"tart-remote/pkg/wire"
 )
 
@@ -33,10 +33,10 @@ const (
 
 // Config is the VM to supervise.
 type Config struct {
-	Hypervisor vm.Hypervisor
+	Hypervisor backend.Hypervisor
 	// Info is the running VM. The supervisor ends when that process does.
-	Info   vm.Info
-	Spec   vm.Spec
+	Info   backend.Info
+	Spec   backend.Spec
 	Record store.Record
 	Folder store.Folder
 	// Reap deletes the VM if its time to live has run out.

@@ -15,9 +15,9 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend/tart"
 	"tart-remote/pkg/builds"
 	"tart-remote/pkg/download"
-	"tart-remote/pkg/vm/tart"
 )
 
 // The release to install, with the checksum from Tart's Homebrew formula. It is

@@ -10,7 +10,7 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/daemon"
-	"tart-remote/pkg/vm"
+	"tart-remote/pkg/lock"
 )
 
 const (
@@ -61,7 +61,7 @@ func (m machine) state(rec record, file ...string) string {
 }
 
 func (m machine) running() bool {
-	_, held, _ := vm.LockHolder(m.pidFile())
+	_, held, _ := lock.Holder(m.pidFile())
 	return held
 }
 

@@ -6,11 +6,11 @@ import (
 	"context"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/daemon"
 )
 
 // tool is a program that this package runs.
@@ -41,21 +41,10 @@ func emulator(arch api.Arch) tool {
 }
 
 func (t tool) find() (string, error) {
-	if path, found := LookPath(t.name); found {
+	if path, found := daemon.LookPath(t.name); found {
 		return path, nil
 	}
 	return "", api.Errorf(api.Failed, "%s is not installed", t.name).WithFix("%s", t.fix())
-}
-
-// LookPath finds a program on PATH or in Homebrew, which a command run through
-// ssh does not have on its PATH.
-func LookPath(program string) (string, bool) {
-	for _, dir := range []string{"", "/opt/homebrew/bin", "/usr/local/bin"} {
-		if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
-			return path, true
-		}
-	}
-	return "", false
 }
 
 // command prepares the tool with only the variables that it needs, so that no

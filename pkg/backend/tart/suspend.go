@@ -9,12 +9,13 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm"
+	"tart-remote/pkg/backend"
+	"tart-remote/pkg/daemon"
 )
 
 // suspend only asks: `tart run` then saves the memory and exits, or fails and
 // takes the VM down with it.
-func (h *Hypervisor) suspend(ctx context.Context, spec vm.Spec) error {
+func (h *Hypervisor) suspend(ctx context.Context, spec backend.Spec) error {
 	const limit = 10 * time.Minute
 	if err := os.WriteFile(h.path(spec.Name, suspendingFile), nil, 0o600); err != nil {
 		return err
@@ -36,12 +37,12 @@ func (h *Hypervisor) suspend(ctx context.Context, spec vm.Spec) error {
 // dropPartialMemory removes what a suspend that failed or was killed has left.
 // Tart saves straight to the file's final name, never clears up, and takes any
 // such file for a suspended VM. Only its log tells that the file is whole.
-func (h *Hypervisor) dropPartialMemory(ctx context.Context, spec vm.Spec) error {
+func (h *Hypervisor) dropPartialMemory(ctx context.Context, spec backend.Spec) error {
 	suspending := h.path(spec.Name, suspendingFile)
 	if !isThere(suspending) || h.isRunning(spec.Name) {
 		return nil
 	}
-	if h.hasSavedMemory(spec.Name) && !strings.Contains(vm.LogTail(spec.Log, logLimit), "snapshot created successfully") {
+	if h.hasSavedMemory(spec.Name) && !strings.Contains(daemon.LogTail(spec.Log, logLimit), "snapshot created successfully") {
 		api.Warnf(ctx, "Tart did not finish saving the memory of %s, so the guest starts afresh from its disk", spec.Name)
 		if err := h.tart(context.WithoutCancel(ctx), "stop", string(spec.Name)); err != nil {
 			return err

@@ -1,9 +1,9 @@
 // Package vm is what the host needs from a hypervisor. Its back ends are
-// pkg/vm/tart and pkg/vm/qemu.
+// pkg/backend/tart and pkg/backend/qemu.
 //
 // The hypervisor is the truth about what exists and runs. The host holds a VM's
 // lock around every call that changes it, and has checked the name.
-package vm
+package backend
 
 import (
 	"context"

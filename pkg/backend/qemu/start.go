@@ -16,13 +16,13 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend"
 	"tart-remote/pkg/daemon"
-	"tart-remote/pkg/vm"
-	"tart-remote/pkg/vm/qemu/qmp"
+	"tart-remote/pkg/qmp"
 )
 
 // Start boots the VM, unless it runs.
-func (h *Hypervisor) Start(ctx context.Context, spec vm.Spec) error {
+func (h *Hypervisor) Start(ctx context.Context, spec backend.Spec) error {
 	m := h.machine(spec.Name)
 	rec, err := m.read()
 	if err != nil {
@@ -44,7 +44,7 @@ func (h *Hypervisor) Start(ctx context.Context, spec vm.Spec) error {
 
 // boot starts QEMU, from saved memory if there is any. After a failure nothing
 // of it runs.
-func (m machine) boot(ctx context.Context, spec vm.Spec, rec record, memory *savedMemory) error {
+func (m machine) boot(ctx context.Context, spec backend.Spec, rec record, memory *savedMemory) error {
 	if err := m.checkBoot(rec); err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (m machine) checkBoot(rec record) error {
 // launch returns what it has started, also with an error: QEMU, and then swtpm
 // if the VM has a TPM. In the other order, a kill between the two would leave
 // swtpm waiting for good.
-func (m machine) launch(spec vm.Spec, rec record, board string) (children []daemon.Child, err error) {
+func (m machine) launch(spec backend.Spec, rec record, board string) (children []daemon.Child, err error) {
 	log, err := os.OpenFile(spec.Log, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
@@ -136,7 +136,7 @@ func socketPair() (a, b *os.File, err error) {
 }
 
 // setRunning waits for a new QEMU, loads its memory, and lets it run.
-func (m machine) setRunning(ctx context.Context, spec vm.Spec, rec record, memory *savedMemory, exited <-chan struct{}) error {
+func (m machine) setRunning(ctx context.Context, spec backend.Spec, rec record, memory *savedMemory, exited <-chan struct{}) error {
 	conn, err := m.awaitControl(ctx, exited)
 	if err == nil {
 		defer conn.Close()
@@ -156,7 +156,7 @@ func (m machine) setRunning(ctx context.Context, spec vm.Spec, rec record, memor
 	} else if err != nil {
 		return withLog(err, spec.Log)
 	}
-	if memory == nil && strings.Contains(strings.ToLower(vm.LogTail(spec.Log, logLimit)), "falling back to tcg") {
+	if memory == nil && strings.Contains(strings.ToLower(daemon.LogTail(spec.Log, logLimit)), "falling back to tcg") {
 		api.Logf(ctx, "this host has no hardware virtualisation for %s, so QEMU emulates it, which is slower", spec.Arch)
 	}
 	return nil
@@ -179,9 +179,9 @@ func (m machine) awaitControl(ctx context.Context, exited <-chan struct{}) (*qmp
 }
 
 // WhyStopped gives QEMU's own reason.
-func (*Hypervisor) WhyStopped(spec vm.Spec) error { return whyStopped(spec) }
+func (*Hypervisor) WhyStopped(spec backend.Spec) error { return whyStopped(spec) }
 
-func whyStopped(spec vm.Spec) error {
+func whyStopped(spec backend.Spec) error {
 	reason := cmp.Or(complaints(spec.Log), "it gave no reason, so the guest switched itself off or QEMU was killed")
 	return api.Errorf(api.Failed, "QEMU stopped running %s: %s", spec.Name, reason)
 }
@@ -201,6 +201,6 @@ const logLimit = 4096
 var routine = regexp.MustCompile(`(?i)invalid accelerator|falling back to|failed to initialize (kvm|hvf)|KVM kernel module|: warning: |client disconnected`)
 
 func complaints(log string) string {
-	lines := slices.DeleteFunc(strings.Split(vm.LogTail(log, logLimit), "\n"), routine.MatchString)
+	lines := slices.DeleteFunc(strings.Split(daemon.LogTail(log, logLimit), "\n"), routine.MatchString)
 	return strings.Join(lines, "\n")
 }

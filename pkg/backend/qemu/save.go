@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm"
-	"tart-remote/pkg/vm/qemu/qmp"
+	"tart-remote/pkg/backend"
+	"tart-remote/pkg/qmp"
 )
 
 // manifest describes a snapshot, which exists once this does.
@@ -40,7 +40,7 @@ func (s *savedMemory) board() string {
 
 // Save copies the VM's state folder. A running VM first saves its memory into
 // its disk, and is paused until that is copied.
-func (h *Hypervisor) Save(ctx context.Context, spec vm.Spec, snapshot api.Name, memory bool) (_ bool, err error) {
+func (h *Hypervisor) Save(ctx context.Context, spec backend.Spec, snapshot api.Name, memory bool) (_ bool, err error) {
 	m, dir := h.machine(spec.Name), h.snapshotDir(snapshot)
 	rec, err := m.read()
 	if err != nil {

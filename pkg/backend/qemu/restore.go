@@ -8,13 +8,13 @@ import (
 	"slices"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm"
+	"tart-remote/pkg/backend"
 )
 
 var errDamaged = errors.New("it is damaged")
 
 // Restore leaves the VM running if the snapshot holds memory, and else stopped.
-func (h *Hypervisor) Restore(ctx context.Context, spec vm.Spec, snapshot api.Name) error {
+func (h *Hypervisor) Restore(ctx context.Context, spec backend.Spec, snapshot api.Name) error {
 	m, dir := h.machine(spec.Name), h.snapshotDir(snapshot)
 	saved, err := readJSON[manifest](filepath.Join(dir, manifestName))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -32,13 +32,13 @@ func (h *Hypervisor) Restore(ctx context.Context, spec vm.Spec, snapshot api.Nam
 }
 
 // RestoresInPlace reports whether Restore would keep QEMU running.
-func (h *Hypervisor) RestoresInPlace(spec vm.Spec, snapshot api.Name) bool {
+func (h *Hypervisor) RestoresInPlace(spec backend.Spec, snapshot api.Name) bool {
 	m, dir := h.machine(spec.Name), h.snapshotDir(snapshot)
 	saved, err := readJSON[manifest](filepath.Join(dir, manifestName))
 	return err == nil && m.holds(spec, dir, saved)
 }
 
-func (m machine) restore(ctx context.Context, spec vm.Spec, dir string, saved manifest) (err error) {
+func (m machine) restore(ctx context.Context, spec backend.Spec, dir string, saved manifest) (err error) {
 	if err := saved.check(spec); err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (m machine) restore(ctx context.Context, spec vm.Spec, dir string, saved ma
 	return m.switchTo(ctx, spec, rec, old, saved.Memory)
 }
 
-func (s manifest) check(spec vm.Spec) error {
+func (s manifest) check(spec backend.Spec) error {
 	if !slices.ContainsFunc(s.Files, func(file savedFile) bool { return file.Name == diskName }) {
 		return errDamaged
 	}
@@ -91,7 +91,7 @@ func (s manifest) check(spec vm.Spec) error {
 
 // holds reports whether the running VM's disks still hold the snapshot. A new ID
 // rules that way out, as it could not take effect at one stroke with loadvm.
-func (m machine) holds(spec vm.Spec, dir string, saved manifest) bool {
+func (m machine) holds(spec backend.Spec, dir string, saved manifest) bool {
 	rec, err := m.read()
 	return err == nil && saved.Memory != nil && rec.ID == spec.ID && rec.contents == saved.contents && m.running() && untouched(dir, saved.Files)
 }
@@ -109,7 +109,7 @@ func (m machine) loadInPlace(ctx context.Context, tag string) error {
 
 // switchTo makes a whole state folder the VM's, and goes back to the old one, or
 // to no VM, if QEMU cannot load its memory.
-func (m machine) switchTo(ctx context.Context, spec vm.Spec, rec record, old *record, memory *savedMemory) error {
+func (m machine) switchTo(ctx context.Context, spec backend.Spec, rec record, old *record, memory *savedMemory) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm"
+	"tart-remote/pkg/backend"
 )
 
 // MacOSSlots is how many macOS guests Apple lets a host run.
@@ -24,14 +24,14 @@ const MacOSSlots = 2
 // Hypervisor is the Tart of this machine.
 type Hypervisor struct{ home string }
 
-var _ vm.Hypervisor = (*Hypervisor)(nil)
+var _ backend.Hypervisor = (*Hypervisor)(nil)
 
-// Backend implements vm.Hypervisor.
+// Backend implements backend.Hypervisor.
 func (*Hypervisor) Backend() api.Backend { return api.Tart }
 
 var imageForm = regexp.MustCompile(`^[^-\s]`)
 
-// Complete implements vm.Hypervisor.
+// Complete implements backend.Hypervisor.
 func (*Hypervisor) Complete(s api.Settings) (api.Settings, error) {
 	for flag, given := range map[string]bool{
 		"--arch": s.Arch != "", "--boot": s.Boot != "", "--firmware": s.Firmware != "", "--tpm": s.TPM,
@@ -53,8 +53,8 @@ func (*Hypervisor) Complete(s api.Settings) (api.Settings, error) {
 	return s, nil
 }
 
-// Create implements vm.Hypervisor.
-func (h *Hypervisor) Create(ctx context.Context, spec vm.Spec) error {
+// Create implements backend.Hypervisor.
+func (h *Hypervisor) Create(ctx context.Context, spec backend.Spec) error {
 	if source, _ := h.Inspect(api.Name(spec.Image)); source.State == api.Running || source.State == api.Suspended {
 		return api.Errorf(api.Failed, "the image %s is a %s VM, so its disk alone is not whole", spec.Image, source.State).
 			WithFix("stop it, or use `tart-remote snapshot save` and `vm-up --from`")
@@ -66,7 +66,7 @@ func (h *Hypervisor) Create(ctx context.Context, spec vm.Spec) error {
 }
 
 // build makes a copy of source under a name of its own, and lets place move it.
-func (h *Hypervisor) build(ctx context.Context, spec vm.Spec, source string, place func(draft api.Name) error) error {
+func (h *Hypervisor) build(ctx context.Context, spec backend.Spec, source string, place func(draft api.Name) error) error {
 	if err := h.settle(ctx, spec.Name); err != nil {
 		return err
 	}
@@ -88,12 +88,12 @@ func (h *Hypervisor) build(ctx context.Context, spec vm.Spec, source string, pla
 	return place(draft)
 }
 
-func (h *Hypervisor) mark(draft api.Name, id vm.ID) error {
+func (h *Hypervisor) mark(draft api.Name, id backend.ID) error {
 	return renameio.WriteFile(h.path(draft, idFile), []byte(id), 0o600, renameio.WithTempDir(h.path(draft)))
 }
 
-// Resize implements vm.Hypervisor.
-func (h *Hypervisor) Resize(ctx context.Context, spec vm.Spec) error {
+// Resize implements backend.Hypervisor.
+func (h *Hypervisor) Resize(ctx context.Context, spec backend.Spec) error {
 	if err := h.settle(ctx, spec.Name); err != nil {
 		return err
 	}
@@ -111,18 +111,18 @@ func (h *Hypervisor) set(ctx context.Context, name api.Name, s api.Settings, mor
 	return h.tart(ctx, args...)
 }
 
-// Locate implements vm.Hypervisor. Tart prints any lease of the VM's MAC
+// Locate implements backend.Hypervisor. Tart prints any lease of the VM's MAC
 // address, also of a stopped VM, so the address proves nothing by itself.
-func (h *Hypervisor) Locate(ctx context.Context, name api.Name) (vm.Endpoint, error) {
+func (h *Hypervisor) Locate(ctx context.Context, name api.Name) (backend.Endpoint, error) {
 	config, err := readConfig(h.path(name))
 	if err != nil {
-		return vm.Endpoint{}, err
+		return backend.Endpoint{}, err
 	}
 	address, err := h.output(ctx, "ip", string(name))
-	return vm.Endpoint{Address: address, MAC: config.MAC}, err
+	return backend.Endpoint{Address: address, MAC: config.MAC}, err
 }
 
-// Delete implements vm.Hypervisor.
+// Delete implements backend.Hypervisor.
 func (h *Hypervisor) Delete(ctx context.Context, name api.Name) error {
 	if err := h.settle(ctx, name); err != nil {
 		return err

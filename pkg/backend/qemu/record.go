@@ -12,7 +12,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm"
+	"tart-remote/pkg/backend"
 )
 
 // format is the version of a VM's record and of a snapshot's manifest.
@@ -20,9 +20,9 @@ const format = 1
 
 // record is what QEMU cannot know of a VM. The VM exists once this does.
 type record struct {
-	Format int      `json:"format"`
-	Name   api.Name `json:"name"`
-	ID     vm.ID    `json:"id"`
+	Format int        `json:"format"`
+	Name   api.Name   `json:"name"`
+	ID     backend.ID `json:"id"`
 	// State names the state folder.
 	State string `json:"state"`
 	contents

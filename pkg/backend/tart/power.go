@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend"
 	"tart-remote/pkg/daemon"
-	"tart-remote/pkg/vm"
 	"tart-remote/pkg/wait"
 )
 
@@ -21,9 +21,9 @@ const (
 	logLimit  = 2 << 10
 )
 
-// Start implements vm.Hypervisor. Tart takes its lock before the boot has
+// Start implements backend.Hypervisor. Tart takes its lock before the boot has
 // succeeded, so a failure can still follow; WhyStopped then tells it.
-func (h *Hypervisor) Start(ctx context.Context, spec vm.Spec) error {
+func (h *Hypervisor) Start(ctx context.Context, spec backend.Spec) error {
 	if err := h.settle(ctx, spec.Name); err != nil || h.isRunning(spec.Name) {
 		return err
 	}
@@ -64,7 +64,7 @@ func (h *Hypervisor) Start(ctx context.Context, spec vm.Spec) error {
 	})
 }
 
-func runArgs(spec vm.Spec) []string {
+func runArgs(spec backend.Spec) []string {
 	// By default Tart gives the guest the host's clipboard and microphone.
 	args := []string{"run", string(spec.Name), "--no-graphics", "--no-clipboard", "--no-audio"}
 	if spec.Suspendable {
@@ -97,12 +97,12 @@ func shareArg(share api.Share) string {
 	}
 }
 
-// WhyStopped implements vm.Hypervisor. Tart exits 0 after some errors, so only
+// WhyStopped implements backend.Hypervisor. Tart exits 0 after some errors, so only
 // its words tell.
-func (*Hypervisor) WhyStopped(spec vm.Spec) error {
+func (*Hypervisor) WhyStopped(spec backend.Spec) error {
 	// Tart can drop its lock just before it prints why.
 	for range time.Second / pollEvery {
-		if said := vm.LogTail(spec.Log, logLimit); said != "" {
+		if said := daemon.LogTail(spec.Log, logLimit); said != "" {
 			return explain("run", said)
 		}
 		time.Sleep(pollEvery)
@@ -111,7 +111,7 @@ func (*Hypervisor) WhyStopped(spec vm.Spec) error {
 		WithFix("run `tart-remote vm-up`")
 }
 
-// PowerOff implements vm.Hypervisor.
+// PowerOff implements backend.Hypervisor.
 func (h *Hypervisor) PowerOff(ctx context.Context, name api.Name) error {
 	// On a suspended VM, `tart stop` deletes the saved memory.
 	if info, err := h.Inspect(name); err != nil || info.State != api.Running {

@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm"
-	"tart-remote/pkg/vm/qemu/qmp"
+	"tart-remote/pkg/backend"
+	"tart-remote/pkg/lock"
+	"tart-remote/pkg/qmp"
 	"tart-remote/pkg/wait"
 )
 
@@ -60,13 +61,13 @@ func (m machine) control(ctx context.Context, commands func(context.Context, *qm
 var forwardedPort = regexp.MustCompile(`TCP\[HOST_FORWARD\] +\d+ +127\.0\.0\.1 +(\d+) `)
 
 // Locate asks QEMU which port it forwards. A guest without SSH has no address.
-func (h *Hypervisor) Locate(ctx context.Context, name api.Name) (vm.Endpoint, error) {
+func (h *Hypervisor) Locate(ctx context.Context, name api.Name) (backend.Endpoint, error) {
 	m := h.machine(name)
 	rec, err := m.read()
 	if err != nil {
-		return vm.Endpoint{}, err
+		return backend.Endpoint{}, err
 	}
-	endpoint := vm.Endpoint{MAC: rec.MAC}
+	endpoint := backend.Endpoint{MAC: rec.MAC}
 	err = m.control(ctx, func(ctx context.Context, conn *qmp.Conn) error {
 		table, err := conn.Human(ctx, "info usernet")
 		if match := forwardedPort.FindStringSubmatch(table); match != nil {
@@ -129,7 +130,7 @@ func (m machine) cleanUp(ctx context.Context) error {
 // QEMU closes its disks, and then with SIGKILL.
 func endLockHolder(ctx context.Context, path string) error {
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
-		pid, held, err := vm.LockHolder(path)
+		pid, held, err := lock.Holder(path)
 		if !held || err != nil {
 			return err
 		}
@@ -150,7 +151,7 @@ func awaitUnlock(ctx context.Context, path string) error {
 	ctx, cancel := context.WithTimeout(ctx, quitLimit)
 	defer cancel()
 	return wait.Poll(ctx, 10*time.Millisecond, func() (bool, error) {
-		_, held, err := vm.LockHolder(path)
+		_, held, err := lock.Holder(path)
 		return !held, err
 	})
 }

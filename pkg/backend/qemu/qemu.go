@@ -13,7 +13,8 @@ import (
 	"path/filepath"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm"
+	"tart-remote/pkg/backend"
+	"tart-remote/pkg/lock"
 )
 
 // Hypervisor is the QEMU back end.
@@ -22,8 +23,8 @@ type Hypervisor struct {
 }
 
 var (
-	_ vm.Hypervisor = (*Hypervisor)(nil)
-	_ vm.Console    = (*Hypervisor)(nil)
+	_ backend.Hypervisor = (*Hypervisor)(nil)
+	_ backend.Console    = (*Hypervisor)(nil)
 )
 
 // New keeps VMs and snapshots in dir, and sockets in socketDir, which must be
@@ -36,18 +37,18 @@ func New(dir, socketDir string) *Hypervisor {
 func (*Hypervisor) Backend() api.Backend { return api.QEMU }
 
 // Inspect asks who holds the lock on QEMU's pid file.
-func (h *Hypervisor) Inspect(name api.Name) (vm.Info, error) {
-	info := vm.Info{Name: name, State: api.Stopped}
+func (h *Hypervisor) Inspect(name api.Name) (backend.Info, error) {
+	info := backend.Info{Name: name, State: api.Stopped}
 	m := h.machine(name)
 	switch rec, err := m.read(); {
 	case errors.Is(err, fs.ErrNotExist):
-		return vm.Info{Name: name, State: api.Absent}, nil
+		return backend.Info{Name: name, State: api.Absent}, nil
 	case err != nil:
 		info.Problem = err.Error()
 	default:
 		info.Name, info.ID = rec.Name, rec.ID
 	}
-	pid, running, err := vm.LockHolder(m.pidFile())
+	pid, running, err := lock.Holder(m.pidFile())
 	if running {
 		info.State, info.PID = api.Running, pid
 	}
@@ -55,12 +56,12 @@ func (h *Hypervisor) Inspect(name api.Name) (vm.Info, error) {
 }
 
 // List is Inspect for every VM.
-func (h *Hypervisor) List() ([]vm.Info, error) {
+func (h *Hypervisor) List() ([]backend.Info, error) {
 	entries, err := os.ReadDir(filepath.Join(h.dir, machinesDir))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	var infos []vm.Info
+	var infos []backend.Info
 	for _, entry := range entries {
 		if !entry.IsDir() {
 			continue

@@ -14,12 +14,12 @@ import (
 	"strconv"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm"
+	"tart-remote/pkg/backend"
 )
 
 // Create makes the disk, as an overlay that never writes to the image, and the
 // VM's own copy of the firmware.
-func (h *Hypervisor) Create(ctx context.Context, spec vm.Spec) (err error) {
+func (h *Hypervisor) Create(ctx context.Context, spec backend.Spec) (err error) {
 	m := h.machine(spec.Name)
 	if _, err := m.read(); !errors.Is(err, fs.ErrNotExist) {
 		return api.Errorf(api.Failed, "the VM %s already exists", spec.Name)
@@ -112,7 +112,7 @@ func baseFormat(ctx context.Context, path string) (string, error) {
 }
 
 // Resize grows the disk. Everything else is given to QEMU at each start.
-func (h *Hypervisor) Resize(ctx context.Context, spec vm.Spec) error {
+func (h *Hypervisor) Resize(ctx context.Context, spec backend.Spec) error {
 	m := h.machine(spec.Name)
 	rec, err := m.read()
 	if err != nil {

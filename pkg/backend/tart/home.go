@@ -13,7 +13,8 @@ import (
 	"strings"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm"
+	"tart-remote/pkg/backend"
+	"tart-remote/pkg/lock"
 )
 
 // The files of a VM's folder, $TART_HOME/vms/NAME.
@@ -105,14 +106,14 @@ func (h *Hypervisor) folders() ([]api.Name, error) {
 	return names, nil
 }
 
-// Inspect implements vm.Hypervisor.
-func (h *Hypervisor) Inspect(name api.Name) (vm.Info, error) {
+// Inspect implements backend.Hypervisor.
+func (h *Hypervisor) Inspect(name api.Name) (backend.Info, error) {
 	if h.exists(name) {
 		return h.inspect(name, name)
 	}
 	folders, err := h.folders()
 	if err != nil {
-		return vm.Info{}, err
+		return backend.Info{}, err
 	}
 	// A restore that was killed in mid-swap leaves the VM under its second name.
 	for _, wanted := range []api.Name{name, replacedName(name)} {
@@ -120,23 +121,23 @@ func (h *Hypervisor) Inspect(name api.Name) (vm.Info, error) {
 			return h.inspect(folders[i], api.Name(strings.TrimPrefix(string(folders[i]), replacedPrefix)))
 		}
 	}
-	return vm.Info{Name: name, State: api.Absent}, nil
+	return backend.Info{Name: name, State: api.Absent}, nil
 }
 
-func (h *Hypervisor) inspect(folder, name api.Name) (vm.Info, error) {
-	info := vm.Info{Name: name, State: api.Stopped}
+func (h *Hypervisor) inspect(folder, name api.Name) (backend.Info, error) {
+	info := backend.Info{Name: name, State: api.Stopped}
 	config, err := readConfig(h.path(folder))
 	if errors.Is(err, fs.ErrNotExist) {
-		return vm.Info{Name: name, State: api.Absent}, nil
+		return backend.Info{Name: name, State: api.Absent}, nil
 	} else if err != nil {
 		info.Problem = err.Error()
 	}
 	info.MacOS = config.OS != api.Linux
 	info.CPU, info.MemoryMiB, info.Display = config.CPU, int(config.Memory>>20), config.Display
 	id, _ := os.ReadFile(h.path(folder, idFile)) // a VM without one is not ours
-	info.ID = vm.ID(id)
+	info.ID = backend.ID(id)
 
-	pid, running, err := vm.LockHolder(h.path(folder, configFile))
+	pid, running, err := lock.Holder(h.path(folder, configFile))
 	switch {
 	case err != nil:
 		info.Problem = err.Error()
@@ -148,13 +149,13 @@ func (h *Hypervisor) inspect(folder, name api.Name) (vm.Info, error) {
 	return info, nil
 }
 
-// List implements vm.Hypervisor.
-func (h *Hypervisor) List() ([]vm.Info, error) {
+// List implements backend.Hypervisor.
+func (h *Hypervisor) List() ([]backend.Info, error) {
 	folders, err := h.folders()
 	if err != nil {
 		return nil, err
 	}
-	var list []vm.Info
+	var list []backend.Info
 	for _, folder := range folders {
 		name, replaced := strings.CutPrefix(string(folder), replacedPrefix)
 		if strings.HasPrefix(name, ReservedPrefix) || strings.HasPrefix(name, ".") || replaced && h.exists(api.Name(name)) {

@@ -14,12 +14,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm"
-	"tart-remote/pkg/vm/qemu/qmp"
+	"tart-remote/pkg/backend"
+	"tart-remote/pkg/qmp"
 )
 
 // blankPC is a VM with an empty disk, which is all that a BIOS needs to run.
-func blankPC(t *testing.T) (*Hypervisor, vm.Spec) {
+func blankPC(t *testing.T) (*Hypervisor, backend.Spec) {
 	t.Helper()
 	sockets, err := os.MkdirTemp("", "qemu")
 	require.NoError(t, err)
@@ -28,13 +28,13 @@ func blankPC(t *testing.T) (*Hypervisor, vm.Spec) {
 		Arch: api.X8664, Boot: api.BIOS, CPU: 1, MemoryMiB: 32, DiskGiB: 2, Display: api.Size{Width: 800, Height: 600},
 	})
 	require.NoError(t, err)
-	spec := vm.Spec{Name: "PC", ID: "first", Settings: settings, Log: filepath.Join(sockets, "log")}
+	spec := backend.Spec{Name: "PC", ID: "first", Settings: settings, Log: filepath.Join(sockets, "log")}
 	require.NoError(t, h.Create(t.Context(), spec))
 	t.Cleanup(func() { os.RemoveAll(sockets) })
 	return h, spec
 }
 
-func start(t *testing.T, h *Hypervisor, spec vm.Spec) {
+func start(t *testing.T, h *Hypervisor, spec backend.Spec) {
 	t.Helper()
 	require.NoError(t, h.Start(t.Context(), spec))
 	t.Cleanup(func() { assert.NoError(t, h.PowerOff(context.Background(), spec.Name)) })
@@ -55,7 +55,7 @@ func TestAVMIsNeverReplacedWhateverTheLetterCase(t *testing.T) {
 
 	list, err := h.List()
 	require.NoError(t, err)
-	assert.Equal(t, []vm.Info{{Name: "PC", ID: "first", State: api.Stopped}}, list)
+	assert.Equal(t, []backend.Info{{Name: "PC", ID: "first", State: api.Stopped}}, list)
 }
 
 func TestADiskGrowsButNeverShrinks(t *testing.T) {
@@ -186,7 +186,7 @@ func TestKVMIsLeftOutOnlyOnAnX86ThatCannotVirtualise(t *testing.T) {
 	assert.False(t, lacksVirtualisation(""))
 }
 
-func save(t *testing.T, h *Hypervisor, spec vm.Spec, snapshot api.Name) {
+func save(t *testing.T, h *Hypervisor, spec backend.Spec, snapshot api.Name) {
 	t.Helper()
 	_, err := h.Save(t.Context(), spec, snapshot, false)
 	require.NoError(t, err)

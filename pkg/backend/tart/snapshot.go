@@ -7,14 +7,14 @@ import (
 	"strings"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/vm"
+	"tart-remote/pkg/backend"
 )
 
 // A snapshot is a Tart VM with a reserved name that never runs. On APFS a clone
 // is quick and shares its blocks.
 
-// Save implements vm.Hypervisor.
-func (h *Hypervisor) Save(ctx context.Context, spec vm.Spec, snapshot api.Name, memory bool) (bool, error) {
+// Save implements backend.Hypervisor.
+func (h *Hypervisor) Save(ctx context.Context, spec backend.Spec, snapshot api.Name, memory bool) (bool, error) {
 	saved := snapshotName(snapshot)
 	if err := cmp.Or(h.settle(ctx, spec.Name), h.settle(ctx, saved), h.dropPartialMemory(ctx, spec)); err != nil {
 		return false, err
@@ -38,13 +38,13 @@ func (h *Hypervisor) Save(ctx context.Context, spec vm.Spec, snapshot api.Name, 
 
 // SavedFromAnother reports whether Tart has this snapshot, of a VM other than
 // the given one. Several state folders can share Tart's.
-func (h *Hypervisor) SavedFromAnother(snapshot api.Name, id vm.ID) bool {
+func (h *Hypervisor) SavedFromAnother(snapshot api.Name, id backend.ID) bool {
 	info, err := h.Inspect(snapshotName(snapshot))
 	return err != nil || info.State != api.Absent && info.ID != id
 }
 
 // holdStill stops or suspends the VM, so that its disk can be copied.
-func (h *Hypervisor) holdStill(ctx context.Context, spec vm.Spec, memory bool) error {
+func (h *Hypervisor) holdStill(ctx context.Context, spec backend.Spec, memory bool) error {
 	running := h.isRunning(spec.Name)
 	switch {
 	case !running && memory && !h.hasSavedMemory(spec.Name):
@@ -64,8 +64,8 @@ func (h *Hypervisor) holdStill(ctx context.Context, spec vm.Spec, memory bool) e
 	}
 }
 
-// Restore implements vm.Hypervisor.
-func (h *Hypervisor) Restore(ctx context.Context, spec vm.Spec, snapshot api.Name) error {
+// Restore implements backend.Hypervisor.
+func (h *Hypervisor) Restore(ctx context.Context, spec backend.Spec, snapshot api.Name) error {
 	saved := snapshotName(snapshot)
 	if !h.exists(saved) {
 		return api.Errorf(api.Failed, "the snapshot %s is damaged: Tart no longer has the VM %s", snapshot, saved).
@@ -113,7 +113,7 @@ func (h *Hypervisor) settle(ctx context.Context, name api.Name) error {
 	return err
 }
 
-// DeleteSnapshot implements vm.Hypervisor.
+// DeleteSnapshot implements backend.Hypervisor.
 func (h *Hypervisor) DeleteSnapshot(ctx context.Context, snapshot api.Name) error {
 	return h.Delete(ctx, snapshotName(snapshot))
 }

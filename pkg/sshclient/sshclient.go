@@ -1,7 +1,7 @@
-// Package reach logs in to a host and starts a shell there. It goes through the
+// Package sshclient logs in to a host and starts a shell there. It goes through the
 // ssh on PATH, so that whatever `ssh HOST` does works, and where there is none
 // through a built-in client.
-package reach
+package sshclient
 
 import (
 	"context"
