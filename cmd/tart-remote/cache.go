@@ -16,7 +16,7 @@ func cacheCommands() []command {
 		name:    "cache-setup",
 		summary: "download IntelliJ IDEA once, for every VM of the host",
 		details: "An IDE that is cached is not downloaded again, and no network is used. A download\n" +
-			"that was cut off goes on from where it stopped. Versions stand side by side.",
+			"that was interrupted resumes where it stopped. Several versions can be cached.",
 		flags: append(ideFlags(), cacheDirFlag()),
 		parse: func(c *cli.Context) (job, error) {
 			ide, err := readIDE(c)

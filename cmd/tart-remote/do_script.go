@@ -49,7 +49,7 @@ func (j doJob) load(ctx context.Context, s *session) ([]scriptCommand, error) {
 			err = texts.fill(ctx, s, commands[i].job)
 		}
 		if err != nil { // its words are not shown: it may be refused for holding a secret
-			return nil, line.Blame(err)
+			return nil, line.WrapError(err)
 		}
 	}
 	return commands, nil

@@ -15,7 +15,7 @@ import (
 func forwardCommands() []command {
 	return []command{{
 		name: "forward", args: "[LOCAL:]PORT", minArgs: 1, maxArgs: 1,
-		summary: "bring a guest's loopback port to this machine's, until Ctrl-C",
+		summary: "forward a local port to a port on the guest's loopback address, until Ctrl-C",
 		details: "It prints the local address once it listens. LOCAL is PORT by default, and 0 picks\na free port.",
 		parse: func(c *cli.Context) (job, error) {
 			localText, guestText, both := strings.Cut(c.Args().First(), ":")
@@ -49,7 +49,7 @@ func (j forwardJob) run(ctx context.Context, s *session) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	context.AfterFunc(ctx, func() { listener.Close() })
-	if status.TTL > 0 { // waiting for a connection is use too
+	if status.TTL > 0 { // the VM must not expire while this waits for a connection
 		go renewLease(ctx, s.machine(), status.TTL.Duration())
 	}
 
@@ -65,7 +65,7 @@ func (j forwardJob) run(ctx context.Context, s *session) error {
 			return cmp.Or(context.Cause(ctx), err)
 		}
 		go func() {
-			if err := j.carry(ctx, s.machine(), conn); api.NotRunning.Is(err) || api.Refused.Is(err) {
+			if err := j.relay(ctx, s.machine(), conn); api.NotRunning.Is(err) || api.Refused.Is(err) {
 				stop(err)
 			} else if err != nil && ctx.Err() == nil {
 				api.Warnf(ctx, "%v", err)
@@ -74,8 +74,8 @@ func (j forwardJob) run(ctx context.Context, s *session) error {
 	}
 }
 
-// carry resets a connection that fails, so that a cut-off reply does not look whole.
-func (j forwardJob) carry(ctx context.Context, machine api.Machine, conn *net.TCPConn) error {
+// relay resets a connection that fails, so that a cut-off reply does not look whole.
+func (j forwardJob) relay(ctx context.Context, machine api.Machine, conn *net.TCPConn) error {
 	defer conn.Close()
 	err := machine.Forward(ctx, j.guest, conn, conn)
 	if err != nil {

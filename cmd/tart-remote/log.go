@@ -17,7 +17,7 @@ import (
 
 const (
 	// Work that ends sooner than this shows no progress.
-	quietAtFirst = time.Second
+	progressDelay = time.Second
 	// Where stderr is no terminal, progress is a line this often.
 	progressLineEvery = 10 * time.Second
 )
@@ -83,7 +83,7 @@ func (l *logger) fail(err *api.Error) {
 func (l *logger) showProgress(event api.Event) {
 	if event.Message != l.work {
 		l.clearBar()
-		l.work, l.nextDue = event.Message, time.Now().Add(quietAtFirst)
+		l.work, l.nextDue = event.Message, time.Now().Add(progressDelay)
 	}
 	switch {
 	case time.Now().Before(l.nextDue):
@@ -117,7 +117,7 @@ func (l *logger) clearBar() {
 	}
 }
 
-// printable keeps text from a guest from giving orders to the terminal.
+// printable removes control characters, so that a guest's text cannot control the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {

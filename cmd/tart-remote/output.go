@@ -29,7 +29,7 @@ func (w stdoutPipe) Write(p []byte) (int, error) {
 }
 
 // output is where a picture or a video goes. Nothing gets there until commit,
-// so a failed command leaves no half file and writes nothing to stdout.
+// so a failed command leaves no partial file and writes nothing to stdout.
 type output struct {
 	io.Writer
 	// path is empty for stdout.
@@ -47,7 +47,7 @@ func (s *session) openOutput(name string) (*output, error) {
 			return nil, api.Errorf(api.Usage, "stdout is a terminal, which binary data would garble").
 				WithFix("name a file, or redirect stdout")
 		}
-		return heldBack(stdoutPipe{s.out}), nil
+		return bufferedOutput(stdoutPipe{s.out}), nil
 	}
 	path, err := s.outputPath(name)
 	if err != nil {
@@ -103,7 +103,7 @@ func openFile(path string) (*output, error) {
 		if err != nil {
 			return nil, err
 		}
-		out := heldBack(file)
+		out := bufferedOutput(file)
 		drop := out.discard
 		out.discard = func() { drop(); file.Close() }
 		return out, nil
@@ -114,22 +114,22 @@ func openFile(path string) (*output, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
-	d := &draft{path: path}
-	if err := d.open(); err != nil { // a trial
+	d := &pendingFile{path: path}
+	if err := d.open(); err != nil { // only to check that it can be written
 		return nil, err
 	}
 	d.discard()
 	return &output{Writer: d, commit: d.commit, discard: d.discard}, nil
 }
 
-// draft is a file under a hidden name. It exists only from its first byte on, so
+// pendingFile is a file under a hidden name. It exists only from its first byte on, so
 // that a command which is killed while it waits or records leaves nothing.
-type draft struct {
+type pendingFile struct {
 	path string
 	file *renameio.PendingFile
 }
 
-func (d *draft) open() (err error) {
+func (d *pendingFile) open() (err error) {
 	if d.file == nil {
 		d.file, err = renameio.NewPendingFile(d.path, renameio.WithTempDir(filepath.Dir(d.path)),
 			renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
@@ -137,34 +137,34 @@ func (d *draft) open() (err error) {
 	return err
 }
 
-func (d *draft) Write(p []byte) (int, error) {
+func (d *pendingFile) Write(p []byte) (int, error) {
 	if err := d.open(); err != nil {
 		return 0, err
 	}
 	return d.file.Write(p)
 }
 
-func (d *draft) commit() error {
+func (d *pendingFile) commit() error {
 	if err := d.open(); err != nil {
 		return err
 	}
 	return d.file.CloseAtomicallyReplace()
 }
 
-func (d *draft) discard() {
+func (d *pendingFile) discard() {
 	if d.file != nil {
 		_ = d.file.Cleanup()
 		d.file = nil
 	}
 }
 
-// heldBack collects what is written, and hands it to w at commit.
-func heldBack(w io.Writer) *output {
+// bufferedOutput collects what is written, and hands it to w at commit.
+func bufferedOutput(w io.Writer) *output {
 	held := &spool{}
 	return &output{Writer: held, commit: func() error { return held.copyTo(w) }, discard: held.close}
 }
 
-// spool holds a picture in memory, and moves to a nameless file when what it
+// spool holds a picture in memory, and moves to an unlinked file when what it
 // holds grows as large as a video.
 type spool struct {
 	data []byte

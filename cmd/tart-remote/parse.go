@@ -101,7 +101,7 @@ func findCommand(name string) (command, error) {
 	}
 	suggestion := cli.SuggestCommand(allEntries(), name)
 	if name == "sleep" {
-		suggestion = "`wait` waits for a text, or for the screen to rest."
+		suggestion = "`wait` waits for a text, or for the screen to stop changing."
 	}
 	return command{}, api.Errorf(api.Usage, "there is no command %q", name).WithFix("%s See `tart-remote --help` for all of them.", suggestion)
 }
@@ -128,7 +128,7 @@ func (c command) misused(err error) error {
 	return usage.WithFix("see `tart-remote %s --help`", c.name)
 }
 
-// sortedWords are a command's words, told apart.
+// sortedWords are a command's words, split into flags and arguments.
 type sortedWords struct {
 	flags, names, args []string
 }

@@ -65,12 +65,12 @@ func untilCallerGoes(parent context.Context, std streams) (context.Context, func
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
 		defer signal.Stop(signals)
-		pipe, looks := pipeFromSSH(std)
+		pipe, ticks := pipeFromSSH(std)
 		for {
 			select {
 			case s := <-signals:
 				cancel(interrupted{s.(syscall.Signal)})
-			case <-looks:
+			case <-ticks:
 				if !hungUp(pipe) {
 					continue
 				}
@@ -83,8 +83,8 @@ func untilCallerGoes(parent context.Context, std streams) (context.Context, func
 	return ctx, func() { cancel(nil) }
 }
 
-// pipeFromSSH returns stderr and when to look at it, if its end would show that
-// the ssh which ran this command has died. sshd sends no signal to a command that
+// pipeFromSSH returns stderr and a ticker for polling it, if its closing would show
+// that the ssh which ran this command has died. sshd sends no signal to a command that
 // has no terminal; it only closes its pipes.
 func pipeFromSSH(std streams) (*os.File, <-chan time.Time) {
 	stderr, ok := std.err.(*os.File)

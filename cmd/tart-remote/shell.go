@@ -33,7 +33,7 @@ func shellCommands() []command {
 		},
 	}, {
 		name: "exec", args: "-- ARGV...", minArgs: 1, maxArgs: anyNumber, words: flagsFirst, passesExitCode: true, flags: tty(),
-		summary: "run a program in the guest; its arguments arrive exactly",
+		summary: "run a program in the guest; its arguments are passed unchanged",
 		parse: func(c *cli.Context) (job, error) {
 			return guestJob{api.Command{Argv: c.Args().Slice()}, c.Bool("tty")}, nil
 		},
@@ -70,8 +70,8 @@ func (j guestJob) run(ctx context.Context, s *session) error {
 	return passOn(s.machine().Exec(ctx, j.command, stdio))
 }
 
-// guestInput takes a stdin that is not open for reading, as GNU nohup leaves it,
-// for an empty one. Any other failure to read ends the command.
+// guestInput treats a stdin that is not open for reading, as GNU nohup leaves it,
+// as empty. Any other failure to read ends the command.
 type guestInput struct{ io.Reader }
 
 func (in guestInput) Read(p []byte) (int, error) {

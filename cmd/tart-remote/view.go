@@ -18,7 +18,7 @@ func viewCommands() []command {
 			"Cmd for the next key or click. The VM keeps running when you leave.",
 		flags: []cli.Flag{
 			switchFlag("read-only", "only watch, and send no input"),
-			withDefault(textFlag("graphics", "draw in this `WAY`: kitty, iterm2, sixel or blocks", "TART_GRAPHICS"), string(viewer.Auto)),
+			withDefault(textFlag("graphics", "draw with this `PROTOCOL`: kitty, iterm2, sixel or blocks", "TART_GRAPHICS"), string(viewer.Auto)),
 		},
 		parse: func(c *cli.Context) (job, error) {
 			options := viewer.Options{ReadOnly: c.Bool("read-only"), Getenv: os.Getenv}
@@ -27,7 +27,7 @@ func viewCommands() []command {
 				options.VM = s.target.VM
 				options.In, _ = s.in.(*os.File) // the viewer refuses what is no terminal
 				options.Out, _ = s.out.(*os.File)
-				if s.hostName != "" && s.remoteConfig().Ask != nil { // log in while the keyboard is free
+				if s.hostName != "" && s.remoteConfig().Ask != nil { // ask for a password before the viewer takes the keyboard
 					if err := s.machine().Touch(ctx); err != nil {
 						return err
 					}

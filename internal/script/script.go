@@ -1,5 +1,5 @@
 // Package script reads and writes the scripts of `do`: one command a line, quoted
-// as in a shell. Nothing is expanded, and no line runs on into the next.
+// as in a shell. Nothing is expanded, and no command continues on the next line.
 package script
 
 import (
@@ -31,12 +31,12 @@ const (
 type Line struct {
 	Number int
 	Words  []string
-	// Operator is the first of a shell's, such as && or >, that stands without quotes.
+	// Operator is the first unquoted shell operator, such as && or >.
 	Operator string
 }
 
-// Blame names the line in its error.
-func (l Line) Blame(err error) error {
+// WrapError adds the line's number to an error.
+func (l Line) WrapError(err error) error {
 	return api.Errorf(api.AsError(err).Kind, "line %d: %w", l.Number, err)
 }
 
@@ -44,7 +44,7 @@ var (
 	escapedWord = regexp.MustCompile(`^\$'(?:[^'\\]|\\.)*'$`)
 	nextWord    = regexp.MustCompile(`^(?:\$'(?:[^'\\]|\\.)*'|[^ \t'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+`)
 	quoted      = regexp.MustCompile(`\\.|'[^']*'|"(?:[^"\\]|\\.)*"`)
-	// operator passes over those in a URL, a tag or a prompt.
+	// operator does not match the same characters in a URL, a tag or a prompt.
 	operator = regexp.MustCompile(`^(?:&&|\|\||[&|<])$|^\d?>>?|;$`)
 )
 
@@ -70,7 +70,7 @@ func Parse(text string) ([]Line, error) {
 		number++
 		line := Line{Number: number}
 		if err := line.split(strings.TrimSuffix(source, "\n")); err != nil {
-			return nil, line.Blame(err)
+			return nil, line.WrapError(err)
 		}
 		if len(line.Words) > 0 {
 			lines = append(lines, line)
@@ -125,7 +125,7 @@ func unquote(raw string) (string, error) {
 	for rest := raw[2 : len(raw)-1]; rest != ""; {
 		character, multibyte, tail, err := strconv.UnquoteChar(rest, '\'')
 		if err != nil {
-			return "", fmt.Errorf("its escape is unknown: %w", err)
+			return "", fmt.Errorf("it has an unknown backslash escape: %w", err)
 		}
 		if rest = tail; multibyte {
 			word = utf8.AppendRune(word, character)

@@ -8,12 +8,12 @@ import (
 	"tart-remote/pkg/api"
 )
 
-// controls turns the terminal's events into the person's orders. Ctrl+4, Ctrl+5
+// controls turns the terminal's events into input for the guest. Ctrl+4, Ctrl+5
 // and Ctrl+6 count as Ctrl+\, Ctrl+] and Ctrl+^, which most terminals send for
 // them, and which some layouts have no other way to type.
 type controls struct {
 	readOnly bool
-	hands    *hands
+	sender   *sender
 	shown    func() *scene
 	notify   func(string)
 
@@ -24,14 +24,14 @@ type controls struct {
 
 // run returns when the person leaves or the terminal has gone.
 func (c *controls) run(ctx context.Context, events <-chan event) {
-	defer func() { c.hands.leave(c.gestures.flush()...) }()
+	defer func() { c.sender.leave(c.gestures.flush()...) }()
 	var clickEnded <-chan time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-clickEnded:
-			c.hands.do(c.gestures.flush()...)
+			c.sender.do(c.gestures.flush()...)
 		case e, open := <-events:
 			if !open || e == (chord{ctrl, "]"}) || e == (chord{ctrl, "5"}) {
 				return
@@ -40,7 +40,7 @@ func (c *controls) run(ctx context.Context, events <-chan event) {
 				c.handle(e)
 			}
 			if report, ok := e.(mouse); ok && report.action != motion {
-				clickEnded = time.After(clickPatience)
+				clickEnded = time.After(doubleClickWindow)
 			}
 		}
 	}
@@ -51,7 +51,7 @@ func (c *controls) handle(e event) {
 		c.point(report)
 		return
 	}
-	c.hands.do(c.gestures.flush()...)
+	c.sender.do(c.gestures.flush()...)
 	switch e := e.(type) {
 	case typed:
 		if c.sticky == 0 {
@@ -63,7 +63,7 @@ func (c *controls) handle(e event) {
 		c.press(e)
 	case pasted:
 		c.typeText(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(e)))
-	case trouble:
+	case inputDropped:
 		c.notify(string(e))
 	}
 }
@@ -71,20 +71,20 @@ func (c *controls) handle(e event) {
 func (c *controls) press(key chord) {
 	switch key {
 	case chord{ctrl, `\`}, chord{ctrl, "4"}:
-		c.hands.handBack()
+		c.sender.handBack()
 	case chord{ctrl, "^"}, chord{ctrl, "6"}, chord{ctrl | shift, "6"}:
 		c.sticky = cmd
 		c.notify("Cmd is held for the next key or click")
 	default:
 		key.mods |= c.takeSticky()
-		c.hands.do(api.Step{Keys: key.strokes()})
+		c.sender.do(api.Step{Keys: key.strokes()})
 	}
 }
 
 // typeText marks all text as secret, as people take over to enter passwords.
 func (c *controls) typeText(text string) {
 	if text != "" {
-		c.hands.do(api.Step{Type: &api.Typing{Text: text, Secret: true}})
+		c.sender.do(api.Step{Type: &api.Typing{Text: text, Secret: true}})
 	}
 }
 
@@ -96,7 +96,7 @@ func (c *controls) point(report mouse) {
 	if report.action == press {
 		report.mods |= c.takeSticky()
 	}
-	c.hands.do(c.gestures.feed(report, shown.layout, c.hands.holds(shown.controller))...)
+	c.sender.do(c.gestures.feed(report, shown.layout, c.sender.hasControl(shown.controller))...)
 }
 
 func (c *controls) takeSticky() modifiers {

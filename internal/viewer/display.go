@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// framePatience is how long a terminal gets to take a frame in.
-	framePatience = 30 * time.Second
+	// frameTimeout is how long a terminal gets to process a frame.
+	frameTimeout = 30 * time.Second
 	// A view that fails is asked for again, as links and supervisors come back.
 	retryPause = time.Second
 	maxRetries = 10
@@ -54,8 +54,8 @@ type fetched struct {
 	err, crash error
 }
 
-// run has one view on its way at most, and asks for the next only when the
-// terminal has taken the last in. So no link, before or after it, builds a queue.
+// run requests the next view only once the terminal has processed the last one,
+// so frames never queue up on a slow connection.
 func (d *display) run(ctx context.Context) error {
 	for failures := 0; ctx.Err() == nil; {
 		next, err := d.await(ctx)
@@ -92,7 +92,7 @@ func (d *display) await(ctx context.Context) (*fetched, error) {
 	result := make(chan *fetched, 1)
 	go func() {
 		var next fetched
-		next.crash = unpanicked(func() error {
+		next.crash = recovering(func() error {
 			next.view, next.err = d.machine.NextView(ctx, request)
 			return nil
 		})()
@@ -136,7 +136,7 @@ func (d *display) room() image.Point {
 	room := d.window.cells.Sub(image.Pt(0, 1))
 	if d.graphics == Sixel {
 		room.Y-- // a sixel that touches the last row scrolls the screen
-		if limit := d.terminal.abilities().sixelLimit; limit != (image.Point{}) {
+		if limit := d.terminal.capabilities().sixelLimit; limit != (image.Point{}) {
 			room = image.Pt(min(room.X, limit.X/d.window.cell.X), min(room.Y, limit.Y/d.window.cell.Y))
 		}
 	}
@@ -167,12 +167,12 @@ func (d *display) draw(ctx context.Context, view api.View) error {
 	return d.send(ctx, ansi.SetModeSynchronizedOutput+frame+ansi.ResetModeSynchronizedOutput)
 }
 
-// send writes text and waits until the terminal has taken it in.
+// send writes text and waits until the terminal has processed it.
 func (d *display) send(ctx context.Context, text string) error {
-	if err := d.terminal.write(text); err != nil || !d.terminal.abilities().answers {
+	if err := d.terminal.write(text); err != nil || !d.terminal.capabilities().answers {
 		return err
 	}
-	return d.terminal.catchUp(ctx, framePatience)
+	return d.terminal.sync(ctx, frameTimeout)
 }
 
 func (d *display) drawStatus() error { return d.terminal.write(d.changedStatus()) }

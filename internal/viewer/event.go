@@ -6,8 +6,8 @@ import (
 	"tart-remote/pkg/api"
 )
 
-// event is one thing that the terminal said: a typed, a chord, a pasted, a
-// mouse, a trouble or a reply.
+// event is one piece of input from the terminal. Its type is typed, chord,
+// pasted, mouse, inputDropped or reply.
 type event interface{ isEvent() }
 
 // typed is a character with no modifier but Shift.
@@ -22,13 +22,13 @@ type chord struct {
 // pasted is the text of a bracketed paste.
 type pasted string
 
-// trouble says why some input was dropped.
-type trouble string
+// inputDropped says why some input was dropped.
+type inputDropped string
 
 // mouse is a report from the pointer.
 type mouse struct {
 	action mouseAction
-	// button is for a press or a release, and wheel for a turn.
+	// button is for a press or a release, and wheel for a scroll.
 	button api.Button
 	wheel  api.Direction
 	mods   modifiers
@@ -42,7 +42,7 @@ const (
 	press mouseAction = iota
 	release
 	motion
-	turn
+	scroll
 )
 
 // reply is the terminal's answer to a query.
@@ -63,12 +63,12 @@ const (
 	askedSixelLimit
 )
 
-func (typed) isEvent()   {}
-func (chord) isEvent()   {}
-func (pasted) isEvent()  {}
-func (trouble) isEvent() {}
-func (mouse) isEvent()   {}
-func (reply) isEvent()   {}
+func (typed) isEvent()        {}
+func (chord) isEvent()        {}
+func (pasted) isEvent()       {}
+func (inputDropped) isEvent() {}
+func (mouse) isEvent()        {}
+func (reply) isEvent()        {}
 
 // modifiers is a set, with the bits that xterm and Kitty use for keys.
 type modifiers uint8

@@ -7,9 +7,9 @@ import (
 	"tart-remote/pkg/api"
 )
 
-// clickPatience is how long a click is held back in case it is half of a double
+// doubleClickWindow is how long a click is held back in case it is half of a double
 // click, which a guest must get as one step.
-const clickPatience = 250 * time.Millisecond
+const doubleClickWindow = 250 * time.Millisecond
 
 // gestures turns mouse reports into whole clicks, drags and scrolls, so that no
 // button stays down in the guest if the viewer dies.
@@ -26,7 +26,7 @@ type gestures struct {
 func (g *gestures) feed(report mouse, where layout, hover bool) []api.Step {
 	at, inside := where.point(report.at)
 	var steps []api.Step
-	if report.action == turn || !where.near(report.at, g.clickedAt) {
+	if report.action == scroll || !where.near(report.at, g.clickedAt) {
 		steps = g.flush()
 	}
 	switch {
@@ -37,7 +37,7 @@ func (g *gestures) feed(report mouse, where layout, hover bool) []api.Step {
 		if inside {
 			g.down = &report
 		}
-	case inside && report.action == turn:
+	case inside && report.action == scroll:
 		steps = append(steps, api.Step{Scroll: &api.Scroll{Direction: report.wheel, Notches: 1, At: &at}})
 	case inside && hover && g.down == nil && g.click == nil:
 		steps = append(steps, api.Step{Move: &at})

@@ -48,7 +48,7 @@ func (l layout) point(at image.Point) (p api.Point, inside bool) {
 	return api.Point{X: along(offset.X, area.Dx(), l.screen.Width), Y: along(offset.Y, area.Dy(), l.screen.Height)}, at.In(area)
 }
 
-// near reports whether two reports differ by no more than an unsteady hand.
+// near reports whether two reports are close enough to count as one place.
 func (l layout) near(a, b image.Point) bool {
 	slack := 0
 	if l.pixelMouse {

@@ -130,14 +130,14 @@ func (p *blockPainter) paint(picture api.Picture, where layout) (string, error) 
 		return "", err
 	}
 	var out strings.Builder
-	var ink [2]color.RGBA // transparent, and so unlike any pixel
+	var colours [2]color.RGBA // transparent, and so unlike any pixel
 	cursor := image.Pt(-1, -1)
 	for _, cell := range changedCells(p.shown, frame, pair) {
 		if cell != cursor {
 			out.WriteString(moveTo(where.area.Min.Add(cell)))
 		}
-		if top, bottom := frame.RGBAAt(cell.X, 2*cell.Y), frame.RGBAAt(cell.X, 2*cell.Y+1); ink != [2]color.RGBA{top, bottom} {
-			ink = [2]color.RGBA{top, bottom}
+		if top, bottom := frame.RGBAAt(cell.X, 2*cell.Y), frame.RGBAAt(cell.X, 2*cell.Y+1); colours != [2]color.RGBA{top, bottom} {
+			colours = [2]color.RGBA{top, bottom}
 			fmt.Fprintf(&out, "\x1b[38;2;%d;%d;%d;48;2;%d;%d;%dm", top.R, top.G, top.B, bottom.R, bottom.G, bottom.B)
 		}
 		out.WriteString("▀")

@@ -14,11 +14,11 @@ const (
 	maxSequence = 256
 	maxPaste    = 1 << 20
 
-	// escapePatience tells the Escape key from the start of a sequence.
-	escapePatience = 50 * time.Millisecond
-	// sequencePatience outlasts a stalled link, because the rest of a paste
-	// that was given up would arrive as keys.
-	sequencePatience = 10 * time.Second
+	// escapeTimeout tells the Escape key from the start of a sequence.
+	escapeTimeout = 50 * time.Millisecond
+	// sequenceTimeout is longer than a network stall, because the rest of an
+	// abandoned paste would arrive as keys.
+	sequenceTimeout = 10 * time.Second
 )
 
 // parser turns a terminal's input into events, however it is cut into reads.
@@ -52,35 +52,35 @@ func (p *parser) feed(data []byte) []event {
 	return events
 }
 
-// patience is how long to wait for more input before calling expire, or zero
+// timeout is how long to wait for more input before calling expire, or zero
 // when nothing is unfinished.
-func (p *parser) patience() time.Duration {
+func (p *parser) timeout() time.Duration {
 	switch {
-	case p.lonelyEscape() != nil:
-		return escapePatience
+	case p.bareEscape() != nil:
+		return escapeTimeout
 	case p.pasting || len(p.held) > 0:
-		return sequencePatience
+		return sequenceTimeout
 	}
 	return 0
 }
 
-// expire settles what is unfinished.
+// expire ends unfinished input after a timeout.
 func (p *parser) expire() []event {
-	key, held, pasting := p.lonelyEscape(), p.held, p.pasting
+	key, held, pasting := p.bareEscape(), p.held, p.pasting
 	*p = parser{}
 	switch {
 	case key != nil:
 		p.expired = held
 		return []event{key}
 	case pasting:
-		return []event{trouble("the paste never ended, so none of it was sent")}
+		return []event{inputDropped("the paste never ended, so none of it was sent")}
 	}
 	return nil
 }
 
-// lonelyEscape reads what is held as Escape, or as Alt with one of the keys
+// bareEscape reads what is held as Escape, or as Alt with one of the keys
 // that also open a sequence.
-func (p *parser) lonelyEscape() event {
+func (p *parser) bareEscape() event {
 	switch {
 	case p.pasting || len(p.held) == 0 || len(p.held) > 2 || p.held[0] != ansi.ESC:
 		return nil
@@ -119,7 +119,7 @@ func (p *parser) nextPaste() (event, int) {
 	}
 	var found event = pasted(text)
 	if p.overflowed || len(text) > maxPaste {
-		found = trouble(fmt.Sprintf("the paste is over %d KiB, so none of it was sent: use push", maxPaste>>10))
+		found = inputDropped(fmt.Sprintf("the paste is over %d KiB, so none of it was sent: use push", maxPaste>>10))
 	}
 	p.pasting, p.overflowed = false, false
 	return found, len(text) + len(ansi.BracketedPasteEnd)

@@ -43,7 +43,7 @@ func samples() []sample {
 		{"\x1b[<0;10;5M", mouse{action: press, button: api.Left, at: image.Pt(9, 4)}},
 		{"\x1b[<18;1;1m", mouse{action: release, button: api.Right, mods: ctrl}},
 		{"\x1b[<35;-4;2M", mouse{action: motion, at: image.Pt(-5, 1)}},
-		{"\x1b[<65;1;1M", mouse{action: turn, wheel: api.ScrollDown}},
+		{"\x1b[<65;1;1M", mouse{action: scroll, wheel: api.ScrollDown}},
 		{"\x1b[200~rm\x1d\x03\x1b[A\r\x1b[201~", pasted("rm\x1d\x03\x1b[A\r")},
 		{"\x1b[?62;4c", reply{to: askedAttributes, numbers: []int{62, 4}}},
 		{"\x1b[?1016;2$y", reply{to: askedMode, numbers: []int{1016, 2}}},
@@ -68,7 +68,7 @@ func TestInputMeansTheSameHoweverItIsCutIntoReads(t *testing.T) {
 			got, input = append(got, p.feed(input[:n])...), input[n:]
 		}
 		require.Equal(t, want, got)
-		require.Zero(t, p.patience())
+		require.Zero(t, p.timeout())
 	})
 }
 
@@ -76,7 +76,7 @@ func TestEscapeAloneIsAKeyOnceNothingFollows(t *testing.T) {
 	for input, want := range map[string]event{"\x1b": chord{0, "esc"}, "\x1b[": chord{alt, "["}} {
 		var p parser
 		assert.Empty(t, p.feed([]byte(input)))
-		assert.Equal(t, escapePatience, p.patience())
+		assert.Equal(t, escapeTimeout, p.timeout())
 		assert.Equal(t, []event{want}, p.expire())
 	}
 }
@@ -140,7 +140,7 @@ func FuzzParser(f *testing.F) {
 			case typed:
 				require.NoError(t, keys.CheckText(string(e)))
 			case reply:
-				new(abilities).learn(e)
+				new(capabilities).learn(e)
 			}
 		}
 	})

@@ -150,7 +150,7 @@ func mouseEvent(numbers []int, released bool) event {
 	case code&motionBit != 0:
 		report.action = motion
 	case code&wheelBit != 0 && !released:
-		report.action = turn
+		report.action = scroll
 		report.wheel = []api.Direction{api.ScrollUp, api.ScrollDown, api.ScrollLeft, api.ScrollRight}[code&buttonBits]
 	case code&wheelBit != 0 || code&buttonBits == buttonBits:
 		return nil

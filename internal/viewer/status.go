@@ -40,7 +40,7 @@ func (s status) line(width int) string {
 	return style + text + strings.Repeat(" ", width-ansi.StringWidth(text)) + ansi.ResetStyle
 }
 
-// plain keeps a guest's words, which errors quote, from driving the terminal.
+// plain blanks control characters, because errors can quote text from the guest.
 func plain(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {

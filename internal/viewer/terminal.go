@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// answerPatience is how long a terminal gets to answer at the start and end.
-	answerPatience = 2 * time.Second
+	// replyTimeout is how long a terminal gets to answer at the start and end.
+	replyTimeout = 2 * time.Second
 
 	enterScreen = ansi.SetModeAltScreenSaveCursor + ansi.ResetModeTextCursorEnable + ansi.ResetModeAutoWrap +
 		ansi.SetModeBracketedPaste + "\x1b[>1u" // Kitty's keyboard protocol, which reports Cmd
@@ -36,7 +36,7 @@ type terminal struct {
 	closing  chan struct{}
 
 	mu         sync.Mutex
-	said       abilities
+	reported   capabilities
 	unanswered int
 }
 
@@ -53,13 +53,13 @@ func openTerminal(in, out *os.File) (*terminal, error) {
 	return t, nil
 }
 
-// close puts the terminal back. It first reads the replies and mouse reports
+// close restores the terminal. It first reads the replies and mouse reports
 // that are on their way, which the shell would take as typing.
-func (t *terminal) close(ctx context.Context, farewell string) error {
+func (t *terminal) close(ctx context.Context, finalOutput string) error {
 	close(t.closing)
-	err := t.write(farewell + leaveScreen)
-	if t.abilities().answers {
-		err = errors.Join(err, t.catchUp(context.WithoutCancel(ctx), answerPatience))
+	err := t.write(finalOutput + leaveScreen)
+	if t.capabilities().answers {
+		err = errors.Join(err, t.sync(context.WithoutCancel(ctx), replyTimeout))
 	}
 	return errors.Join(err, term.Restore(int(t.in.Fd()), t.cooked))
 }
@@ -69,39 +69,39 @@ func (t *terminal) write(text string) error {
 	return err
 }
 
-// catchUp waits until the terminal has dealt with all that was written, by
-// asking the one question that every terminal answers.
-func (t *terminal) catchUp(ctx context.Context, patience time.Duration) error {
-	t.owed(+1)
+// sync waits until the terminal has processed all that was written, by sending
+// the one query that every terminal answers.
+func (t *terminal) sync(ctx context.Context, limit time.Duration) error {
+	t.addUnanswered(+1)
 	if err := t.write(ansi.RequestPrimaryDeviceAttributes); err != nil {
 		return err
 	}
-	timeout := time.After(patience)
-	for t.owed(0) > 0 {
+	timeout := time.After(limit)
+	for t.addUnanswered(0) > 0 {
 		select {
 		case <-t.answered:
 		case <-ctx.Done():
 			return nil
 		case <-timeout:
-			t.owed(-1)
+			t.addUnanswered(-1)
 			return nil
 		}
 	}
 	return nil
 }
 
-// owed changes the count of answers to come, and returns it.
-func (t *terminal) owed(change int) int {
+// addUnanswered changes the count of queries that await a reply, and returns it.
+func (t *terminal) addUnanswered(change int) int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.unanswered = max(0, t.unanswered+change)
 	return t.unanswered
 }
 
-func (t *terminal) abilities() abilities {
+func (t *terminal) capabilities() capabilities {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.said
+	return t.reported
 }
 
 func (t *terminal) window() (window, error) {
@@ -109,7 +109,7 @@ func (t *terminal) window() (window, error) {
 	if err != nil {
 		return window{}, err
 	}
-	w := window{cells: image.Pt(int(size.Col), int(size.Row)), cell: t.abilities().cell}
+	w := window{cells: image.Pt(int(size.Col), int(size.Row)), cell: t.capabilities().cell}
 	if w.cells.X == 0 || w.cells.Y == 0 {
 		w.cells = image.Pt(80, 24)
 	}
@@ -130,8 +130,8 @@ func (t *terminal) listen() {
 	var p parser
 	for {
 		var expired <-chan time.Time
-		if patience := p.patience(); patience > 0 {
-			expired = time.After(patience)
+		if limit := p.timeout(); limit > 0 {
+			expired = time.After(limit)
 		}
 		select {
 		case data, open := <-reads:
@@ -172,10 +172,10 @@ func (t *terminal) deliver(events []event) {
 
 func (t *terminal) note(answer reply) {
 	t.mu.Lock()
-	t.said.learn(answer)
+	t.reported.learn(answer)
 	t.mu.Unlock()
 	if answer.to == askedAttributes {
-		t.owed(-1)
+		t.addUnanswered(-1)
 		select {
 		case t.answered <- struct{}{}:
 		default:

@@ -2,7 +2,7 @@
 // there take over its keyboard and pointer.
 //
 // The display draws views, the controls read the terminal's events, and the
-// hands send steps to the guest. Each has a goroutine, so none waits for another.
+// sender sends steps to the guest. Each has a goroutine, so none waits for another.
 package viewer
 
 import (
@@ -23,8 +23,8 @@ import (
 	"tart-remote/pkg/api"
 )
 
-// lastInputPatience is how long input that came before Ctrl+] may take to arrive.
-const lastInputPatience = 10 * time.Second
+// lastInputTimeout is how long input that came before Ctrl+] may take to arrive.
+const lastInputTimeout = 10 * time.Second
 
 // Options says what to show, and where.
 type Options struct {
@@ -63,7 +63,7 @@ func Run(ctx context.Context, machine api.Machine, options Options) (err error) 
 	if err := d.setUp(ctx, options); err != nil {
 		return err
 	}
-	return cmp.Or(attend(ctx, machine, d), ctx.Err())
+	return cmp.Or(runLoops(ctx, machine, d), ctx.Err())
 }
 
 // setUp asks the terminal what it can do, and sets its modes to match.
@@ -75,22 +75,22 @@ func (d *display) setUp(ctx context.Context, options Options) (err error) {
 	if err := d.terminal.write(enterScreen + questions); err != nil {
 		return err
 	}
-	if err := d.terminal.catchUp(ctx, answerPatience); err != nil {
+	if err := d.terminal.sync(ctx, replyTimeout); err != nil {
 		return err
 	}
 	if d.window, err = d.terminal.window(); err != nil {
 		return err
 	}
-	able := d.terminal.abilities()
-	able.iterm2 = able.iterm2 || drawsITerm2Images(options.Getenv("TERM_PROGRAM"))
+	caps := d.terminal.capabilities()
+	caps.iterm2 = caps.iterm2 || drawsITerm2Images(options.Getenv("TERM_PROGRAM"))
 	switch d.graphics = cmp.Or(options.Graphics, Auto); {
 	case d.graphics == Auto && multiplexed(options.Getenv):
 		d.graphics = Blocks
 	case d.graphics == Auto:
-		d.graphics = able.best(d.window)
+		d.graphics = caps.best(d.window)
 	}
 	// Pixels are trusted only from a terminal that gave its cells' size in them.
-	d.pixelMouse = able.pixelMouse && able.cell != (image.Point{})
+	d.pixelMouse = caps.pixelMouse && caps.cell != (image.Point{})
 	modes := enterMouse
 	if options.ReadOnly {
 		modes = ""
@@ -103,8 +103,8 @@ func (d *display) setUp(ctx context.Context, options Options) (err error) {
 	return d.send(ctx, modes)
 }
 
-// attend runs the display, the controls and the hands until one of them ends.
-func attend(ctx context.Context, machine api.Machine, d *display) error {
+// runLoops runs the display, the controls and the sender until one of them ends.
+func runLoops(ctx context.Context, machine api.Machine, d *display) error {
 	notices := make(chan string, 16)
 	d.notices = notices
 	notify := func(notice string) {
@@ -113,7 +113,7 @@ func attend(ctx context.Context, machine api.Machine, d *display) error {
 		default:
 		}
 	}
-	// Logs would scribble over the picture.
+	// Logs would overwrite the picture.
 	ctx = api.WithReporter(ctx, func(e api.Event) {
 		if e.Warning {
 			notify(e.Message)
@@ -123,24 +123,24 @@ func attend(ctx context.Context, machine api.Machine, d *display) error {
 	defer end(nil)
 	group, ctx := errgroup.WithContext(ctx)
 
-	h := &hands{machine: machine, person: d.status.person, notify: notify, orders: make(chan order, maxQueue)}
-	c := &controls{readOnly: d.status.readOnly, hands: h, shown: d.shown.Load, notify: notify}
-	group.Go(unpanicked(func() error { return d.run(ctx) }))
-	group.Go(unpanicked(func() error {
+	h := &sender{machine: machine, person: d.status.person, notify: notify, queue: make(chan request, maxQueue)}
+	c := &controls{readOnly: d.status.readOnly, sender: h, shown: d.shown.Load, notify: notify}
+	group.Go(recovering(func() error { return d.run(ctx) }))
+	group.Go(recovering(func() error {
 		c.run(ctx, d.terminal.events)
-		time.AfterFunc(lastInputPatience, func() { end(api.Errorf(api.TimedOut, "it took over %s", lastInputPatience)) })
+		time.AfterFunc(lastInputTimeout, func() { end(api.Errorf(api.TimedOut, "sending it took more than %s", lastInputTimeout)) })
 		return nil
 	}))
-	group.Go(unpanicked(func() error {
+	group.Go(recovering(func() error {
 		defer end(nil)
 		return h.run(ctx)
 	}))
 	return group.Wait()
 }
 
-// unpanicked turns a panic into an error, as a panic in a goroutine would end
+// recovering turns a panic into an error, as a panic in a goroutine would end
 // the program with the terminal still raw.
-func unpanicked(work func() error) func() error {
+func recovering(work func() error) func() error {
 	return func() (err error) {
 		defer func() {
 			if cause := recover(); cause != nil {

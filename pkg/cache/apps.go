@@ -34,7 +34,7 @@ type ProductInfo struct {
 type App struct {
 	// Path is the bundle's on the host, and Relative the same from the cache's top.
 	Path, Relative string
-	// Build tells this app from every other in the cache, and is fit for a file name.
+	// Build is unique in the cache, and is safe in a file name.
 	Build string
 
 	code, version string
@@ -42,8 +42,8 @@ type App struct {
 
 func (a App) isIntelliJ() bool { return strings.HasPrefix(filepath.Base(a.Path), "IntelliJ") }
 
-// Find looks for an IDE in the cache alone. Of several that fit it takes the
-// newest, and the zero IDE fits any IntelliJ IDEA.
+// Find looks for an IDE in the cache alone. Of several that match it takes the
+// newest, and the zero IDE matches any IntelliJ IDEA.
 func (c *Cache) Find(ide api.IDE) (App, bool, error) {
 	ide, err := normalize(ide)
 	if err != nil {
@@ -51,14 +51,14 @@ func (c *Cache) Find(ide api.IDE) (App, bool, error) {
 	}
 	apps, err := c.apps()
 	for _, app := range apps {
-		if app.fits(ide) {
+		if app.matches(ide) {
 			return app, true, nil
 		}
 	}
 	return App{}, false, err
 }
 
-func (a App) fits(ide api.IDE) bool {
+func (a App) matches(ide api.IDE) bool {
 	switch {
 	case ide.URL != "":
 		return a.Build == urlFolder(ide.URL)
@@ -94,7 +94,7 @@ func (c *Cache) apps() ([]App, error) {
 	return append(intelliJ, others...), nil
 }
 
-// appsIn lists a folder's app bundles. Glob would trip on a [ in the folder's name.
+// appsIn lists a folder's app bundles. Glob would misread a [ in the folder's name.
 func appsIn(dir string) []string {
 	entries, _ := os.ReadDir(dir)
 	var paths []string

@@ -51,7 +51,7 @@ func (c *Cache) Get(ctx context.Context, ide api.IDE) (App, error) {
 		return App{}, err
 	}
 	if app, found, err := c.Find(ide); found || err != nil {
-		c.tidyIfIdle(ctx)
+		c.cleanUpIfIdle(ctx)
 		return app, err
 	}
 	if err := checkTools(); err != nil {
@@ -100,7 +100,7 @@ func (c *Cache) add(ctx context.Context, ide api.IDE) (App, error) {
 		return App{}, err
 	}
 	image := filepath.Join(c.workDir(), build.folder+".dmg")
-	c.tidy(ctx, filepath.Base(image))
+	c.cleanUp(ctx, filepath.Base(image))
 	if err := os.MkdirAll(c.workDir(), 0o700); err != nil {
 		return App{}, err
 	}
@@ -113,10 +113,10 @@ func (c *Cache) add(ctx context.Context, ide api.IDE) (App, error) {
 		if sum == "" {
 			_ = os.Remove(image) // with no sum, the next run could not trust it
 		}
-		c.tidy(ctx, filepath.Base(image))
+		c.cleanUp(ctx, filepath.Base(image))
 		return App{}, fmt.Errorf("cannot unpack %s: %w", build.name, err)
 	}
-	defer c.tidy(ctx, "")
+	defer c.cleanUp(ctx, "")
 	published := filepath.Join(folder, filepath.Base(staged))
 	if err := errors.Join(os.MkdirAll(folder, 0o755), os.Rename(staged, published)); err != nil {
 		return App{}, err

@@ -38,7 +38,7 @@ func checkTools() error {
 
 // unpack copies the app of a disk image into a new folder under work.
 func unpack(ctx context.Context, image, work string) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, unpackLimit, api.Errorf(api.TimedOut, "it did not end in %s", unpackLimit))
+	ctx, cancel := context.WithTimeoutCause(ctx, unpackLimit, api.Errorf(api.TimedOut, "it did not finish within %s", unpackLimit))
 	defer cancel()
 	dir, err := os.MkdirTemp(work, unpackPrefix)
 	if err != nil {
@@ -53,7 +53,7 @@ func unpack(ctx context.Context, image, work string) (string, error) {
 	}
 	apps := appsIn(mount)
 	if len(apps) != 1 {
-		return "", fmt.Errorf("the disk image holds %d apps, not one", len(apps))
+		return "", fmt.Errorf("the disk image must contain exactly one app, and has %d", len(apps))
 	}
 	staged := filepath.Join(dir, filepath.Base(apps[0]))
 	if err := run(ctx, "ditto", apps[0], staged); err != nil {
@@ -65,10 +65,10 @@ func unpack(ctx context.Context, image, work string) (string, error) {
 	return staged, context.Cause(ctx)
 }
 
-// tidy ejects and removes what this run or a killed one left in the work folder,
-// but for the download named keep. The lock is held. What will not go is in
-// nobody's way, and the next run tries again.
-func (c *Cache) tidy(ctx context.Context, keep string) {
+// cleanUp ejects and removes what this run or a killed one left in the work folder,
+// except the download named keep. The lock is held. What cannot be removed is
+// harmless, and the next run tries again.
+func (c *Cache) cleanUp(ctx context.Context, keep string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), detachLimit)
 	defer cancel()
 	entries, _ := os.ReadDir(c.workDir())
@@ -89,20 +89,20 @@ func (c *Cache) tidy(ctx context.Context, keep string) {
 	_ = os.Remove(c.workDir()) // fails unless it is empty
 }
 
-// tidyIfIdle clears up after a run that was killed once it had published its app.
-func (c *Cache) tidyIfIdle(ctx context.Context) {
+// cleanUpIfIdle clears up after a run that was killed once it had published its app.
+func (c *Cache) cleanUpIfIdle(ctx context.Context) {
 	if unpacked, _ := fs.Glob(os.DirFS(c.workDir()), unpackPrefix+"*"); len(unpacked) == 0 {
 		return
 	}
 	if held, err := lock.Try(c.lockFile()); err == nil {
 		defer held.Release()
-		c.tidy(ctx, "")
+		c.cleanUp(ctx, "")
 	}
 }
 
 // eject unmounts whatever is mounted on a folder, and removes the folder. A
-// volume that was just read is often busy, and macOS 27's hdiutil can call it
-// busy for good, while its diskutil works.
+// volume that was just read is often busy, and macOS 27's hdiutil can report it
+// as busy forever, while its diskutil works.
 func eject(ctx context.Context, mount string) error {
 	var failures []error
 	for _, command := range [][]string{

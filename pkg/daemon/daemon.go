@@ -82,9 +82,9 @@ func (d Daemon) Connect(ctx context.Context) (net.Conn, error) {
 			return nil, context.Cause(ctx)
 		case <-child.Exited:
 			if end := child.cmd.ProcessState; end.ExitCode() > 0 {
-				return nil, api.Errorf(api.Failed, "`tart-remote %s` ended as it started: %s", d.Args[0], end).WithFix("read %s", d.Log)
+				return nil, api.Errorf(api.Failed, "`tart-remote %s` exited during start-up: %s", d.Args[0], end).WithFix("read %s", d.Log)
 			}
-			// It gave way to another that is starting or leaving, or it was killed.
+			// Another process, starting or exiting, had the lock, or this one was killed.
 			child = Child{}
 		case <-time.After(2 * time.Millisecond):
 		}

@@ -27,7 +27,7 @@ func Checksum(ctx context.Context, address, name string) (string, error) {
 		}
 	}
 	if name == "" {
-		return "", fmt.Errorf("%s does not hold one SHA-256", Redact(address))
+		return "", fmt.Errorf("%s does not contain exactly one SHA-256", Redact(address))
 	}
-	return "", fmt.Errorf("%s holds no SHA-256 for %s", Redact(address), name)
+	return "", fmt.Errorf("%s contains no SHA-256 for %s", Redact(address), name)
 }

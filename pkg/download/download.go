@@ -44,7 +44,7 @@ type Request struct {
 func (r Request) partPath() string    { return r.Path + ".part" }
 func (r Request) versionPath() string { return r.Path + ".part-version" }
 
-// File downloads a file, going on from where an earlier call stopped. Path
+// File downloads a file, resuming where an earlier call stopped. Path
 // appears only once it is whole and checked.
 func File(ctx context.Context, req Request) error {
 	req.Name = cmp.Or(req.Name, Redact(req.URL))
@@ -52,7 +52,7 @@ func File(ctx context.Context, req Request) error {
 		return nil
 	}
 	resumed := size(req.partPath()) > 0
-	if err := complete(ctx, req); err != nil {
+	if err := fetchWithRetries(ctx, req); err != nil {
 		return api.Errorf(api.AsError(err).Kind, "cannot download %s: %w", req.Name, err)
 	}
 	if err := verify(req.partPath(), req.SHA256); err != nil {
@@ -64,29 +64,29 @@ func File(ctx context.Context, req Request) error {
 			return File(ctx, req)
 		}
 		return api.Errorf(api.Failed, "the download of %s is damaged: %w", req.Name, err).
-			WithFix("run the command again; if it fails again, suspect a proxy or the mirror")
+			WithFix("run the command again; if it fails again, check your proxy or the mirror")
 	}
 	return errors.Join(os.Rename(req.partPath(), req.Path), discard(req))
 }
 
-// complete asks for the rest of the file for as long as asking brings more.
-func complete(ctx context.Context, req Request) error {
+// fetchWithRetries requests the rest of the file until a request adds nothing.
+func fetchWithRetries(ctx context.Context, req Request) error {
 	for attempt := 1; ; attempt++ {
 		before := size(req.partPath())
-		err := extend(ctx, req)
+		err := fetchRest(ctx, req)
 		if err == nil || ctx.Err() != nil || size(req.partPath()) <= before || attempt == maxAttempts {
 			return err
 		}
-		api.Warnf(ctx, "the download of %s broke off (%v); resuming", req.Name, err)
+		api.Warnf(ctx, "the download of %s was interrupted (%v); resuming", req.Name, err)
 	}
 }
 
-// extend makes one request, and adds its answer to the part file.
-func extend(ctx context.Context, req Request) error {
+// fetchRest makes one request, and adds its answer to the part file.
+func fetchRest(ctx context.Context, req Request) error {
 	offset := size(req.partPath())
 	version, _ := os.ReadFile(req.versionPath())
 	header := http.Header{"Accept-Encoding": {"identity"}}
-	// With neither a version nor a sum, halves of two files could be joined unseen.
+	// With neither a version nor a sum, halves of two files could be joined unnoticed.
 	if offset > 0 && (len(version) > 0 || req.SHA256 != "") {
 		header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
 		if len(version) > 0 {
@@ -98,7 +98,7 @@ func extend(ctx context.Context, req Request) error {
 		if err := discard(req); err != nil {
 			return err
 		}
-		return extend(ctx, req)
+		return fetchRest(ctx, req)
 	} else if err != nil {
 		return err
 	}

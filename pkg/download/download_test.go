@@ -204,8 +204,8 @@ func TestChecksumReadsWhatPeoplePublish(t *testing.T) {
 		{text: "\uFEFF" + strings.ToUpper(want) + " *a.dmg\r\n\r\n", name: "a.dmg"},
 		{text: other + "  b.dmg\r\n" + want + "  dist/a b.dmg\r\n", name: "a b.dmg"},
 		{text: other + "  b.dmg\n", name: "a.dmg", failure: "no SHA-256 for a.dmg"},
-		{text: other + "  b.dmg\n" + want + "  a.dmg\n", failure: "does not hold one SHA-256"},
-		{text: "<html>Sign in</html>", failure: "does not hold one SHA-256"},
+		{text: other + "  b.dmg\n" + want + "  a.dmg\n", failure: "does not contain exactly one SHA-256"},
+		{text: "<html>Sign in</html>", failure: "does not contain exactly one SHA-256"},
 		{text: strings.Repeat("x", 2<<20), failure: "longer than the limit"},
 	} {
 		got, err := download.Checksum(t.Context(), serve(t, whole([]byte(test.text), "")).url, test.name)

@@ -73,7 +73,7 @@ func get(ctx context.Context, address string, header http.Header, stall time.Dur
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	silence := api.Errorf(api.TimedOut, "%s sent nothing for %s", parsed.Host, stall).
-		WithFix("check the network, and run the command again: it goes on from where it stopped")
+		WithFix("check the network, and run the command again: the download resumes where it stopped")
 	body := &watchedBody{ctx: ctx, cancel: cancel, stall: stall, timer: time.AfterFunc(stall, func() { cancel(silence) })}
 
 	client := &http.Client{}
@@ -96,7 +96,7 @@ func get(ctx context.Context, address string, header http.Header, stall time.Dur
 	return response, nil
 }
 
-// watchedBody puts off its request's end whenever bytes arrive.
+// watchedBody cancels its request when a read gets no bytes for stall.
 type watchedBody struct {
 	body   io.ReadCloser
 	ctx    context.Context
@@ -108,7 +108,7 @@ type watchedBody struct {
 func (b *watchedBody) Read(data []byte) (int, error) {
 	b.timer.Reset(b.stall)
 	n, err := b.body.Read(data)
-	b.timer.Stop() // a slow disk is not the server's silence
+	b.timer.Stop() // time spent writing to a slow disk does not count
 	return n, cmp.Or(context.Cause(b.ctx), err)
 }
 

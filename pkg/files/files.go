@@ -52,14 +52,14 @@ func push(ctx context.Context, guest api.Files, from source, remote string) erro
 	archive, packed := io.Pipe()
 	failure := make(chan error, 1)
 	go func() {
-		err := from.pack(&meter{ctx: ctx, work: "pushing " + from.shown, total: total}, packed)
+		err := from.pack(&progressWriter{ctx: ctx, work: "pushing " + from.shown, total: total}, packed)
 		failure <- err
 		packed.CloseWithError(err)
 	}()
 	err = guest.Push(ctx, remote, archive)
 	archive.Close()
-	if unread := <-failure; unread != nil && !errors.Is(unread, io.ErrClosedPipe) {
-		return unread
+	if packErr := <-failure; packErr != nil && !errors.Is(packErr, io.ErrClosedPipe) {
+		return packErr
 	}
 	return err
 }
@@ -99,7 +99,7 @@ func Pull(ctx context.Context, guest api.Files, remote, local string) (string, e
 // PullInto is Pull for a path inside root, and returns the copy's path in it.
 // Nothing outside root is written.
 func PullInto(ctx context.Context, guest api.Files, remote string, root *os.Root, local string) (string, error) {
-	// The caller's words name the copy. The guest has no say in it.
+	// The copy's name comes from the caller's arguments, never from the guest.
 	to, err := locate(root, local, topName(remote))
 	if err != nil {
 		return "", err
@@ -109,11 +109,11 @@ func PullInto(ctx context.Context, guest api.Files, remote string, root *os.Root
 	archive, packed := io.Pipe()
 	defer archive.Close()
 	go func() { packed.CloseWithError(guest.Pull(ctx, remote, packed)) }()
-	return to.path, to.unpack(&meter{ctx: ctx, work: "pulling " + remote, total: -1}, archive)
+	return to.path, to.unpack(&progressWriter{ctx: ctx, work: "pulling " + remote, total: -1}, archive)
 }
 
-// topName is what the copy of a path is called inside a folder: its last word,
-// or "." if that is no name.
+// topName is what the copy of a path is called inside a folder: its last
+// element, or "." if that is not a name.
 func topName(source string) string {
 	name := path.Base(source)
 	if name == ".." || name == "/" || strings.TrimRight(source, "/") == "~" {
@@ -144,14 +144,14 @@ func cannot(verb, name string, err error) error {
 	return api.Errorf(api.AsError(err).Kind, "cannot %s %q: %w", verb, name, err)
 }
 
-// meter reports the bytes written to it as progress, and stops a cancelled copy.
-type meter struct {
+// progressWriter reports the bytes written to it as progress, and stops a cancelled copy.
+type progressWriter struct {
 	ctx         context.Context
 	work        string
 	done, total int64
 }
 
-func (m *meter) Write(p []byte) (int, error) {
+func (m *progressWriter) Write(p []byte) (int, error) {
 	m.done += int64(len(p))
 	api.Progress(m.ctx, m.work, m.done, m.total)
 	return len(p), context.Cause(m.ctx)

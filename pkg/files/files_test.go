@@ -116,7 +116,7 @@ func TestABadArchiveChangesNothing(t *testing.T) {
 		"no entry":                {sending(t), "empty archive"},
 		"noise":                   {&echo{archive: bytes.Repeat([]byte("noise"), 1000)}, "damaged"},
 		"a cut in a file":         {&echo{archive: whole[:1025]}, "unexpected EOF"},
-		"no end":                  {&echo{archive: append(whole[:len(whole):len(whole)], make([]byte, 2<<20)...)}, "goes on after its end"},
+		"no end":                  {&echo{archive: append(whole[:len(whole):len(whole)], make([]byte, 2<<20)...)}, "extra data after its end"},
 		"a failure after the end": {&echo{archive: whole, failure: errors.New("tar gave up")}, "tar gave up"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -67,7 +67,7 @@ func (s source) measure(ctx context.Context) (total int64, err error) {
 	return total, err
 }
 
-func (s source) pack(progress *meter, out io.Writer) error {
+func (s source) pack(progress *progressWriter, out io.Writer) error {
 	buffered := bufio.NewWriterSize(out, bufferSize)
 	archive, buffer := tar.NewWriter(buffered), make([]byte, bufferSize)
 	err := s.walk(func(below string, info fs.FileInfo) error {
@@ -101,7 +101,7 @@ func (s source) pack(progress *meter, out io.Writer) error {
 
 // packFile sends as many bytes as the file had when it was listed, so a log that
 // grows is no error.
-func (s source) packFile(name string, header *tar.Header, archive *tar.Writer, progress *meter, buffer []byte) error {
+func (s source) packFile(name string, header *tar.Header, archive *tar.Writer, progress *progressWriter, buffer []byte) error {
 	file, err := s.root.Open(name)
 	if err != nil {
 		return err

@@ -38,15 +38,15 @@ func locate(root *os.Root, local, name string) (destination, error) {
 
 // unpack fills a staging folder on the destination's disk, and then moves the
 // copy into place by renaming.
-func (d destination) unpack(progress *meter, archive io.Reader) error {
-	near := d.path
-	for near != "." && !d.isFolder(near) {
-		near = path.Dir(near)
+func (d destination) unpack(progress *progressWriter, archive io.Reader) error {
+	parent := d.path
+	for parent != "." && !d.isFolder(parent) {
+		parent = path.Dir(parent)
 	}
-	d.sweep(near)
-	folder := path.Join(near, stagingPrefix+rand.Text())
+	d.removeAbandoned(parent)
+	folder := path.Join(parent, stagingPrefix+rand.Text())
 	if err := d.root.Mkdir(folder, ownerAll); err != nil {
-		return cannot("write in", path.Join(d.root.Name(), near), err)
+		return cannot("write in", path.Join(d.root.Name(), parent), err)
 	}
 	defer d.root.RemoveAll(folder) //nolint:errcheck // the copy's own outcome is what matters
 	root, err := d.root.OpenRoot(folder)
@@ -54,7 +54,7 @@ func (d destination) unpack(progress *meter, archive io.Reader) error {
 		return err
 	}
 	defer root.Close()
-	if held, err := d.hold(folder); err == nil { // a disk without locks is never swept either
+	if held, err := d.lock(folder); err == nil { // on a disk without locks, removeAbandoned removes nothing
 		defer held.Close()
 	}
 	stage := staging{root: root, progress: progress, buffer: make([]byte, bufferSize)}
@@ -65,20 +65,20 @@ func (d destination) unpack(progress *meter, archive io.Reader) error {
 		return cannot("write", d.path, err)
 	}
 	// A folder that was there keeps its mode, as with scp.
-	locked := slices.DeleteFunc(stage.locked, func(l lockedFolder) bool { return d.isFolder(path.Join(d.path, l.below)) })
+	readOnly := slices.DeleteFunc(stage.readOnly, func(l readOnlyFolder) bool { return d.isFolder(path.Join(d.path, l.below)) })
 	if err := d.move(path.Join(folder, staged), d.path); err != nil {
 		return err
 	}
 	if progress.done != progress.total {
 		api.Progress(progress.ctx, progress.work, progress.done, progress.done)
 	}
-	return d.lock(locked)
+	return d.restoreModes(readOnly)
 }
 
 const stagingPrefix = ".tart-remote-pull-"
 
-// hold locks a staging folder until the file is closed or the process dies.
-func (d destination) hold(folder string) (*os.File, error) {
+// lock locks a staging folder until the file is closed or the process dies.
+func (d destination) lock(folder string) (*os.File, error) {
 	file, err := d.root.Open(folder)
 	if err != nil {
 		return nil, err
@@ -89,11 +89,11 @@ func (d destination) hold(folder string) (*os.File, error) {
 	return file, nil
 }
 
-// sweep removes what killed pulls have left in a folder, as far as it can.
-func (d destination) sweep(near string) {
-	entries, _ := fs.ReadDir(d.root.FS(), near)
+// removeAbandoned removes what killed pulls have left in a folder, as far as it can.
+func (d destination) removeAbandoned(parent string) {
+	entries, _ := fs.ReadDir(d.root.FS(), parent)
 	for _, entry := range entries {
-		folder := path.Join(near, entry.Name())
+		folder := path.Join(parent, entry.Name())
 		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), stagingPrefix) {
 			continue
 		}
@@ -101,7 +101,7 @@ func (d destination) sweep(near string) {
 		if _, err := d.root.Lstat(path.Join(folder, staged)); err != nil {
 			continue
 		}
-		if held, err := d.hold(folder); err == nil {
+		if held, err := d.lock(folder); err == nil {
 			_ = d.root.RemoveAll(folder)
 			held.Close()
 		}
@@ -152,9 +152,9 @@ func (d destination) merge(from, to string) error {
 	}
 }
 
-// lock gives read-only folders their modes, through a root of the copy's own
+// restoreModes gives read-only folders their modes. It opens the copy as a root,
 // so that no link leads out of it.
-func (d destination) lock(folders []lockedFolder) error {
+func (d destination) restoreModes(folders []readOnlyFolder) error {
 	if len(folders) == 0 {
 		return nil
 	}

@@ -14,11 +14,11 @@ import (
 	"tart-remote/pkg/api"
 )
 
-// The limits of an archive, which comes from a guest and so may say anything.
+// The limits of an archive, which comes from a guest and so is not trusted.
 const (
 	maxPath = 4096
-	// maxLocked bounds the memory for the names of read-only folders.
-	maxLocked = 16 << 20
+	// maxReadOnlyBytes bounds the memory for the names of read-only folders.
+	maxReadOnlyBytes = 16 << 20
 )
 
 const (
@@ -31,15 +31,15 @@ const (
 // staging is a private folder that an archive is unpacked into.
 type staging struct {
 	root     *os.Root
-	progress *meter
+	progress *progressWriter
 	buffer   []byte
 	top      string // the archive's name for its top entry
-	// locked lists the folders that get their mode last, parents first.
-	locked      []lockedFolder
-	lockedBytes int
+	// readOnly lists the folders that get their mode last, parents first.
+	readOnly      []readOnlyFolder
+	readOnlyBytes int
 }
 
-type lockedFolder struct {
+type readOnlyFolder struct {
 	below string
 	mode  fs.FileMode
 }
@@ -53,7 +53,7 @@ func (s *staging) fill(stream io.Reader) error {
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return unreadable(err)
+			return readError(err)
 		}
 		if err := s.add(header, archive); err != nil {
 			return err
@@ -61,7 +61,7 @@ func (s *staging) fill(stream io.Reader) error {
 	}
 	// tar pads an archive to a whole block of some kilobytes.
 	if _, err := io.CopyN(io.Discard, buffered, 1<<20); !errors.Is(err, io.EOF) {
-		return unreadable(err)
+		return readError(err)
 	}
 	if s.top == "" {
 		return errors.New("the guest sent an empty archive")
@@ -69,19 +69,19 @@ func (s *staging) fill(stream io.Reader) error {
 	return nil
 }
 
-// unreadable keeps the sender's own error, and explains tar's.
-func unreadable(err error) error {
+// readError keeps the sender's own error, and explains tar's.
+func readError(err error) error {
 	switch {
 	case err == nil:
-		return errors.New("the guest's archive goes on after its end")
-	case errors.Is(err, tar.ErrHeader), errors.Is(err, tar.ErrFieldTooLong), errors.Is(err, io.ErrUnexpectedEOF) && !isOurs(err):
+		return errors.New("the guest's archive has extra data after its end")
+	case errors.Is(err, tar.ErrHeader), errors.Is(err, tar.ErrFieldTooLong), errors.Is(err, io.ErrUnexpectedEOF) && !isAPIError(err):
 		return fmt.Errorf("the guest's archive is damaged: %w", err)
 	default:
 		return err
 	}
 }
 
-func isOurs(err error) bool {
+func isAPIError(err error) bool {
 	_, ok := errors.AsType[*api.Error](err)
 	return ok
 }
@@ -97,7 +97,7 @@ func (s *staging) add(header *tar.Header, contents io.Reader) error {
 	if err != nil {
 		return err
 	}
-	// Set-user-ID and the like do not cross from a guest.
+	// Set-user-ID and the like are not copied from a guest.
 	name, mode := path.Join(staged, below), fs.FileMode(header.Mode).Perm()
 	switch header.Typeflag {
 	case tar.TypeDir:
@@ -117,7 +117,7 @@ func (s *staging) add(header *tar.Header, contents io.Reader) error {
 	default:
 		warnOfSkip(s.progress.ctx, below)
 	}
-	if err != nil && !isOurs(err) {
+	if err != nil && !isAPIError(err) {
 		return cannot("unpack", path.Clean(header.Name), err)
 	}
 	return err
@@ -144,9 +144,9 @@ func (s *staging) below(name string) (string, error) {
 
 func (s *staging) addFolder(below string, mode fs.FileMode) error {
 	if mode&ownerAll != ownerAll {
-		s.locked = append(s.locked, lockedFolder{strings.Clone(below), mode})
-		if s.lockedBytes += len(below) + 64; s.lockedBytes > maxLocked {
-			return api.Errorf(api.Failed, "the names of the read-only folders are longer than the limit of %d MiB in all", maxLocked>>20)
+		s.readOnly = append(s.readOnly, readOnlyFolder{strings.Clone(below), mode})
+		if s.readOnlyBytes += len(below) + 64; s.readOnlyBytes > maxReadOnlyBytes {
+			return api.Errorf(api.Failed, "the names of the read-only folders are longer than the limit of %d MiB in all", maxReadOnlyBytes>>20)
 		}
 	}
 	name := path.Join(staged, below)

@@ -74,7 +74,7 @@ func Held(path string) bool {
 // Release gives the lock up. It is safe to repeat.
 func (l *Lock) Release() {
 	if l.file.Locked() {
-		// A file that stays behind unlocked is in nobody's way.
+		// An unlocked file that stays behind is harmless.
 		_ = os.Remove(l.file.Path())
 		_ = l.file.Unlock()
 	}

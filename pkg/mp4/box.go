@@ -41,7 +41,7 @@ func spans(source *io.SectionReader) ([]span, error) {
 			s.header, s.size = 16, field(header[8:]).get()
 		}
 		if s.size < s.header || s.size > rest {
-			return nil, damaged("its %q box is cut short", s.kind)
+			return nil, damaged("its %q box is truncated", s.kind)
 		}
 		found = append(found, s)
 		at += s.size
@@ -141,7 +141,7 @@ func (b *box) table(what string, entrySize int) ([]byte, error) {
 	}
 	size := field(b.data[4:8]).get() * int64(entrySize)
 	if size == 0 || size > int64(len(b.data)-tableHeader) {
-		return nil, damaged("its %s are missing or cut short", what)
+		return nil, damaged("its %s are missing or truncated", what)
 	}
 	return b.data[tableHeader:][:size], nil
 }

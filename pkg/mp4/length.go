@@ -21,7 +21,7 @@ func (c clock) seconds(ticks int64) float64 { return float64(ticks) / c.perSecon
 // is at least gap bytes and a duration.
 func afterDates(header *box, gap int) (skipped []byte, duration field, err error) {
 	if header == nil || len(header.data) < 4+3*header.timeWidth()+gap {
-		return nil, nil, damaged("a header is missing or cut short")
+		return nil, nil, damaged("a header is missing or truncated")
 	}
 	rest := header.data[4+2*header.timeWidth():]
 	return rest[:gap], rest[gap:][:header.timeWidth()], nil
@@ -100,7 +100,7 @@ func (t *timeline) readEdits(elst, ctts *box) error {
 }
 
 // lengthen makes a shorter movie last for length, in the edit list and in the
-// samples both: players differ in which they believe.
+// samples both: players differ in which they use.
 func lengthen(moov, trak *box, length time.Duration) error {
 	t, err := readTimeline(moov, trak)
 	if err != nil {
@@ -117,7 +117,7 @@ func lengthen(moov, trak *box, length time.Duration) error {
 		(t.lastEdit == nil || t.lastEdit.put(total-t.beforeEdit)) &&
 		holdLastSample(t.stts, stored-t.stored)
 	if !fits {
-		return damaged("its time scale cannot count to %.0f s", seconds)
+		return damaged("its time scale cannot represent a length of %.0f s", seconds)
 	}
 	// This optional summary of the times would now be wrong.
 	trak.find("mdia", "minf", "stbl").drop("cslg")

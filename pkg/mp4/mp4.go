@@ -29,7 +29,7 @@ func damaged(format string, args ...any) error {
 
 // Remux writes the source's video track with the index first. If the movie is
 // shorter than length, its last frame stays until then. Nothing is written
-// before the index has been found sound.
+// before the index has been checked.
 func Remux(out io.Writer, source *io.SectionReader, container api.Container, length time.Duration) error {
 	moov, media, err := scan(source)
 	if err != nil {
@@ -80,7 +80,7 @@ func keepVideo(moov *box) (*box, error) {
 			continue
 		}
 		if moov.find("mvex") != nil {
-			return nil, damaged("it is in fragments")
+			return nil, damaged("it is a fragmented MP4, which is not supported")
 		}
 		if trak.find("mdia", "minf", "stbl") == nil {
 			return nil, damaged("its video has no sample table")
@@ -140,7 +140,7 @@ func relocate(moov, trak *box, headerSize int64, media []span) error {
 	return nil
 }
 
-// packed is where a byte of the source lies once the media boxes stand end to end.
+// packed is where a byte of the source lies once the media boxes are written back to back.
 func packed(media []span, offset int64) (int64, bool) {
 	var before int64
 	for _, m := range media {

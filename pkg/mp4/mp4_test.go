@@ -170,7 +170,7 @@ func TestABrokenMovieIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 	}
 	for complaint, broken := range map[string][]byte{
 		"no index":         source[:bytes.Index(source, []byte("moov"))-4],
-		"cut short":        source[:len(source)-20],
+		"truncated":        source[:len(source)-20],
 		"the limit is":     append(binary.BigEndian.AppendUint32(nil, MaxIndex+8), append([]byte("moov"), make([]byte, MaxIndex)...)...),
 		"index has more":   nested.appendTo(nil),
 		"it has more than": bytes.Repeat([]byte("\x00\x00\x00\x08free"), 1000),

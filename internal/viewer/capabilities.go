@@ -20,7 +20,7 @@ const (
 	Blocks Graphics = "blocks"
 )
 
-// The queries whose replies abilities learns from.
+// The queries whose replies fill in capabilities.
 const (
 	askCellSize = "\x1b[16t"
 	askGraphics = "\x1b_Gi=31,s=1,v=1,a=q,t=d,f=24;AAAA\x1b\\" + ansi.RequestNameVersion + ansi.RequestModeMouseExtSgrPixel
@@ -28,8 +28,8 @@ const (
 	askSixelLimit = "\x1b[?2;1;0S"
 )
 
-// abilities is what a terminal has said of itself.
-type abilities struct {
+// capabilities is what a terminal has reported about itself.
+type capabilities struct {
 	// answers says that the terminal replies to queries at all.
 	answers              bool
 	kitty, iterm2, sixel bool
@@ -38,7 +38,7 @@ type abilities struct {
 	cell, sixelLimit image.Point
 }
 
-func (a *abilities) learn(r reply) {
+func (a *capabilities) learn(r reply) {
 	const sixelAttribute, cellReport, pixelMouseMode, geometryItem = 4, 6, 1016, 2
 	n := r.numbers
 	switch r.to {
@@ -79,7 +79,7 @@ func drawsITerm2Images(name string) bool {
 	})
 }
 
-// multiplexed reports whether tmux or screen stands before the real terminal.
+// multiplexed reports whether tmux or screen runs inside the real terminal.
 // They lose pictures, and take the query for Kitty graphics as a window title.
 func multiplexed(getenv func(string) string) bool {
 	term := getenv("TERM")
@@ -88,7 +88,7 @@ func multiplexed(getenv func(string) string) bool {
 
 // best prefers iTerm2's images, which travel as JPEG, to Kitty's PNG. A sixel
 // cannot be fitted to cells of unknown size.
-func (a abilities) best(window window) Graphics {
+func (a capabilities) best(window window) Graphics {
 	switch {
 	case a.iterm2:
 		return ITerm2

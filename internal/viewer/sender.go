@@ -27,23 +27,25 @@ type person string
 
 func newPerson() person { return person(rand.Text()) }
 
-func (p person) turn(number int) api.ViewerID { return api.ViewerID(fmt.Sprintf("%s-%d", p, number)) }
+func (p person) viewerID(number int) api.ViewerID {
+	return api.ViewerID(fmt.Sprintf("%s-%d", p, number))
+}
 
 func (p person) is(viewer api.ViewerID) bool { return strings.HasPrefix(string(viewer), string(p)) }
 
-// order is a step, or else the end of a turn.
-type order struct {
+// request is a step to send, or else hands control back.
+type request struct {
 	step     api.Step
 	handBack bool
 }
 
-// hands sends the person's input to the guest, in order. One goroutine gives
-// the orders, while run carries them out.
-type hands struct {
+// sender sends the person's input to the guest, in order. One goroutine queues
+// requests, while run sends them.
+type sender struct {
 	machine api.Machine
 	person  person
 	notify  func(string)
-	orders  chan order
+	queue   chan request
 	// turns counts the times that control was handed back.
 	turns int
 	// Once the person has left, no notice is seen, so a failure is kept in lost.
@@ -51,73 +53,75 @@ type hands struct {
 	lost error
 }
 
-func (h *hands) do(steps ...api.Step) {
+func (s *sender) do(steps ...api.Step) {
 	for _, step := range steps {
-		h.give(order{step: step})
+		s.enqueue(request{step: step})
 	}
 }
 
-func (h *hands) handBack() {
-	if h.give(order{handBack: true}) {
-		h.turns++
+func (s *sender) handBack() {
+	if s.enqueue(request{handBack: true}) {
+		s.turns++
 	}
 }
 
-// leave gives the last orders.
-func (h *hands) leave(steps ...api.Step) {
-	h.left.Store(true)
-	h.do(steps...)
-	close(h.orders)
+// leave queues the last steps, and closes the queue.
+func (s *sender) leave(steps ...api.Step) {
+	s.left.Store(true)
+	s.do(steps...)
+	close(s.queue)
 }
 
-// holds reports whether controller is this person, who has not handed back since.
-func (h *hands) holds(controller api.ViewerID) bool { return controller == h.person.turn(h.turns) }
+// hasControl reports whether controller is this person, who has not handed back since.
+func (s *sender) hasControl(controller api.ViewerID) bool {
+	return controller == s.person.viewerID(s.turns)
+}
 
-func (h *hands) give(o order) bool {
+func (s *sender) enqueue(r request) bool {
 	select {
-	case h.orders <- o:
+	case s.queue <- r:
 		return true
 	default:
-		h.notify("the guest does not keep up, so some input was not sent")
+		s.notify("the guest cannot keep up, so some input was not sent")
 		return false
 	}
 }
 
-// run returns once the person has left and all orders are carried out.
-func (h *hands) run(ctx context.Context) error {
-	for number := 0; h.takeTurn(ctx, h.person.turn(number)); {
+// run returns once the person has left and the queue is empty.
+func (s *sender) run(ctx context.Context) error {
+	for number := 0; s.takeTurn(ctx, s.person.viewerID(number)); {
 		number++
 	}
-	return h.lost
+	return s.lost
 }
 
 // takeTurn sends input as viewer, and reports whether it ended by handing back.
-func (h *hands) takeTurn(ctx context.Context, viewer api.ViewerID) bool {
+func (s *sender) takeTurn(ctx context.Context, viewer api.ViewerID) bool {
 	var attending sync.WaitGroup
 	defer attending.Wait()
 	ctx, leave := context.WithCancel(ctx)
 	defer leave()
 	attending.Go(func() {
 		for ctx.Err() == nil {
-			_ = h.machine.Attend(ctx, viewer) // the display reports a lost VM
+			_ = s.machine.Attend(ctx, viewer) // the display reports a lost VM
 			_ = wait.Sleep(ctx, retryPause)   // the loop ends with ctx
 		}
 	})
 
 	var steps []api.Step
-	for o := range h.orders {
-		if !o.handBack {
-			steps = merge(steps, o.step)
+	for r := range s.queue {
+		if !r.handBack {
+			steps = merge(steps, r.step)
 		}
-		if len(steps) > 0 && (o.handBack || len(h.orders) == 0 || len(steps) == maxBatch) {
-			if err := h.machine.Perform(ctx, api.Batch{Steps: steps, Viewer: viewer}, nil); err != nil && h.left.Load() {
-				h.lost = fmt.Errorf("not all of your last input arrived: %w", err)
+		if len(steps) > 0 && (r.handBack || len(s.queue) == 0 || len(steps) == maxBatch) {
+			if err := s.machine.Perform(ctx, api.Batch{Steps: steps, Viewer: viewer}, nil); err != nil && s.left.Load() {
+				s.lost = fmt.Errorf("not all of your last input arrived: %w", err)
 			} else if err != nil {
-				h.notify(err.Error())
+				s.notify(err.Error())
 			}
 			steps = nil
 		}
-		if o.handBack {
+		if r.handBack {
 			return true
 		}
 	}
