@@ -44,7 +44,7 @@ func junitTime(d time.Duration) string { return fmt.Sprintf("%.3f", d.Seconds())
 
 func junitFailureOf(err error) *junitFailure {
 	flat := api.AsError(err)
-	return &junitFailure{Message: flat.Message, Kind: flat.Kind, Details: strings.TrimSpace(flat.Message + "\n" + flat.Fix)}
+	return &junitFailure{Message: flat.Describe(), Kind: flat.Kind, Details: strings.TrimSpace(flat.Describe() + "\n" + flat.Fix)}
 }
 
 // writeJUnit reports a run as a test case for each command.

@@ -26,7 +26,7 @@ func (c scriptCommand) String() string {
 }
 
 func (c scriptCommand) blame(err error) error {
-	return api.Errorf(api.AsError(err).Kind, "line %d (%s): %w", c.Number, c, err)
+	return api.Errorf(api.AsError(err).Kind, "line %d (%s): %w", c.Number, c, err).WithStep(c.Number)
 }
 
 // load reads the script, and checks every line.

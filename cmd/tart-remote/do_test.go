@@ -36,12 +36,18 @@ func (n *notebook) Machine(api.Target) api.Machine { return &n.notebookVM }
 
 func (n *notebookVM) Perform(_ context.Context, batch api.Batch, done func(api.Outcome) error) error {
 	n.batches = append(n.batches, batch)
+	for i, step := range batch.Steps {
+		if step.Click != nil && step.Click.Label == "twins" { // refused before any step runs
+			return api.Errorf(api.Failed, "2 things match").WithStep(i + 1).WithPoint(api.Point{}).
+				WithCandidates([]api.Element{{Ref: "@e1", Role: "button"}, {Ref: "@e2", Role: "link"}})
+		}
+	}
 	for _, step := range batch.Steps {
 		var outcome api.Outcome
-		if step.Wait != nil && step.Wait.Text == "never" && !batch.CheckOnly {
+		if step.Wait != nil && step.Wait.Text == "never" {
 			return api.Errorf(api.TimedOut, "<never> came")
 		}
-		if step.Screenshot != nil && !batch.CheckOnly {
+		if step.Screenshot != nil {
 			outcome.Picture = &api.Picture{Data: []byte(step.Screenshot.Format + " picture")}
 		}
 		if err := done(outcome); err != nil {
@@ -152,6 +158,29 @@ func TestTheJUnitReportHasEachLineAndAPictureOfTheFailure(t *testing.T) {
 	_, _, err = runOnNotebook(t, "nonsense", "do", "--junit", report)
 	require.Error(t, err)
 	assert.Contains(t, read().Cases[0].Failure.Message, "nonsense")
+}
+
+func TestAnErrorsDataIsShownAsTextAsJSONAndInTheReport(t *testing.T) {
+	t.Chdir(t.TempDir())
+	host, _, err := runOnNotebook(t, "key a --screenshot a.png\n\n\nclick --text twins\nkey b", "do", "--junit", "report.xml")
+	require.Error(t, err)
+	assert.Len(t, host.batches, 2, "the steps, and the picture of the failure")
+	const described = "line 4 (click --text twins): 2 things match:\n  @e1 button 0,0\n  @e2 link 0,0"
+	logged := func(asJSON bool) string {
+		var stderr strings.Builder
+		assert.Equal(t, 1, exitCode(t.Context(), err, command{}, newLogger(&stderr, asJSON)))
+		return stderr.String()
+	}
+	assert.Equal(t, "error: "+described+"\n", logged(false))
+	const rest = `"label": "", "value": "", "states": [], "frame": {"x": 0, "y": 0, "width": 0, "height": 0}`
+	assert.JSONEq(t, fmt.Sprintf(`{"level": "error", "kind": "failed", "message": %q, "fix": "", "step": 4, "point": {"x": 0, "y": 0},
+		"candidates": [{"ref": "@e1", "role": "button", %s}, {"ref": "@e2", "role": "link", %[2]s}]}`, described, rest), logged(true))
+
+	var suite junitSuite
+	saved, err := os.ReadFile("report.xml")
+	require.NoError(t, err)
+	require.NoError(t, xml.Unmarshal(saved, &suite))
+	assert.Equal(t, described, suite.Cases[1].Failure.Details)
 }
 
 func TestTypeTakesItsTextFromWordsStdinOrAVariable(t *testing.T) {

@@ -93,10 +93,7 @@ func printElements(ctx context.Context, s *session, query api.ElementQuery) erro
 	if err != nil {
 		return err
 	}
-	listing.Elements = neverNil(listing.Elements)
-	for i := range listing.Elements {
-		listing.Elements[i].States = neverNil(listing.Elements[i].States)
-	}
+	listing.Elements = elementsForJSON(listing.Elements)
 	return report(s, listing, func(w io.Writer) error {
 		explainReading(ctx, listing.Source, listing.Cut)
 		for _, element := range listing.Elements {
@@ -106,6 +103,14 @@ func printElements(ctx context.Context, s *session, query api.ElementQuery) erro
 		}
 		return nil
 	})
+}
+
+// elementsForJSON makes empty lists print as [] and not as null.
+func elementsForJSON(elements []api.Element) []api.Element {
+	for i := range elements {
+		elements[i].States = neverNil(elements[i].States)
+	}
+	return neverNil(elements)
 }
 
 func printText(ctx context.Context, s *session) error {

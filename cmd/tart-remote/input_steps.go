@@ -104,7 +104,7 @@ func performJobs(ctx context.Context, s *session, jobs []stepJob, done func()) (
 	if err == nil {
 		return 0, nil
 	}
-	step, err := desktop.Blame(ctx, s.machine(), batch, finished, err)
+	step := batch.FailedStep(err, finished)
 	if finished > 0 && finished == step && jobOfStep[step-1] == jobOfStep[step] {
 		err = api.Errorf(api.AsError(err).Kind, "the step was done, but its screenshot failed: %w", err)
 	}

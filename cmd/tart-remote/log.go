@@ -71,10 +71,20 @@ func (l *logger) fail(err *api.Error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.json {
-		l.write(l.lines.Error().Str("kind", string(err.Kind)).Str("fix", err.Fix), "", err.Message)
+		line := l.lines.Error().Str("kind", string(err.Kind)).Str("fix", err.Fix)
+		if err.Step > 0 {
+			line.Int("step", err.Step)
+		}
+		if err.Point != nil {
+			line.Interface("point", err.Point)
+		}
+		if len(err.Candidates) > 0 {
+			line.Interface("candidates", elementsForJSON(err.Candidates))
+		}
+		l.write(line, "", err.Describe())
 		return
 	}
-	l.write(l.lines.Error(), "error: ", err.Message)
+	l.write(l.lines.Error(), "error: ", err.Describe())
 	if err.Fix != "" {
 		l.write(l.lines.Error(), "fix: ", strings.TrimSpace(err.Fix))
 	}

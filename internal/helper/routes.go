@@ -126,8 +126,7 @@ func handle[Req, Res any](r router, call protocol.Call[Req, Res], answer func(co
 	r.HandleFunc(call.Path, func(w http.ResponseWriter, request *http.Request) {
 		body, err := respond(request)
 		if err != nil {
-			flat := api.AsError(err)
-			body, _ = protocol.Encode(protocol.Failure{Kind: flat.Kind, Message: flat.Message, Fix: flat.Fix}) // strings always encode
+			body, _ = protocol.Encode(api.AsError(err)) // plain data always encodes
 			w.WriteHeader(http.StatusInternalServerError)
 		}
 		_, _ = w.Write(body) // a caller that has gone needs no answer

@@ -16,7 +16,7 @@ type actArgs struct {
 }
 
 func (c *call) act(ctx context.Context, args actArgs) error {
-	steps, err := c.plan(ctx, args.Steps)
+	steps, planned, err := c.plan(ctx, args.Steps)
 	if err != nil {
 		return err
 	}
@@ -35,35 +35,36 @@ func (c *call) act(ctx context.Context, args actArgs) error {
 	if len(outcomes) == len(steps) {
 		return api.Errorf(failure.Kind, "only the screenshot failed, so do not repeat the steps: %w", err)
 	}
-	if len(outcomes) > 0 {
-		failure.Message = fmt.Sprintf("step %d: %s", len(outcomes)+1, failure.Message)
+	if failure.Point != nil && failure.Kind == api.Usage { // plan saw it on the screen
+		failure.Message = fmt.Sprintf("%s is off the screen, whose size has changed", planned.pixel(*failure.Point))
+		failure.Fix = "take coordinates from the new screenshot"
 	}
-	// What the screen shows is the best account of why a step failed.
+	if failed := batch.FailedStep(err, len(outcomes)); failed < len(steps) && (failure.Step > 0 || failed > 0) {
+		failure.Message = fmt.Sprintf("step %d: %s", failed+1, failure.Message)
+	}
+	// A screenshot is the best explanation of why a step failed.
 	if shot, err := c.capture(ctx, c.forModel(false)); err == nil {
 		c.show(shot)
-		s := c.saw(shot.Screen)
-		failure.Message, failure.Fix = s.centres(failure.Message), s.centres(failure.Fix)
 	}
 	return failure
 }
 
 // plan converts all the steps before any of them runs.
-func (c *call) plan(ctx context.Context, given []step) (steps []api.Step, err error) {
+func (c *call) plan(ctx context.Context, given []step) (steps []api.Step, s scale, err error) {
 	if len(given) == 0 || len(given) > maxSteps {
-		return nil, api.Errorf(api.Usage, "act takes 1 to %d steps, not %d", maxSteps, len(given))
+		return nil, s, api.Errorf(api.Usage, "act takes 1 to %d steps, not %d", maxSteps, len(given))
 	}
-	var s scale
 	if slices.ContainsFunc(given, func(one step) bool { return len(one.At) > 0 }) {
 		if s, err = c.scale(ctx); err != nil {
-			return nil, err
+			return nil, s, err
 		}
 	}
 	for i, one := range given {
 		converted, err := one.convert(s)
 		if err != nil {
-			return nil, fmt.Errorf("nothing was done, because of step %d: %w", i+1, err)
+			return nil, s, fmt.Errorf("nothing was done, because of step %d: %w", i+1, err)
 		}
 		steps = append(steps, converted)
 	}
-	return steps, nil
+	return steps, s, nil
 }

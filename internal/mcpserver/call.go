@@ -57,7 +57,7 @@ func (c *call) answer(ctx context.Context, run func(context.Context) error) *mcp
 		c.say("Warning: %s", warning)
 	}
 	if err != nil {
-		c.say("%s", explain(err))
+		c.say("%s", explain(err, c.lastScale()))
 	}
 	result := &mcp.CallToolResult{IsError: err != nil}
 	result.Content = append(result.Content, &mcp.TextContent{Text: cut(strings.Join(c.lines, "\n"))})
@@ -86,9 +86,9 @@ func (c *call) sendProgress(ctx context.Context) {
 	}
 }
 
-// explain says what failed and what to do next. The API's fixes are written for
-// the command line, and some would have the model force its way.
-func explain(err error) string {
+// explain says what failed and what to do next, in the model's pixels. The API's
+// fixes are written for the command line, and some would have the model use --force.
+func explain(err error, s scale) string {
 	failure := api.AsError(err)
 	next := failure.Fix
 	switch {
@@ -97,14 +97,17 @@ func explain(err error) string {
 	case failure.Kind == api.Refused:
 		next = "if a person has control, try again later; if the host is full, call vm_up with queue; " +
 			"if the VM is someone else's, leave it and call vm_up with a new name"
-	case strings.Contains(next, "tart-remote ") || strings.Contains(next, "--"):
-		next += " (that is the command line: use the matching tool or argument, or else tell the user)"
-	case next == "" && failure.Kind == api.Usage:
+	case next != "":
+		next += " (for a tart-remote command or flag, use the matching tool or argument, or else tell the user)"
+	case failure.Kind == api.Usage:
 		next = "correct the arguments and call again"
-	case next == "":
+	default:
 		next = "look with screenshot or vm_list before trying again; if it persists, ask the user to run `tart-remote doctor`"
 	}
-	return fmt.Sprintf("Error: %s\nNext: %s", failure.Message, next)
+	if failure.Point != nil && failure.Kind != api.Usage && s != (scale{}) {
+		failure.Message += fmt.Sprintf(" (at %s)", s.pixel(*failure.Point))
+	}
+	return fmt.Sprintf("Error: %s\nNext: %s", failure.DescribeWith(s.element), next)
 }
 
 // follow makes a job's journal the call's own.

@@ -49,9 +49,7 @@ func (c *call) elements(ctx context.Context, args elementsArgs) error {
 	c.say("%s: %d listed, on a screenshot of %s.", cmp.Or(listing.App, "Screen"), len(listing.Elements), s.image)
 	c.qualify(listing.Source, listing.Cut)
 	for _, element := range listing.Elements {
-		centre := s.pixel(element.Frame.Centre())
-		element.Frame = api.Rect{X: centre.X, Y: centre.Y}
-		c.say("%s", element)
+		c.say("%s", s.element(element))
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -26,6 +27,8 @@ type fakeHost struct {
 	desktop *desktop.Desktop
 	// Boots, stops, restores and the status of the VM "slow" wait until gate is closed.
 	gate chan struct{}
+	// shrunk makes the screen 800x600.
+	shrunk atomic.Bool
 
 	mu  sync.Mutex
 	vms map[api.Name]api.Status
@@ -152,7 +155,10 @@ func (fakeDriver) Name() api.DriverName                     { return api.DriverH
 func (fakeDriver) Prove(context.Context, api.Ability) error { return nil }
 func (fakeDriver) Close() error                             { return nil }
 
-func (fakeDriver) Size(context.Context) (api.Size, error) {
+func (d fakeDriver) Size(context.Context) (api.Size, error) {
+	if d.host.shrunk.Load() {
+		return api.Size{Width: 800, Height: 600}, nil
+	}
 	return api.Size{Width: 1600, Height: 900}, nil
 }
 

@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"context"
-	"regexp"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop/picture"
@@ -19,19 +18,27 @@ func (c *call) saw(screen api.Size) scale {
 	return scale{screen, picture.Fit(screen, c.options.Fit)}
 }
 
-// scale is that of the model's last look, or of the image that it would be sent.
-func (c *call) scale(ctx context.Context) (scale, error) {
+// lastScale is that of the last screenshot or listing sent to the model, or zero.
+func (c *call) lastScale() scale {
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	screen, known := c.screens[c.target.VM.Key()]
-	c.mu.Unlock()
 	if !known {
-		speck, err := c.capture(ctx, api.Screenshot{Region: &api.Rect{Width: 1, Height: 1}})
-		if err != nil {
-			return scale{}, err
-		}
-		screen = speck.Screen
+		return scale{}
 	}
-	return c.saw(screen), nil
+	return scale{screen, picture.Fit(screen, c.options.Fit)}
+}
+
+// scale is lastScale, or else that of the image that the model would be sent.
+func (c *call) scale(ctx context.Context) (scale, error) {
+	if last := c.lastScale(); last != (scale{}) {
+		return last, nil
+	}
+	pixel, err := c.capture(ctx, api.Screenshot{Region: &api.Rect{Width: 1, Height: 1}})
+	if err != nil {
+		return scale{}, err
+	}
+	return c.saw(pixel.Screen), nil
 }
 
 // point is the guest's point under a pixel, given as [x, y].
@@ -53,15 +60,11 @@ func convert(p api.Point, from, to api.Size) api.Point {
 	return api.Point{X: (2*p.X + 1) * to.Width / (2 * max(from.Width, 1)), Y: (2*p.Y + 1) * to.Height / (2 * max(from.Height, 1))}
 }
 
-// centres converts the lines of text that are elements, which end with a point.
-func (s scale) centres(text string) string {
-	element := regexp.MustCompile(`(?m)^([ \t]*@\w+ .* )(-?\d+,-?\d+)$`)
-	return element.ReplaceAllStringFunc(text, func(line string) string {
-		parts := element.FindStringSubmatch(line)
-		centre, err := api.ParsePoint(parts[2])
-		if err != nil {
-			return line
-		}
-		return parts[1] + s.pixel(centre).String()
-	})
+// element is a control's line, with its centre in pixels. The zero scale leaves
+// the centre out, because the guest's points would mislead the model.
+func (s scale) element(element api.Element) string {
+	if s == (scale{}) {
+		return element.Summary()
+	}
+	return element.Summary() + " " + s.pixel(element.Frame.Centre()).String()
 }

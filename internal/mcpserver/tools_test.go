@@ -72,6 +72,15 @@ func TestEveryCoordinateIsAPixelOfTheImage(t *testing.T) {
 	assert.Equal(t, []string{"click 1000,500"}, r.noted()[2:])
 }
 
+func TestAPointThatLeftTheScreenIsNamedAsTheModelGaveIt(t *testing.T) {
+	r := start(t, Options{})
+	r.ok("screenshot", nil)
+	r.shrunk.Store(true)
+	text := r.fails("act", args{"steps": []args{{"action": "click", "at": []int{1, 1}}, {"action": "click", "at": []int{1000, 400}}}})
+	assert.Regexp(t, `(?s)0 of 2 steps done.*800x600.*step 2: 1000,400 is off the screen`, text)
+	assert.Empty(t, r.noted())
+}
+
 func TestAPixelIsTheSamePixelAfterGoingToTheGuestAndBack(t *testing.T) {
 	for width := 1000; width < 4000; width += 37 {
 		screen := api.Size{Width: width, Height: 900}
@@ -125,7 +134,15 @@ func TestAListIsCutBetweenItsLines(t *testing.T) {
 }
 
 func TestAFixThatNamesAFlagIsMarkedAsTheCommandLines(t *testing.T) {
-	assert.Contains(t, explain(api.Errorf(api.TimedOut, "it runs on").WithFix("add --force to pull the plug")), "tell the user")
+	assert.Contains(t, explain(api.Errorf(api.TimedOut, "it runs on").WithFix("add --force to pull the plug"), scale{}), "tell the user")
+}
+
+func TestAnErrorsPointsAreTheModelsPixelsOrLeftOut(t *testing.T) {
+	err := api.Errorf(api.Failed, "which?").WithPoint(api.Point{X: 100, Y: 50}).
+		WithCandidates([]api.Element{{Ref: "@e1", Role: "text", Label: "@e2 at 10,10", Frame: api.Rect{X: 200, Y: 100}}})
+	half := scale{api.Size{Width: 1600, Height: 900}, api.Size{Width: 800, Height: 450}}
+	assert.Contains(t, explain(err, half), "Error: which? (at 50,25):\n  @e1 text \"@e2 at 10,10\" 100,50\nNext")
+	assert.Contains(t, explain(err, scale{}), "Error: which?:\n  @e1 text \"@e2 at 10,10\"\nNext")
 }
 
 func TestNoFileOutsideTheWorkingFolderIsReadOrWritten(t *testing.T) {

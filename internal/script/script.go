@@ -37,7 +37,7 @@ type Line struct {
 
 // WrapError adds the line's number to an error.
 func (l Line) WrapError(err error) error {
-	return api.Errorf(api.AsError(err).Kind, "line %d: %w", l.Number, err)
+	return api.Errorf(api.AsError(err).Kind, "line %d: %w", l.Number, err).WithStep(l.Number)
 }
 
 var (

@@ -141,7 +141,7 @@ func (r *run) try(outer context.Context, c check) Row {
 	if why, skipped := errors.AsType[notApplicable](err); skipped {
 		row.Result, row.Detail = Skipped, string(why)
 	} else if err != nil {
-		row.Result, row.Detail, row.Fix, row.Transcript = Failed, err.Error(), api.AsError(err).Fix, r.transcript
+		row.Result, row.Detail, row.Fix, row.Transcript = Failed, api.AsError(err).Describe(), api.AsError(err).Fix, r.transcript
 	}
 	r.transcript = nil
 	return row

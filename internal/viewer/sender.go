@@ -117,7 +117,7 @@ func (s *sender) takeTurn(ctx context.Context, viewer api.ViewerID) bool {
 			if err := s.machine.Perform(ctx, api.Batch{Steps: steps, Viewer: viewer}, nil); err != nil && s.left.Load() {
 				s.lost = fmt.Errorf("not all of your last input arrived: %w", err)
 			} else if err != nil {
-				s.notify(err.Error())
+				s.notify(api.AsError(err).Describe())
 			}
 			steps = nil
 		}

@@ -1,13 +1,16 @@
 package api
 
-import "context"
+import (
+	"cmp"
+	"context"
+)
 
 // Desktop is a guest's screen, pointer and keyboard.
 type Desktop interface {
 	// Perform checks every step, runs them in order, and stops at the first
 	// that fails. It calls done, unless that is nil, after each step that
-	// worked, so the number of calls tells which one failed. The input of two
-	// callers never interleaves.
+	// worked; Batch.FailedStep tells which one failed. The input of two callers
+	// never interleaves.
 	Perform(ctx context.Context, batch Batch, done func(Outcome) error) error
 	// Elements lists the front app's controls, or the windows.
 	Elements(ctx context.Context, query ElementQuery) (Listing, error)
@@ -24,12 +27,16 @@ type Batch struct {
 	Viewer ViewerID
 	// Driver, when given, is the only driver that these steps may use.
 	Driver DriverName
-	// CheckOnly sends nothing, and calls done for each step that passes the
-	// check. It tells which step a batch was refused for.
-	CheckOnly bool
 	// Illustrate gives each step's outcome a picture: the screen as its input
 	// met it, or as a wait left it.
 	Illustrate bool
+}
+
+// FailedStep is the index of the step that an error of Perform belongs to, after
+// so many calls of done. An error that names no step, such as a broken
+// connection, belongs to the step that was running.
+func (b Batch) FailedStep(err error, done int) int {
+	return min(cmp.Or(AsError(err).Step, done+1), len(b.Steps)) - 1
 }
 
 // Outcome is what a step gave back.

@@ -22,7 +22,10 @@ type Element struct {
 // String is the element on one short line, ending with its centre:
 //
 //	@e7 textfield "Name" value="notes.txt" focused 640,212
-func (e Element) String() string {
+func (e Element) String() string { return e.Summary() + " " + e.Frame.Centre().String() }
+
+// Summary is String without the centre.
+func (e Element) Summary() string {
 	const longest = 80
 	quote := func(text string) string {
 		if characters := []rune(text); len(characters) > longest {
@@ -40,7 +43,7 @@ func (e Element) String() string {
 	for _, state := range e.States {
 		words = append(words, string(state))
 	}
-	return strings.TrimSpace(strings.Join(append(words, e.Frame.Centre().String()), " "))
+	return strings.TrimSpace(strings.Join(words, " "))
 }
 
 // ElementState is something notable about a control.

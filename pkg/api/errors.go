@@ -1,9 +1,11 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Kind says what a caller can do about an error. Each has its own exit code.
@@ -18,34 +20,82 @@ const (
 	TimedOut   Kind = "timed-out"
 )
 
-// Error says what failed and why, and what to run next.
+// Error says what failed and why, and what to run next. Its data survives
+// wrapping and the wire, so that nobody has to parse Message.
 type Error struct {
-	Kind    Kind
+	Kind Kind
+	// Message leaves out the candidates. Show users Describe instead.
 	Message string
-	Fix     string
-	cause   error
+	// Fix is written for the command line.
+	Fix string
+	// Step is the number of the step that failed, from 1, or else zero.
+	Step int
+	// Point is where the step was aimed. In a Usage error it is off the screen;
+	// no other error repeats it in Message, so a client can use its own units.
+	Point *Point
+	// Candidates are the controls that the caller may have meant.
+	Candidates []Element
+
+	cause error
 }
 
-// Errorf makes an Error. It wraps %w like fmt.Errorf, and keeps the fix of the
-// error that it wraps.
+// Errorf makes an Error. It wraps %w like fmt.Errorf, and keeps the fix and the
+// data of the errors that it wraps.
 func Errorf(kind Kind, format string, args ...any) *Error {
-	cause := fmt.Errorf(format, args...)
-	return &Error{Kind: kind, Message: cause.Error(), Fix: AsError(cause).Fix, cause: cause}
+	wrapped := AsError(fmt.Errorf(format, args...))
+	wrapped.Kind = kind
+	return wrapped
 }
 
 // WithFix says what to do next.
 func (e *Error) WithFix(format string, args ...any) *Error {
-	fixed := *e
-	fixed.Fix = fmt.Sprintf(format, args...)
-	return &fixed
+	changed := *e
+	changed.Fix = fmt.Sprintf(format, args...)
+	return &changed
+}
+
+// WithStep names the step that failed, counting from 1.
+func (e *Error) WithStep(number int) *Error {
+	changed := *e
+	changed.Step = number
+	return &changed
+}
+
+// WithPoint says where the step was aimed.
+func (e *Error) WithPoint(point Point) *Error {
+	changed := *e
+	changed.Point = &point
+	return &changed
+}
+
+// WithCandidates lists the controls that the caller may have meant.
+func (e *Error) WithCandidates(candidates []Element) *Error {
+	changed := *e
+	changed.Candidates = candidates
+	return &changed
 }
 
 func (e *Error) Error() string { return e.Message }
 
 func (e *Error) Unwrap() error { return e.cause }
 
-// AsError flattens err, keeping its whole message and the kind and fix of the
-// outermost Error in it. err must not be nil.
+// Describe is the message, followed by one line for each candidate.
+func (e *Error) Describe() string { return e.DescribeWith(Element.String) }
+
+// DescribeWith is Describe with the caller's own form of a candidate.
+func (e *Error) DescribeWith(format func(Element) string) string {
+	if len(e.Candidates) == 0 {
+		return e.Message
+	}
+	lines := []string{e.Message + ":"}
+	for _, candidate := range e.Candidates {
+		lines = append(lines, format(candidate))
+	}
+	return strings.Join(lines, "\n  ")
+}
+
+// AsError flattens err, which must not be nil. It keeps the whole message, the
+// kind and fix of the outermost Error, and the first step, point and candidates.
 func AsError(err error) *Error {
 	flat := &Error{Kind: Failed, Message: err.Error(), cause: err}
 	if inner, ok := errors.AsType[*Error](err); ok {
@@ -53,7 +103,25 @@ func AsError(err error) *Error {
 	} else if errors.Is(err, context.DeadlineExceeded) {
 		flat.Kind = TimedOut
 	}
+	flat.copyData(err)
 	return flat
+}
+
+// copyData looks in every branch of a joined error, where errors.As stops at the first.
+func (e *Error) copyData(from error) {
+	switch from := from.(type) { //nolint:errorlint // this is the walk through the wrapped errors
+	case *Error:
+		e.Step, e.Point = cmp.Or(e.Step, from.Step), cmp.Or(e.Point, from.Point)
+		if e.Candidates == nil {
+			e.Candidates = from.Candidates
+		}
+	case interface{ Unwrap() error }:
+		e.copyData(from.Unwrap())
+	case interface{ Unwrap() []error }:
+		for _, joined := range from.Unwrap() {
+			e.copyData(joined)
+		}
+	}
 }
 
 // Is reports whether err is an error of this kind.

@@ -165,7 +165,7 @@ func isByName(click api.Click) bool { return click.Label != "" || click.Role != 
 func CheckOnScreen(step api.Step, screen api.Size) error {
 	for _, point := range points(step) {
 		if !point.In(screen) {
-			return api.Errorf(api.Usage, "the point %s is off the screen, which is %s", point, screen).
+			return api.Errorf(api.Usage, "the point %s is off the screen, which is %s", point, screen).WithPoint(point).
 				WithFix("take coordinates from a plain `tart-remote screenshot`, whose pixels are points")
 		}
 	}

@@ -262,7 +262,8 @@ func background(work func() error) <-chan error {
 
 func fails(t *testing.T, err error, kind api.Kind, text string) {
 	t.Helper()
-	require.ErrorContains(t, err, text)
+	require.Error(t, err)
+	require.Contains(t, api.AsError(err).Describe(), text)
 	require.Equal(t, kind, api.AsError(err).Kind, "%v", err)
 }
 

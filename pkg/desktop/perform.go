@@ -28,23 +28,13 @@ func (d *Desktop) Perform(ctx context.Context, batch api.Batch, done func(api.Ou
 	defer p.yield()
 
 	steps, err := p.check(ctx)
-	if batch.CheckOnly {
-		for range steps {
-			if err := done(api.Outcome{}); err != nil {
-				return err
-			}
-		}
+	if err != nil {
 		return err
 	}
-	if err != nil && len(steps) > 0 {
-		return errRefusedWhole(len(steps), err)
-	} else if err != nil {
-		return err
-	}
-	for _, step := range steps {
+	for i, step := range steps {
 		outcome, err := p.run(ctx, step)
 		if err != nil {
-			return err
+			return errInStep(i, outcome, err)
 		}
 		if err := done(outcome); err != nil {
 			return err
@@ -53,26 +43,35 @@ func (d *Desktop) Perform(ctx context.Context, batch api.Batch, done func(api.Ou
 	return nil
 }
 
-// check returns the steps with their defaults, up to the first that is at fault.
+// errInStep adds the step's number to its error, and the point that it was aimed at.
+func errInStep(index int, outcome api.Outcome, err error) error {
+	failure := api.AsError(err).WithStep(index + 1)
+	if failure.Point == nil && failure.Kind != api.Usage {
+		failure.Point = outcome.At
+	}
+	return failure
+}
+
+// check returns the steps with their defaults filled in.
 func (p *performance) check(ctx context.Context) ([]api.Step, error) {
 	if err := within("the number of steps", len(p.batch.Steps), 0, MaxSteps); err != nil {
 		return nil, err
 	}
 	var steps []api.Step
-	for _, step := range p.batch.Steps {
+	for i, step := range p.batch.Steps {
 		step, err := Check(step)
 		if err != nil {
-			return steps, err
+			return nil, api.AsError(err).WithStep(i + 1)
 		}
 		steps = append(steps, step)
 	}
-	if len(steps) == 1 && !p.batch.CheckOnly {
+	if len(steps) == 1 {
 		return steps, nil // running it checks the same
 	}
 	var screen api.Size
 	for i, step := range steps {
 		if _, err := p.prepare(ctx, step, &screen); err != nil {
-			return steps[:i], err
+			return nil, api.AsError(err).WithStep(i + 1)
 		}
 	}
 	return steps, nil
@@ -233,23 +232,4 @@ func deliver(ctx context.Context, driver Driver, step api.Step) error {
 		return nil
 	}
 	return driver.(Keyboard).Type(ctx, *step.Type)
-}
-
-// Blame finds the step that a batch failed for, and that step's own error, after
-// Perform has called done so many times. With no call, a later step than the
-// first may have been refused before any ran.
-func Blame(ctx context.Context, d api.Desktop, batch api.Batch, done int, failure error) (int, error) {
-	if done > 0 || len(batch.Steps) < 2 || ctx.Err() != nil {
-		return min(done, len(batch.Steps)-1), failure
-	}
-	batch.CheckOnly = true
-	refusal := d.Perform(ctx, batch, func(api.Outcome) error { done++; return nil })
-	if refusal == nil || done >= len(batch.Steps) || errRefusedWhole(done, refusal).Error() != failure.Error() {
-		return 0, failure
-	}
-	return done, refusal
-}
-
-func errRefusedWhole(index int, refusal error) error {
-	return api.Errorf(api.AsError(refusal).Kind, "step %d: %w; no step was run", index+1, refusal)
 }

@@ -45,10 +45,7 @@ func TestABadStepKeepsTheWholeBatchFromBeingSent(t *testing.T) {
 			batch := api.Batch{Steps: []api.Step{clickAt(199, 119), typing("a"), bad}}
 			err := r.Perform(t.Context(), batch, func(api.Outcome) error { return assert.AnError })
 			fails(t, err, api.Usage, text)
-			require.ErrorContains(t, err, "step 3: ")
-			index, own := desktop.Blame(t.Context(), r, batch, 0, err)
-			assert.Equal(t, 2, index)
-			assert.NotContains(t, own.Error(), "step 3")
+			assert.Equal(t, 2, batch.FailedStep(err, 0))
 			assert.Empty(t, r.arrived(), text)
 		})
 	}
@@ -60,15 +57,18 @@ func TestTooManyStepsAreRefused(t *testing.T) {
 	})
 }
 
-func TestAStepThatFailedAtWorkKeepsTheBlame(t *testing.T) {
+func TestAnErrorCarriesItsStepAndPoint(t *testing.T) {
 	scenario(t, func(t *testing.T, r *rig) {
+		offScreen := api.AsError(r.do(typing("a"), api.Step{Drag: &api.Drag{To: api.Point{X: 7, Y: 120}}}))
+		assert.Equal(t, 2, offScreen.Step)
+		assert.Equal(t, &api.Point{X: 7, Y: 120}, offScreen.Point)
+
+		r.shows(node("button", "Save", 50, 50))
 		r.helper.failure = assert.AnError
-		batch := api.Batch{Steps: []api.Step{typing("a"), clickAt(150, 2)}}
-		err := r.Perform(t.Context(), batch, nil)
-		r.size.Width = 100
-		index, own := desktop.Blame(t.Context(), r, batch, 0, err)
-		assert.Zero(t, index)
-		assert.Equal(t, err, own)
+		err := r.do(waiting(api.Wait{Text: "Save"}), clickOn("Save"), typing("a"))
+		require.ErrorIs(t, err, assert.AnError)
+		assert.Equal(t, 2, api.AsError(err).Step)
+		assert.Equal(t, &api.Point{X: 50, Y: 50}, api.AsError(err).Point)
 	})
 }
 

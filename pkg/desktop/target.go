@@ -123,11 +123,11 @@ func describe(click api.Click) string {
 }
 
 func (d *Desktop) errAmbiguous(click api.Click, found sighting) error {
-	var list strings.Builder
+	var candidates []api.Element
 	for _, node := range found.nodes[:min(len(found.nodes), listedCandidates)] {
 		node.Ref = d.refs.issue(node, found.from)
-		fmt.Fprintf(&list, "\n  %s", node.Element)
+		candidates = append(candidates, node.Element)
 	}
-	return api.Errorf(api.Failed, "%d things match %s, so none was clicked:%s", len(found.nodes), describe(click), &list).
+	return api.Errorf(api.Failed, "%d things match %s, so none was clicked", len(found.nodes), describe(click)).WithCandidates(candidates).
 		WithFix("click one by its ref or its coordinates, or narrow the match with --role")
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/desktop"
 )
 
 // pictureLimit bounds the picture of a failure, whose caller may have left.
@@ -53,7 +52,7 @@ func (r *Recorder) EndTrace(context.Context) error { return r.journal.end() }
 
 // Perform is the desktop's, with an entry for each step.
 func (r *Recorder) Perform(ctx context.Context, batch api.Batch, done func(api.Outcome) error) error {
-	if !r.journal.running() || batch.CheckOnly || len(batch.Steps) == 0 {
+	if !r.journal.running() || len(batch.Steps) == 0 {
 		return r.desktop.Perform(ctx, batch, done)
 	}
 	if batch.Viewer != "" { // a person's keys may spell a password
@@ -81,8 +80,8 @@ func (r *Recorder) Perform(ctx context.Context, batch api.Batch, done func(api.O
 		return callerFailure
 	})
 	if err != nil && callerFailure == nil {
-		index, failure := desktop.Blame(ctx, r.desktop, batch, finished, err)
-		r.note(ctx, began, api.TraceEntry{Step: withoutSecret(batch.Steps[index]), Failure: failure.Error(), Outcome: r.look(ctx)})
+		step := batch.Steps[batch.FailedStep(err, finished)]
+		r.note(ctx, began, api.TraceEntry{Step: withoutSecret(step), Failure: failureOf(err), Outcome: r.look(ctx)})
 	}
 	return err
 }
@@ -154,7 +153,7 @@ func failureOf(err error) string {
 	if err == nil {
 		return ""
 	}
-	return err.Error()
+	return api.AsError(err).Describe()
 }
 
 // look has a picture of the screen now, if one can be taken.

@@ -3,7 +3,6 @@ package trace_test
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -29,7 +28,7 @@ func (g *guest) Perform(_ context.Context, batch api.Batch, done func(api.Outcom
 	for _, step := range batch.Steps {
 		var outcome api.Outcome
 		if step.Wait != nil {
-			return errors.New("it never came")
+			return api.Errorf(api.Failed, "it never came").WithCandidates([]api.Element{{Ref: "@e1", Role: "text"}})
 		}
 		if step.Type != nil {
 			g.typed += step.Type.Text
@@ -94,7 +93,7 @@ func TestATraceHasWhatWasDoneBetweenStartAndStop(t *testing.T) {
 	assert.Equal(t, "a", entries[0].Step.Type.Text)
 	assert.NotNil(t, entries[0].Outcome.Picture)
 	assert.Equal(t, "x", entries[1].Step.Wait.Text)
-	assert.Equal(t, "it never came", entries[1].Failure)
+	assert.Equal(t, "it never came:\n  @e1 text 0,0", entries[1].Failure)
 	assert.NotNil(t, entries[1].Outcome.Picture)
 	assert.Equal(t, "exit 1", entries[2].Failure)
 	assert.Equal(t, "Notes", entries[3].Opened)

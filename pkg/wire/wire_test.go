@@ -65,6 +65,13 @@ func TestStreamsEventsAndErrorsArriveWhole(t *testing.T) {
 	assert.Equal(t, []api.Event{{Message: "careful", Warning: true}}, events)
 }
 
+func TestAnErrorsDataArrivesEvenIfItIsZero(t *testing.T) {
+	want := &api.Error{Kind: api.Failed, Message: "which?", Step: 1, Point: &api.Point{}, Candidates: []api.Element{{}, {Ref: "@e2"}}}
+	call, client, _ := serve(t, func(context.Context, api.None, api.Stdio, func(api.None) error) error { return want })
+	_, err := call.Do(t.Context(), client, api.None{})
+	assert.Equal(t, want, err)
+}
+
 func TestInputThatBreaksDoesNotLookComplete(t *testing.T) {
 	started, read := make(chan struct{}), make(chan error, 1)
 	call, client, _ := serve(t, func(_ context.Context, _ api.None, stdio api.Stdio, _ func(api.None) error) error {

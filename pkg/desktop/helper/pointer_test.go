@@ -79,6 +79,7 @@ func (d linuxDesktop) TestAPointOffTheScreenIsRefusedAndNothingIsSent(t *testing
 		d.Scroll(t.Context(), api.Scroll{At: &off, Direction: api.ScrollUp, Notches: 1}),
 	} {
 		assert.ErrorContains(t, err, "1280,5 is off the screen, which is 1280x800")
+		assert.Equal(t, &api.Point{X: 1280, Y: 5}, api.AsError(err).Point)
 		assert.True(t, api.Usage.Is(err))
 	}
 	assert.Empty(t, seen())

@@ -110,11 +110,11 @@ func exchange[Req, Res any](ctx context.Context, p *process, call protocol.Call[
 	if response.StatusCode == http.StatusOK {
 		return receive[Res](response.Body, call.MaxReply)
 	}
-	failure, err := receive[protocol.Failure](response.Body, protocol.MaxShort)
+	failure, err := receive[api.Error](response.Body, protocol.MaxShort)
 	if err != nil {
 		return res, err
 	}
-	return res, refusal{&api.Error{Kind: failure.Kind, Message: failure.Message, Fix: failure.Fix}}
+	return res, refusal{&failure}
 }
 
 func receive[T any](body io.Reader, limit int64) (value T, err error) {

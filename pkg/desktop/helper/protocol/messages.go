@@ -15,12 +15,6 @@ import (
 	"tart-remote/pkg/desktop"
 )
 
-// Failure is the body of a reply whose status is not 200.
-type Failure struct {
-	Kind         api.Kind
-	Message, Fix string
-}
-
 // Lacks is what the helper cannot do on its guest's system.
 type Lacks struct {
 	Keys  []api.Key
