@@ -13,6 +13,7 @@ import (
 
 	"tart-remote/internal/standin/screen"
 	"tart-remote/internal/standin/spec"
+	"tart-remote/internal/testkit/namespace"
 )
 
 // Guest is one boot of a VM. Its Calls and Events can still be read after it has been turned off.
@@ -42,18 +43,18 @@ func (m *Mac) Guest(name string) *Guest {
 	require.NotEmpty(m.t, g.control, "VM %q has never been started", name)
 	machine, err := spec.ReadJSON[spec.Machine](g.file(spec.MachineFile))
 	require.NoError(m.t, err)
-	g.VM, g.pid = machine.VM, strconv.Itoa(listenerPID(g.file(spec.LaunchdSocket)))
+	g.VM, g.pid = machine.VM, strconv.Itoa(namespace.ListenerPID(g.file(spec.LaunchdSocket)))
 	return g
 }
 
 // Running reports whether this boot goes on.
-func (g *Guest) Running() bool { return listenerPID(g.file(spec.LaunchdSocket)) != 0 }
+func (g *Guest) Running() bool { return namespace.ListenerPID(g.file(spec.LaunchdSocket)) != 0 }
 
 // SameBoot reports whether two guests are one and the same boot.
 func (g *Guest) SameBoot(other *Guest) bool { return g.control == other.control }
 
 // LoggedIn reports whether the desktop is up, and replayd with it.
-func (g *Guest) LoggedIn() bool { return listenerPID(g.file(spec.ReplaydSocket)) != 0 }
+func (g *Guest) LoggedIn() bool { return namespace.ListenerPID(g.file(spec.ReplaydSocket)) != 0 }
 
 // Events returns what has reached the desktop, oldest first: of the given kinds, or of all.
 func (g *Guest) Events(kinds ...spec.Kind) []Event {
@@ -141,7 +142,7 @@ func (g *Guest) Hang() {
 // Crash ends the guest with an error of the hypervisor's.
 func (g *Guest) Crash() {
 	g.t.Helper()
-	pid := listenerPID(g.file(spec.LaunchdSocket))
+	pid := namespace.ListenerPID(g.file(spec.LaunchdSocket))
 	require.NotZero(g.t, pid, "the guest is not running")
 	require.NoError(g.t, syscall.Kill(pid, syscall.SIGKILL))
 }

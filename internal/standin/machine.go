@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path"
@@ -21,6 +20,7 @@ import (
 
 	"tart-remote/internal/standin/spec"
 	"tart-remote/internal/testkit"
+	"tart-remote/internal/testkit/namespace"
 )
 
 // Machine is what a test can do to the host and to a guest alike. Its paths may start with "~/".
@@ -132,18 +132,10 @@ func readLog[Record Call | Event](t testing.TB, log string) []Record {
 // Serve answers HTTP on the machine's own loopback until the test ends, and returns the URL.
 func (m *Machine) Serve(handler http.Handler) string {
 	m.t.Helper()
-	listener, err := inNetworkOf(m.pid, func() (net.Listener, error) { return net.Listen("tcp4", "127.0.0.1:0") })
-	require.NoError(m.t, err)
-	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: handler}}
-	server.Start()
-	m.t.Cleanup(func() {
-		server.CloseClientConnections()
-		server.Close()
-	})
-	return server.URL
+	return namespace.Serve(m.t, m.pid, handler)
 }
 
 // Dial connects to IP:PORT from inside the machine. For a guest's sshd, dial "127.0.0.1:22" in it.
 func (m *Machine) Dial(address string) (net.Conn, error) {
-	return inNetworkOf(m.pid, func() (net.Conn, error) { return net.Dial("tcp4", address) })
+	return namespace.Dial(m.pid, "tcp4", address)
 }

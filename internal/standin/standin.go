@@ -9,7 +9,6 @@
 package standin
 
 import (
-	"bufio"
 	"crypto/ed25519"
 	"encoding/json"
 	"encoding/pem"
@@ -18,7 +17,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"testing"
 
 	"al.essio.dev/pkg/shellescape"
@@ -29,6 +27,7 @@ import (
 	"tart-remote/internal/standin/tart"
 	"tart-remote/internal/standin/tool"
 	"tart-remote/internal/testkit"
+	"tart-remote/internal/testkit/namespace"
 )
 
 // The types and values that tests share with the stand-in's programs.
@@ -61,6 +60,7 @@ type Mac struct {
 // New starts a stand-in Mac.
 func New(t testing.TB, options Options) *Mac {
 	t.Helper()
+	testkit.SkipIfShort(t, "the stand-in Mac")
 	program := testkit.Build(t, "./internal/standin/standin-tool")
 	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	require.NoError(t, err)
@@ -70,7 +70,7 @@ func New(t testing.TB, options Options) *Mac {
 	options = options.WithDefaults()
 	machine := spec.Machine{Options: options, MacOS: options.HostMacOS}
 	machine.PublicKey, machine.HostKey = mac.writeSSHFiles(t)
-	pid := strconv.Itoa(powerOn(t, program, machine, listener))
+	pid := powerOn(t, program, machine, listener)
 	mac.Machine = Machine{t: t, pid: pid, root: spec.HostRoot, home: Home, control: filepath.Join("/proc", pid, "root", spec.HostControl)}
 	if !options.NoTartRemote {
 		mac.Install(testkit.Binary(t), "~/bin/tart-remote")
@@ -78,29 +78,15 @@ func New(t testing.TB, options Options) *Mac {
 	return mac
 }
 
-// powerOn returns the id of the Mac's first process. That ends when its stdin does, and takes every
-// other process of its PID namespace with it.
-func powerOn(t testing.TB, program string, machine spec.Machine, listener *net.TCPListener) int {
+// powerOn returns the id of the Mac's first process.
+func powerOn(t testing.TB, program string, machine spec.Machine, listener *net.TCPListener) string {
 	t.Helper()
 	socket, err := listener.File()
 	require.NoError(t, err)
 	defer socket.Close()
-	init := exec.Command("/bin/sh", "-c", `"$@"; exit`, "init", program, "host") // the shell reaps orphans
-	init.Env = []string{"PATH=" + spec.SystemPath}
-	init.ExtraFiles, init.Stderr, init.SysProcAttr = []*os.File{socket}, t.Output(), newNamespaces()
-	stdin, err := init.StdinPipe()
+	input, err := json.Marshal(machine)
 	require.NoError(t, err)
-	stdout, err := init.StdoutPipe()
-	require.NoError(t, err)
-	require.NoError(t, init.Start(), "the stand-in Mac needs root on Linux")
-	t.Cleanup(func() {
-		stdin.Close()
-		_ = init.Wait() // it has logged any failure
-	})
-	require.NoError(t, json.NewEncoder(stdin).Encode(machine))
-	_, err = bufio.NewReader(stdout).ReadString('\n')
-	require.NoError(t, err, "the stand-in Mac did not start")
-	return init.Process.Pid
+	return namespace.Start(t, namespace.Init{Argv: []string{program, "host"}, Env: []string{"PATH=" + spec.SystemPath}, Input: input, Files: []*os.File{socket}})
 }
 
 func newKey(t testing.TB) (public, private string) {

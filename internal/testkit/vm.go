@@ -22,6 +22,7 @@ type VM struct {
 // DesktopImage returns the disk of scripts/build-image.
 func DesktopImage(t testing.TB) string {
 	t.Helper()
+	SkipIfShort(t, "the desktop image")
 	build := exec.Command(filepath.Join(Root(t), "scripts", "build-image"))
 	build.Stderr = os.Stderr
 	path, err := build.Output() // with no limit: a first build is slow

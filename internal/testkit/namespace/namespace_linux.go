@@ -1,4 +1,4 @@
-package standin
+package namespace
 
 import (
 	"net"
@@ -38,8 +38,8 @@ func inNetworkOf[Socket any](pid string, open func() (Socket, error)) (socket So
 	return socket, err
 }
 
-// listenerPID returns the process that listens on a socket, or 0.
-func listenerPID(socket string) int {
+// ListenerPID returns the process that listens on a socket, or 0.
+func ListenerPID(socket string) int {
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socket})
 	if err != nil {
 		return 0

@@ -1,13 +1,13 @@
 //go:build !linux
 
-package standin
+package namespace
 
 import (
 	"errors"
 	"syscall"
 )
 
-// The stand-in runs on Linux alone. These let the tests that use it compile elsewhere.
+// Only Linux has namespaces. These let the tests that use them compile elsewhere.
 
 func newNamespaces() *syscall.SysProcAttr { return nil }
 
@@ -15,4 +15,5 @@ func inNetworkOf[Socket any](string, func() (Socket, error)) (socket Socket, err
 	return socket, errors.ErrUnsupported
 }
 
-func listenerPID(string) int { return 0 }
+// ListenerPID returns 0.
+func ListenerPID(string) int { return 0 }
