@@ -109,6 +109,23 @@ func (g *Guest) Alerts() []string {
 	return alerts
 }
 
+// Lock locks the screen, or unlocks it. Input still succeeds, and goes to screen.LockScreen.
+func (g *Guest) Lock(locked bool) {
+	g.t.Helper()
+	desktop, err := screen.DialAt(g.file(spec.ScreenSocket))
+	require.NoError(g.t, err)
+	defer desktop.Close()
+	require.NoError(g.t, desktop.Lock(locked))
+}
+
+// SwitchUser gives the console to spec.GuestUser, to spec.OtherUser or, for "root", to the login
+// window. The guest's user stays logged in meanwhile, with a locked screen.
+func (g *Guest) SwitchUser(user string) {
+	g.t.Helper()
+	g.RunAsRoot("chown " + user + " /dev/console").OK(g.t)
+	g.Lock(user != spec.GuestUser)
+}
+
 // ExposeSSH returns an address on the test's loopback that leads to the guest's sshd.
 func (g *Guest) ExposeSSH() string {
 	g.t.Helper()

@@ -195,3 +195,18 @@ func TestOpenFindsAppsByNameOnlyInTheUsualFolders(t *testing.T) {
 	guest.Run("echo note >note.txt; open note.txt").OK(t)
 	testkit.Eventually(t, "TextEdit shows the file", func() bool { return guest.Text() == "note\n" })
 }
+
+func TestInputToALockedScreenSucceedsAndReachesNoApp(t *testing.T) {
+	t.Parallel()
+	g := standin.New(t, standin.Options{NoTartRemote: true, Cliclick: true}).Boot("x")
+	assert.NotContains(t, g.Run("ioreg -n Root -d1").OK(t).Stdout, "CGSSessionScreenIsLocked")
+
+	g.Lock(true)
+	g.Run("/opt/homebrew/bin/cliclick t:a w:1").OK(t)
+
+	assert.Empty(t, g.Text())
+	assert.Equal(t, screen.LockScreen, g.Events(spec.KeyDown)[0].App)
+	assert.Contains(t, g.Run("ioreg -n Root -d1").OK(t).Stdout, `"CGSSessionScreenIsLocked"=Yes`)
+	g.SwitchUser(spec.OtherUser)
+	assert.Equal(t, spec.OtherUser, g.Run("stat -f %Su /dev/console").OK(t).Line())
+}

@@ -75,10 +75,15 @@ func (r *root) installAccounts(machine spec.Machine) {
 			password, err = bcrypt.GenerateFromPassword([]byte(machine.Options.GuestPassword), bcrypt.MinCost)
 			return err
 		})
-		sudoers += user + " ALL=(ALL) NOPASSWD: ALL\n"
+		if machine.Options.SudoPassword {
+			sudoers += user + " ALL=(ALL) ALL\n"
+			r.write("/etc/pam.d/sudo", 0o644, "auth required pam_unix.so nodelay\n")
+		} else {
+			sudoers += user + " ALL=(ALL) NOPASSWD: ALL\n"
+		}
 	}
-	r.write("/etc/passwd", 0o644, fmt.Sprintf("root:x:0:0::/var/root:/bin/sh\nsshd:x:75:75::/run/sshd:/usr/bin/false\n%s:x:%d:%d::%s:/bin/zsh\n",
-		user, spec.UID, spec.GID, machine.Home()))
+	r.write("/etc/passwd", 0o644, fmt.Sprintf("root:x:0:0::/var/root:/bin/sh\nsshd:x:75:75::/run/sshd:/usr/bin/false\n%s:x:%d:%d::%s:/bin/zsh\n%s:x:%d:%[3]d::/:/usr/bin/false\n",
+		user, spec.UID, spec.GID, machine.Home(), spec.OtherUser, spec.OtherUID))
 	r.write("/etc/shadow", 0o600, fmt.Sprintf("root:*:19000::::::\n%s:%s:19000::::::\n", user, password))
 	r.write("/etc/group", 0o644, fmt.Sprintf("wheel:x:0:\ntty:x:4:\nstaff:x:%d:\nadmin:x:%d:%s\n", spec.GID, spec.AdminGID, user))
 	r.write("/etc/nsswitch.conf", 0o644, "passwd: files\ngroup: files\nshadow: files\nhosts: files\n")

@@ -57,7 +57,12 @@ type State struct {
 	Copies     int                   // how often the clipboard has changed
 	Events     [OtherDragged + 1]int // how many events of each type have arrived
 	Asleep     bool
+	// Locked hides the windows, and gives all input to LockScreen.
+	Locked bool
 }
+
+// LockScreen is the app that gets the input while the screen is locked.
+const LockScreen = "loginwindow"
 
 // Focused returns the window that takes the keys, or nil.
 func (s *State) Focused() *Window {
@@ -126,6 +131,9 @@ func (c Client) AwaitQuit() error { return tell(c, "AwaitQuit", spec.None{}) }
 
 // Sleep puts the display to sleep, or wakes it. Any input wakes it too.
 func (c Client) Sleep(asleep bool) error { return tell(c, "Sleep", asleep) }
+
+// Lock locks the screen, or unlocks it.
+func (c Client) Lock(locked bool) error { return tell(c, "Lock", locked) }
 
 // Scope says how long a display mode lasts. The values are CGConfigureOption's.
 type Scope int

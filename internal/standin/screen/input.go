@@ -137,6 +137,9 @@ func (s *server) deliver(event CGEvent) error {
 // hit returns the app under the pointer. A click raises its window, or closes its alert, and
 // the wheel scrolls its document.
 func (s *server) hit(click bool, linesUp int) string {
+	if s.state.Locked {
+		return LockScreen
+	}
 	for i, window := range slices.Backward(s.state.Windows) {
 		if !s.state.Pointer.In(window.Bounds) {
 			continue
@@ -180,7 +183,9 @@ func (s *server) key(event CGEvent) error {
 			arrived.Text = cmp.Or(string(utf16.Decode(units[:min(len(units), maxEventText)])), typed(event.Code, event.Flags))
 		}
 	}
-	if window := s.state.Focused(); window != nil {
+	if s.state.Locked {
+		arrived.App = LockScreen
+	} else if window := s.state.Focused(); window != nil {
 		arrived.App = window.App
 		if id := window.ID; down {
 			s.apps <- func() { s.edit(id, arrived) }

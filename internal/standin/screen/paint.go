@@ -43,6 +43,9 @@ type painter struct {
 
 // paint returns the picture, and the part of it that has changed.
 func (p *painter) paint(state State) (*image.RGBA, image.Rectangle) {
+	if state.Locked {
+		state.Windows = nil
+	}
 	var changed image.Rectangle
 	if p.mode != state.Mode {
 		p.mode, p.wallpaper = state.Mode, Wallpaper(state.Mode, p.photo)

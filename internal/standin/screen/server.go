@@ -165,6 +165,13 @@ func (c *session) Sleep(asleep bool, _ *spec.None) error {
 	return nil
 }
 
+func (c *session) Lock(locked bool, _ *spec.None) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.state.Locked = locked
+	return nil
+}
+
 func (c *session) SetMode(change ModeChange, _ *spec.None) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// The accounts. Both machines number their one user as macOS does.
+// The accounts. Both machines number their first user as macOS does.
 const (
 	HostUser  = "builder"
 	HostHome  = "/Users/" + HostUser
@@ -16,6 +16,10 @@ const (
 	UID       = 501
 	GID       = 20 // staff
 	AdminGID  = 80
+
+	// OtherUser has a second account, and can only take over the console.
+	OtherUser = "visitor"
+	OtherUID  = 502
 
 	// KeychainPassword holds what `security -i` and shells treat specially.
 	KeychainPassword = `open "se\same" $HOME'7`
@@ -46,6 +50,7 @@ type Options struct {
 	SIP           bool   // System Integrity Protection is on
 	NoGrants      bool   // the image has no TCC grants for SSH
 	NoAutoLogin   bool   // the guest stays at the login window
+	SudoPassword  bool   // sudo asks for the user's password
 	Cliclick      bool   // the image has cliclick
 	Offline       bool   // `brew install` cannot download
 	Photo         bool   // the wallpaper compresses as badly as a photograph
@@ -96,7 +101,7 @@ type Machine struct {
 	VM      VM
 }
 
-// User returns the machine's one account.
+// User returns the account that logs in.
 func (m Machine) User() string {
 	if m.Guest {
 		return GuestUser
