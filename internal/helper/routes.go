@@ -18,11 +18,12 @@ type router struct {
 
 func (s *server) routes() http.Handler {
 	r := router{s, http.NewServeMux()}
-	handle(r, protocol.Hello, func(context.Context, api.None) (protocol.Lacks, error) {
-		_, _ = s.open() // for its Release; Prove reports a missing desktop
-		return s.system.Lacks, nil
-	})
+	handle(r, protocol.Hello, s.hello)
 	handle(r, protocol.Prove, s.prove)
+	reading(r, protocol.CheckSession, func(session loginSession, ctx context.Context) (none api.None, err error) {
+		return none, session.CheckSession(ctx)
+	}, unchanged)
+	reading(r, protocol.EnableAccessibility, loginSession.EnableAccessibility, unchanged)
 
 	input(r, protocol.Rest, func(Desktop, context.Context, api.None) error { return nil })
 	pointing(r, protocol.Move, Desktop.Move, func(to api.Point) api.Step { return api.Step{Move: &to} })
@@ -36,7 +37,7 @@ func (s *server) routes() http.Handler {
 	})
 
 	reading(r, protocol.ReadClipboard, desktop.Clipboard.ReadClipboard, func(text string) protocol.Text { return protocol.Text(text) })
-	reading(r, protocol.Size, desktop.Screen.Size, func(size api.Size) api.Size { return size })
+	reading(r, protocol.Size, desktop.Screen.Size, unchanged)
 	reading(r, protocol.Walk, Desktop.Walk, protocol.TreeOf)
 	reading(r, protocol.Windows, Desktop.Windows, protocol.TreeOf)
 	handle(r, protocol.Capture, func(ctx context.Context, region *api.Rect) (protocol.Frame, error) {
@@ -106,6 +107,8 @@ func reading[Ability, Value, Res any](r router, call protocol.Call[api.None, Res
 		return reply(value), err
 	})
 }
+
+func unchanged[Value any](value Value) Value { return value }
 
 func handle[Req, Res any](r router, call protocol.Call[Req, Res], answer func(context.Context, Req) (Res, error)) {
 	respond := func(request *http.Request) ([]byte, error) {

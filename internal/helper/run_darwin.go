@@ -6,6 +6,7 @@ import (
 	"runtime"
 
 	"tart-remote/internal/helper/mac"
+	"tart-remote/pkg/desktop/helper/protocol"
 )
 
 // This keeps the main goroutine on the main thread, which macOS demands for
@@ -16,7 +17,7 @@ func init() { runtime.LockOSThread() }
 // on the main goroutine.
 func Run(ctx context.Context, in io.Reader, out io.Writer) error {
 	thread := mac.NewThread()
-	open := func() (Desktop, error) { return mac.Open(thread, mac.Frameworks()) }
+	open := func(protocol.Options) (Desktop, error) { return mac.Open(thread, mac.Frameworks()) }
 	served := make(chan error, 1)
 	go func() {
 		defer thread.Stop()

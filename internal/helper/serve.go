@@ -29,11 +29,19 @@ type Desktop interface {
 	Ended() <-chan struct{}
 }
 
+// loginSession is a Desktop that also knows the user's login session.
+type loginSession interface {
+	CheckSession(ctx context.Context) error
+	EnableAccessibility(ctx context.Context) (changed bool, err error)
+	// RestoreKeymap undoes the changes that typing made to the keymap.
+	RestoreKeymap() error
+}
+
 // System is a kind of guest.
 type System struct {
 	Lacks protocol.Lacks
 	// Open is tried at each call until it works: the desktop may be starting.
-	Open func() (Desktop, error)
+	Open func(protocol.Options) (Desktop, error)
 }
 
 // releaseLimit keeps a frozen desktop from holding up the helper's exit.
@@ -45,6 +53,7 @@ type server struct {
 	input  chan struct{} // held by the one call that may press keys
 
 	mu      sync.Mutex
+	options protocol.Options
 	desktop Desktop
 }
 
@@ -87,7 +96,19 @@ func (s *server) releaseForGood() error {
 	if s.desktop == nil {
 		return nil
 	}
-	return s.desktop.Release()
+	err := s.desktop.Release()
+	if session, ok := s.desktop.(loginSession); ok && s.options.Attached && err == nil {
+		return session.RestoreKeymap()
+	}
+	return err
+}
+
+func (s *server) hello(_ context.Context, options protocol.Options) (protocol.Lacks, error) {
+	s.mu.Lock()
+	s.options = options
+	s.mu.Unlock()
+	_, _ = s.open() // for its Release; Prove reports a missing desktop
+	return s.system.Lacks, nil
 }
 
 // open returns the desktop, with nothing left down on it.
@@ -97,7 +118,7 @@ func (s *server) open() (Desktop, error) {
 	if s.desktop != nil {
 		return s.desktop, nil
 	}
-	opened, err := s.system.Open()
+	opened, err := s.system.Open(s.options)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,8 @@ var (
 	linuxSession string
 	//go:embed scripts/linux-desktop.sh
 	linuxDesktopScript string
+	//go:embed scripts/linux-screen-saver.sh
+	linuxScreenSaverScript string
 )
 
 // awaitLinuxDesktop waits for X and its window manager, if they are coming.
@@ -20,7 +22,7 @@ func (p *Provisioner) awaitLinuxDesktop(ctx context.Context) (present bool, err 
 	err = await(ctx, "the guest's desktop", fix, func(ctx context.Context) error {
 		output, err := p.Guest.Run(ctx, guest.Script{Text: linuxSession + linuxDesktopScript})
 		present = output.Text() != "none"
-		return said(output, err)
+		return scriptError(output, err)
 	})
 	return present, err
 }
@@ -29,14 +31,16 @@ func (p *Provisioner) linuxSteps(ctx context.Context) ([]step, error) {
 	if present, err := p.awaitLinuxDesktop(ctx); err != nil || !present {
 		return nil, err
 	}
+	return p.linuxDesktopSteps(), nil
+}
+
+func (p *Provisioner) linuxDesktopSteps() []step {
 	return []step{
-		{name: "no screen saver", comfort: true, run: func(ctx context.Context) error {
-			return p.run(ctx, linuxSession+"join_session; xset s off -dpms")
-		}},
+		{name: "no screen saver", optional: true, run: p.scriptStep(guest.Script{Text: linuxSession + linuxScreenSaverScript})},
 		{name: "capture", run: func(ctx context.Context) error {
 			_, err := p.capture(ctx) // a bare window manager's screen is all one colour
 			return err
 		}},
 		{name: "input", run: p.proveInput},
-	}, nil
+	}
 }

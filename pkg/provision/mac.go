@@ -33,25 +33,22 @@ func (m mac) bootSteps() []step {
 	return []step{
 		{name: "login", run: m.awaitLogin},
 		{name: "SSH permissions", run: m.grantSSH},
-		{name: "no screen capture alert", run: m.approveSSHCapture, comfort: true},
-		{name: "display size", run: m.pinDisplay, comfort: true},
+		{name: "no screen capture alert", run: m.approveSSHCapture, optional: true},
+		{name: "display size", run: m.setDisplaySize, optional: true},
 		{name: "capture", run: m.awaitPicture},
 	}
 }
 
 func (m mac) allSteps() []step {
-	script := func(text string, root bool) func(context.Context) error {
-		return func(ctx context.Context) error { return said(m.Guest.Run(ctx, guest.Script{Text: text, Root: root})) }
-	}
 	return []step{
 		{name: "login", run: m.awaitLogin},
 		{name: "SSH permissions", run: m.grantSSH},
-		{name: "automation permissions", run: m.grantSSHAutomation, comfort: true},
-		{name: "no screen capture alert", run: m.approveSSHCapture, comfort: true},
-		{name: "display size", run: m.pinDisplay},
-		{name: "no sleep", run: script(stayAwakeScript, true), comfort: true},
-		{name: "preferences", run: script(preferencesScript, false), comfort: true},
-		{name: "no reopened apps", run: script(noReopeningScript, false), comfort: true},
+		{name: "automation permissions", run: m.grantSSHAutomation, optional: true},
+		{name: "no screen capture alert", run: m.approveSSHCapture, optional: true},
+		{name: "display size", run: m.setDisplaySize},
+		{name: "no sleep", run: m.disableSleep, optional: true},
+		{name: "preferences", run: m.scriptStep(guest.Script{Text: preferencesScript}), optional: true},
+		{name: "no reopened apps", run: m.scriptStep(guest.Script{Text: noReopeningScript}), optional: true},
 		{name: "cliclick", run: m.installCliclick},
 		{name: "capture", run: m.awaitPicture},
 		{name: "input", run: m.proveInput},
@@ -69,27 +66,41 @@ done`
 func (m mac) awaitLogin(ctx context.Context) error {
 	fix := fmt.Sprintf("use an image that logs %s in by itself, such as %s", m.system.User, api.DefaultImage)
 	return await(ctx, "the desktop session", fix, func(ctx context.Context) error {
-		return said(m.Guest.Run(ctx, guest.Script{Text: loginScript, Args: []string{m.system.User}}))
+		return scriptError(m.Guest.Run(ctx, guest.Script{Text: loginScript, Args: []string{m.system.User}}))
 	})
 }
 
-func (m mac) approveSSHCapture(ctx context.Context) error { return stock.ApproveSSH(ctx, m.Guest) }
+func (m mac) approveSSHCapture(ctx context.Context) error {
+	changed, err := stock.ApproveSSH(ctx, m.Guest)
+	if changed {
+		m.reportChanges(ctx, "turned off the alert about screen capture over SSH (ScreenCaptureApprovals.plist in ~/Library/Group Containers/group.com.apple.replayd)")
+	}
+	return err
+}
+
+// disableSleep needs sudo only if there is something to change.
+func (m mac) disableSleep(ctx context.Context) error {
+	if m.run(ctx, stayAwakeScript, "check") == nil {
+		return nil
+	}
+	return m.scriptStep(guest.Script{Text: stayAwakeScript, Root: true})(ctx)
+}
 
 // resizeLimit is how long a display may take to show its new size.
 const resizeLimit = 20 * time.Second
 
-// pinDisplay undoes the guest's own choice: macOS 26 boots at 1024x768 whatever
+// setDisplaySize undoes the guest's own choice: macOS 26 boots at 1024x768 whatever
 // Tart was told.
-func (m mac) pinDisplay(ctx context.Context) error {
+func (m mac) setDisplaySize(ctx context.Context) error {
 	want := m.Settings.Display
-	pinned := func(ctx context.Context) error {
+	hasSize := func(ctx context.Context) error {
 		session, err := stock.Inspect(ctx, m.Guest)
 		if err == nil && session.Screen != want {
 			return fmt.Errorf("the display is %s", session.Screen)
 		}
 		return err
 	}
-	if want == (api.Size{}) || pinned(ctx) == nil {
+	if want == (api.Size{}) || hasSize(ctx) == nil {
 		return nil
 	}
 	if stock.Recording(ctx, m.Guest) {
@@ -102,20 +113,21 @@ func (m mac) pinDisplay(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, resizeLimit)
 	defer cancel()
-	return await(ctx, "the display to become "+want.String(), fix, pinned)
+	return await(ctx, "the display to become "+want.String(), fix, hasSize)
 }
 
 const (
 	cliclickScript = `
 command -v cliclick >/dev/null && exit
 command -v brew >/dev/null || { echo "the guest has no Homebrew" >&2; exit 1; }
-HOMEBREW_NO_AUTO_UPDATE=1 HOMEBREW_NO_INSTALL_CLEANUP=1 brew install cliclick && cliclick -V`
+HOMEBREW_NO_AUTO_UPDATE=1 HOMEBREW_NO_INSTALL_CLEANUP=1 brew install cliclick >/dev/null && cliclick -V >/dev/null &&
+	echo 'installed cliclick with Homebrew'`
 	installLimit = 10 * time.Minute
 )
 
 // installCliclick fails only if input cannot do without it.
 func (m mac) installCliclick(ctx context.Context) error {
-	err := said(m.Guest.Run(ctx, guest.Script{Text: cliclickScript, Timeout: installLimit}))
+	err := m.scriptStep(guest.Script{Text: cliclickScript, Timeout: installLimit})(ctx)
 	if err == nil || ctx.Err() != nil || errors.Is(err, guest.ErrLost) {
 		return err
 	}

@@ -41,7 +41,7 @@ func (p *Provisioner) Open(ctx context.Context, target string) error {
 	case strings.Contains(target, "/"):
 		script.Args = []string{"path", target}
 	}
-	if err := said(p.Guest.Run(ctx, script)); err != nil {
+	if err := scriptError(p.Guest.Run(ctx, script)); err != nil {
 		return api.Errorf(api.AsError(err).Kind, "cannot open %q: %w", target, err)
 	}
 	return nil

@@ -2,6 +2,8 @@ package provision
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,34 +14,43 @@ import (
 
 const appleEvents = "AppleEvents"
 
+// Lists under Privacy & Security in System Settings.
+const (
+	accessibilityList   = "Accessibility"
+	screenRecordingList = "Screen & System Audio Recording"
+	filesList           = "Files & Folders"
+)
+
 // service is something that macOS asks the user about.
 type service struct {
 	name string
 	tcc  string
 	db   database
+	// list has the service's switches in System Settings.
+	list string
 }
 
 func services() []service {
 	return []service{
-		{"accessibility", "Accessibility", systemDB},
-		{"automation", appleEvents, userDB},
-		{"bluetooth", "BluetoothAlways", userDB},
-		{"calendar", "Calendar", userDB},
-		{"camera", "Camera", userDB},
-		{"contacts", "AddressBook", userDB},
-		{"desktop-folder", "SystemPolicyDesktopFolder", userDB},
-		{"documents-folder", "SystemPolicyDocumentsFolder", userDB},
-		{"downloads-folder", "SystemPolicyDownloadsFolder", userDB},
-		{"full-disk", "SystemPolicyAllFiles", systemDB},
-		{"input-monitoring", "ListenEvent", systemDB},
-		{"microphone", "Microphone", userDB},
-		{"network-volumes", "SystemPolicyNetworkVolumes", userDB},
-		{"photos", "Photos", userDB},
-		{"post-event", "PostEvent", systemDB},
-		{"reminders", "Reminders", userDB},
-		{"removable-volumes", "SystemPolicyRemovableVolumes", userDB},
-		{"screen", "ScreenCapture", systemDB},
-		{"speech", "SpeechRecognition", userDB},
+		{"accessibility", "Accessibility", systemDB, accessibilityList},
+		{"automation", appleEvents, userDB, "Automation"},
+		{"bluetooth", "BluetoothAlways", userDB, "Bluetooth"},
+		{"calendar", "Calendar", userDB, "Calendars"},
+		{"camera", "Camera", userDB, "Camera"},
+		{"contacts", "AddressBook", userDB, "Contacts"},
+		{"desktop-folder", "SystemPolicyDesktopFolder", userDB, filesList},
+		{"documents-folder", "SystemPolicyDocumentsFolder", userDB, filesList},
+		{"downloads-folder", "SystemPolicyDownloadsFolder", userDB, filesList},
+		{"full-disk", "SystemPolicyAllFiles", systemDB, "Full Disk Access"},
+		{"input-monitoring", "ListenEvent", systemDB, "Input Monitoring"},
+		{"microphone", "Microphone", userDB, "Microphone"},
+		{"network-volumes", "SystemPolicyNetworkVolumes", userDB, filesList},
+		{"photos", "Photos", userDB, "Photos"},
+		{"post-event", "PostEvent", systemDB, accessibilityList},
+		{"reminders", "Reminders", userDB, "Reminders"},
+		{"removable-volumes", "SystemPolicyRemovableVolumes", userDB, filesList},
+		{"screen", "ScreenCapture", systemDB, screenRecordingList},
+		{"speech", "SpeechRecognition", userDB, "Speech Recognition"},
 	}
 }
 
@@ -111,13 +122,28 @@ func (p *Provisioner) SetPermission(ctx context.Context, change api.PermissionCh
 		return api.Errorf(api.Failed, "only macOS has these permissions, and the guest runs %s", system.OS)
 	}
 	m := mac{p, system}
-	if _, err := m.writeTCC(ctx, s.db, sql); err != nil || s.name != "screen" || change.Verdict != api.Grant {
+	_, err = m.writeTCC(ctx, s.db, sql)
+	if p.Attached && errors.Is(err, errSIP) {
+		return api.AsError(err).WithFix("%s", manualPermissionFix(s, change))
+	}
+	if err != nil || s.name != "screen" || change.Verdict != api.Grant {
 		return err
 	}
 	// Screen capture has a second prompt.
 	approve := func(ctx context.Context) error { return stock.ApproveApp(ctx, m.Guest, change.BundleID) }
 	return p.runSteps(ctx, []step{
-		{name: "no screen capture alert", run: approve, comfort: true},
-		{name: "capture", run: m.awaitPicture, comfort: true},
+		{name: "no screen capture alert", run: approve, optional: true},
+		{name: "capture", run: m.awaitPicture, optional: true},
 	}, func(step) {})
+}
+
+func manualPermissionFix(s service, change api.PermissionChange) string {
+	if change.Verdict == api.Reset {
+		return fmt.Sprintf("run `tart-remote exec -- tccutil reset %s %s`", s.tcc, change.BundleID)
+	}
+	position := "on"
+	if change.Verdict == api.Deny {
+		position = "off"
+	}
+	return fmt.Sprintf("at the Mac, answer the app's own prompt, or turn its switch %s in System Settings > Privacy & Security > %s", position, s.list)
 }

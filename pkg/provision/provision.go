@@ -24,10 +24,17 @@ type Desktop interface {
 	Reset()
 }
 
+// Helper is what provisioning needs of the helper on an attached Linux machine.
+type Helper interface {
+	CheckSession(ctx context.Context) error
+	EnableAccessibility(ctx context.Context) (changed bool, err error)
+}
+
 // Config names the guest to provision.
 type Config struct {
 	Guest    *guest.Conn
 	Desktop  Desktop
+	Helper   Helper
 	Settings api.Settings
 	// Attached marks someone's real machine, on which only Provision and
 	// SetPermission may write permissions or preferences.
@@ -53,22 +60,23 @@ func New(config Config) *Provisioner {
 type step struct {
 	name string
 	run  func(context.Context) error
-	// comfort makes a failure a warning.
-	comfort bool
+	// optional makes a failure a warning.
+	optional bool
 }
 
 // waitLimit bounds a wait whose caller has set no deadline.
 const waitLimit = 3 * time.Minute
 
 // Prepare returns once the desktop is usable, or at once if the guest has none.
-// If ctx's deadline passes first, the error names the check that is stuck.
+// If ctx's deadline passes first, the error names the check that is stuck. An
+// attached machine is only checked, once.
 func (p *Provisioner) Prepare(ctx context.Context) error {
 	system, err := p.Guest.System(ctx)
 	if err != nil {
 		return err
 	}
 	if p.Attached {
-		return nil
+		return p.checkAttached(ctx, system)
 	}
 	if system.OS != api.Darwin {
 		_, err := p.awaitLinuxDesktop(ctx)
@@ -91,6 +99,8 @@ func (p *Provisioner) Provision(ctx context.Context, req api.ProvisionRequest) e
 	var steps []step
 	switch {
 	case req.ScriptOnly:
+	case p.Attached:
+		steps = p.attachedSteps(system)
 	case system.OS == api.Darwin:
 		steps = mac{p, system}.allSteps()
 	default:
@@ -119,13 +129,46 @@ func (p *Provisioner) runSteps(ctx context.Context, steps []step, announce func(
 		err := s.run(ctx)
 		switch {
 		case err == nil:
-		case s.comfort && ctx.Err() == nil && !errors.Is(err, guest.ErrLost):
-			api.Warnf(ctx, "the step %q failed: %v", s.name, err)
+		case s.optional && ctx.Err() == nil && !errors.Is(err, guest.ErrLost):
+			warn(ctx, api.Errorf(api.Failed, "the step %q failed: %w", s.name, err))
 		default:
 			return api.Errorf(api.AsError(err).Kind, "the step %q failed: %w", s.name, err)
 		}
 	}
 	return nil
+}
+
+// warn reports an error that does not fail the command, with its fix.
+func warn(ctx context.Context, err *api.Error) {
+	if err.Fix == "" {
+		api.Warnf(ctx, "%v", err)
+	} else {
+		api.Warnf(ctx, "%v; %s", err, err.Fix)
+	}
+}
+
+// scriptStep runs a script that prints a line for each thing that it changes.
+func (p *Provisioner) scriptStep(script guest.Script) func(context.Context) error {
+	return func(ctx context.Context) error {
+		output, err := p.Guest.Run(ctx, script)
+		p.reportChanges(ctx, output.Text())
+		return p.explainSudo(output, scriptError(output, err))
+	}
+}
+
+// explainSudo gives a fix to the error of a root script that sudo did not run.
+func (p *Provisioner) explainSudo(output guest.Output, err error) error {
+	if err == nil || !p.Attached {
+		return err
+	}
+	const fix = "set TART_PASS to the user's password, run `tart-remote vm-up` again, and repeat this command"
+	switch {
+	case strings.Contains(output.Stderr, "incorrect password"):
+		return api.Errorf(api.Failed, "sudo on the machine refused the password in TART_PASS").WithFix(fix)
+	case strings.Contains(output.Stderr, "a password is required"):
+		return api.Errorf(api.Failed, "sudo on the machine needs a password, and none was given").WithFix(fix)
+	}
+	return err
 }
 
 // run runs a script whose output does not matter.
@@ -134,8 +177,8 @@ func (p *Provisioner) run(ctx context.Context, text string, args ...string) erro
 	return err
 }
 
-// said is the error of a script that explains its own failures.
-func said(output guest.Output, err error) error {
+// scriptError is the error of a script that explains its own failures.
+func scriptError(output guest.Output, err error) error {
 	if _, ended := errors.AsType[*guest.ExitError](err); ended && output.Stderr != "" {
 		return errors.New(strings.TrimSpace(output.Stderr))
 	}

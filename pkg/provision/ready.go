@@ -19,7 +19,7 @@ const (
 )
 
 // await repeats a check until it passes. On a timeout it gives the check's last
-// complaint, and fix unless that complaint has its own.
+// error, and fix unless that error has its own.
 func await(ctx context.Context, what, fix string, check func(context.Context) error) error {
 	if _, limited := ctx.Deadline(); !limited {
 		var cancel context.CancelFunc
@@ -27,14 +27,14 @@ func await(ctx context.Context, what, fix string, check func(context.Context) er
 		defer cancel()
 	}
 	notice := time.After(quietWait)
-	complaint := errors.New("the guest did not answer")
+	lastErr := errors.New("the guest did not answer")
 	for ctx.Err() == nil {
 		err := check(ctx)
-		if err == nil || hopeless(err) {
+		if err == nil || isPermanent(err) {
 			return err
 		}
 		if ctx.Err() == nil {
-			complaint = err
+			lastErr = err
 		}
 		select {
 		case <-notice:
@@ -46,20 +46,23 @@ func await(ctx context.Context, what, fix string, check func(context.Context) er
 	if !errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return context.Cause(ctx)
 	}
-	timeout := api.Errorf(api.TimedOut, "gave up waiting for %s: %w", what, complaint)
+	timeout := api.Errorf(api.TimedOut, "gave up waiting for %s: %w", what, lastErr)
 	if timeout.Fix != "" {
 		return timeout
 	}
 	return timeout.WithFix("%s", fix)
 }
 
-func hopeless(err error) bool {
+func isPermanent(err error) bool {
 	return api.NotRunning.Is(err) || api.Usage.Is(err) || errors.Is(err, guest.ErrPassword) || errors.Is(err, guest.ErrWrongGuest)
 }
 
 // awaitPicture waits until a capture shows a desktop.
 func (p *Provisioner) awaitPicture(ctx context.Context) error {
-	const fix = "look at `tart-remote screenshot`, or restart the guest with `tart-remote vm-down` and `tart-remote vm-up`"
+	fix := "look at `tart-remote screenshot`, or restart the guest with `tart-remote vm-down` and `tart-remote vm-up`"
+	if p.Attached {
+		fix = "look at `tart-remote screenshot`, and check that the machine has a display that is on"
+	}
 	return await(ctx, "a picture of the desktop", fix, func(ctx context.Context) error {
 		picture, err := p.capture(ctx)
 		if err != nil {
@@ -70,7 +73,7 @@ func (p *Provisioner) awaitPicture(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !p.drawn.Load() && flat(img) {
+		if !p.drawn.Load() && isOneColour(img) {
 			return errors.New("the screen is all one colour")
 		}
 		p.drawn.Store(true)
@@ -88,7 +91,7 @@ func (p *Provisioner) capture(ctx context.Context) (picture *api.Picture, err er
 	return picture, err
 }
 
-func flat(img image.Image) bool {
+func isOneColour(img image.Image) bool {
 	bounds := img.Bounds()
 	for y := bounds.Min.Y; y < bounds.Max.Y; y++ {
 		for x := bounds.Min.X; x < bounds.Max.X; x++ {

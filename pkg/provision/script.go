@@ -27,7 +27,7 @@ func cleanScript(script []byte) ([]byte, error) {
 			WithFix("`tart-remote push` large files, and let the script use them")
 	}
 	if bytes.IndexByte(script, 0) >= 0 {
-		return nil, api.Errorf(api.Usage, "the provisioning script holds NUL bytes").WithFix("save it as UTF-8 text")
+		return nil, api.Errorf(api.Usage, "the provisioning script contains NUL bytes").WithFix("save it as UTF-8 text")
 	}
 	return bytes.ReplaceAll(bytes.TrimPrefix(script, []byte("\uFEFF")), []byte("\r\n"), []byte("\n")), nil
 }
@@ -57,7 +57,7 @@ func (p *Provisioner) runScript(ctx context.Context, script []byte) error {
 	code, err := process.Wait(ctx)
 	if err == nil && code != 0 {
 		return api.Errorf(api.Failed, "your provisioning script ended with exit code %d", code).
-			WithFix("its output is above; mend it and run `tart-remote provision` again")
+			WithFix("its output is above; fix it and run `tart-remote provision` again")
 	}
 	return err
 }

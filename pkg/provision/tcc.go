@@ -74,43 +74,63 @@ SELECT %[2]s, %[3]d, %[4]d, 1, 0, 0 WHERE NOT EXISTS (SELECT 1 FROM access WHERE
 		keyColumns, e.key(), value, setBySystem)
 }
 
-// writeTCC runs statements as one transaction, and reports whether a row changed.
-func (m mac) writeTCC(ctx context.Context, db database, statements ...string) (changed bool, err error) {
-	args := []string{"BEGIN IMMEDIATE;" + strings.Join(statements, "") + "COMMIT; SELECT total_changes();"}
+// errSIP means that TCC's databases cannot be written.
+var errSIP = errors.New("System Integrity Protection is on in the guest, so its permissions cannot be set") //nolint:staticcheck // it starts with a name
+
+func (m mac) hasSIP(ctx context.Context) bool {
+	return m.run(ctx, `csrutil status | grep -q 'status: enabled'`) == nil
+}
+
+// writeTCC runs statements as one transaction, and returns what they print.
+func (m mac) writeTCC(ctx context.Context, db database, statements ...string) (string, error) {
+	args := []string{"BEGIN IMMEDIATE;" + strings.Join(statements, "") + "COMMIT;"}
 	if db == userDB {
 		args = append(args, strconv.Itoa(m.system.UID), m.system.Home)
 	}
 	output, err := m.Guest.Run(ctx, guest.Script{Text: tccScript, Args: args, Root: true})
 	if _, ended := errors.AsType[*guest.ExitError](err); !ended {
-		return output.Text() != "0", err
+		return output.Text(), err
 	}
-	if m.run(ctx, `csrutil status | grep -q 'status: enabled'`) == nil {
-		return false, api.Errorf(api.Failed, "System Integrity Protection is on in the guest, so its permissions cannot be set").
+	if m.hasSIP(ctx) {
+		return "", api.Errorf(api.Failed, "%w", errSIP).
 			WithFix("use an image that has it off: the -base and -xcode images do, such as %s, and the -vanilla ones do not", api.DefaultImage)
 	}
-	return false, api.Errorf(api.Failed, "cannot write the guest's TCC database: %w", said(output, err)).
-		WithFix("check that %s may use sudo in the guest", m.system.User)
+	return "", m.explainSudo(output, api.Errorf(api.Failed, "cannot write the guest's TCC database: %w", scriptError(output, err)).
+		WithFix("check that %s may use sudo in the guest", m.system.User))
 }
 
-// sshGrants allows each entry to both of sshd's names.
-func sshGrants(entries ...entry) (statements []string) {
-	for _, e := range entries {
-		for _, e.client = range []string{stock.SSHClient, sshSession} {
-			statements = append(statements, e.ensure(allowed))
+// grant is an entry without its client, and what it allows in plain words.
+type grant struct {
+	entry
+	allows string
+}
+
+// grantToSSH allows each entry to both of sshd's names, and reports whether a row changed.
+func (m mac) grantToSSH(ctx context.Context, db database, grants ...grant) (changed bool, err error) {
+	var statements []string
+	for _, g := range grants {
+		for _, g.client = range []string{stock.SSHClient, sshSession} {
+			change := fmt.Sprintf("allowed every SSH session to %s (kTCCService%s for %s)", g.allows, g.service, g.client)
+			statements = append(statements, g.ensure(allowed), "SELECT "+sqlText(change)+" WHERE changes() > 0;")
 		}
 	}
-	return statements
+	changes, err := m.writeTCC(ctx, db, statements...)
+	m.reportChanges(ctx, changes)
+	return changes != "", err
 }
 
 // grantSSH lets SSH sessions see and control the desktop.
 func (m mac) grantSSH(ctx context.Context) error {
-	changed, err := m.writeTCC(ctx, systemDB, sshGrants(entry{service: "ScreenCapture"}, entry{service: "Accessibility"}, entry{service: "PostEvent"})...)
+	changed, err := m.grantToSSH(ctx, systemDB,
+		grant{entry{service: "ScreenCapture"}, "record the screen"},
+		grant{entry{service: "Accessibility"}, "read and control apps"},
+		grant{entry{service: "PostEvent"}, "send keys and clicks"})
 	if err == nil && !changed {
 		return nil
 	}
 	m.Desktop.Reset()
 	// After a failure, someone may have given the grants in System Settings.
-	if session, unknown := stock.Inspect(ctx, m.Guest); unknown == nil && session.MayCapture && session.MayControl {
+	if missing, unknown := m.missingPermissions(ctx); unknown == nil && len(missing) == 0 {
 		return nil
 	}
 	if err != nil {
@@ -123,7 +143,8 @@ func (m mac) grantSSH(ctx context.Context) error {
 // grantSSHAutomation spares the AppleScript that people run with `guest` its
 // first prompts. tart-remote itself sends no Apple events.
 func (m mac) grantSSHAutomation(ctx context.Context) error {
-	_, err := m.writeTCC(ctx, userDB, sshGrants(
-		entry{service: appleEvents, target: "com.apple.systemevents"}, entry{service: appleEvents, target: "com.apple.finder"})...)
+	_, err := m.grantToSSH(ctx, userDB,
+		grant{entry{service: appleEvents, target: "com.apple.systemevents"}, "script System Events"},
+		grant{entry{service: appleEvents, target: "com.apple.finder"}, "script the Finder"})
 	return err
 }

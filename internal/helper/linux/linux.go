@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strconv"
 
 	"tart-remote/internal/helper/linux/atspi"
@@ -20,6 +21,7 @@ import (
 type Desktop struct {
 	*x11.Display
 	accessibility *atspi.Bus
+	login         *loginMonitor
 }
 
 // Lacks lists what X has no key for.
@@ -27,9 +29,9 @@ func Lacks() protocol.Lacks { return protocol.Lacks{Keys: []api.Key{api.Fn}} }
 
 // Open finds the desktop. An SSH session is not told where it is, so its own
 // DISPLAY is only the first guess, and the user's other processes give the rest.
-func Open() (*Desktop, error) {
-	own := parseSession(os.Environ())
-	others := sessionsOf(os.Getuid(), "/proc")
+func Open(options protocol.Options) (*Desktop, error) {
+	own := parseEnvironment(os.Environ())
+	others := environmentsOf(os.Getuid(), "/proc")
 	var failure error
 	for _, guess := range guesses(own, others) {
 		if guess.wayland {
@@ -37,21 +39,42 @@ func Open() (*Desktop, error) {
 		}
 		display, err := x11.Open(guess.display, guess.authority)
 		if err == nil {
-			return &Desktop{Display: display, accessibility: atspi.New(locator(guess.display, display))}, nil
+			locate := locator(guess.display, display)
+			login := &loginMonitor{display: guess.display, vt: display.VT(), sessionBuses: func() []string { return locate().Sessions }}
+			return &Desktop{Display: display, accessibility: atspi.New(locate, !options.Attached), login: login}, nil
 		}
 		if errors.Is(err, x11.ErrWayland) {
 			return nil, err
 		}
 		failure = err
 	}
+	if slices.ContainsFunc(others, func(s environment) bool { return s.wayland }) {
+		return nil, x11.ErrWayland
+	}
+	if err := consoleInUse("/proc"); err != nil {
+		return nil, err
+	}
 	return nil, api.Errorf(api.Failed, "the guest's user has no X desktop: %w", failure).
 		WithFix("log that user in to an X11 session, for example by automatic login")
+}
+
+// CheckSession says why input would not reach the user's apps.
+func (d *Desktop) CheckSession(ctx context.Context) error {
+	if err := d.login.check(ctx); err != nil {
+		return err
+	}
+	return d.CheckLocker()
+}
+
+// EnableAccessibility turns the user's preference on, and reports whether it was off.
+func (d *Desktop) EnableAccessibility(ctx context.Context) (changed bool, err error) {
+	return d.accessibility.Enable(ctx)
 }
 
 // locator looks for the buses anew each time, as they may start after X does.
 func locator(name string, display *x11.Display) func() atspi.Addresses {
 	return func() atspi.Addresses {
-		all := append([]session{parseSession(os.Environ())}, sessionsOf(os.Getuid(), "/proc")...)
+		all := append([]environment{parseEnvironment(os.Environ())}, environmentsOf(os.Getuid(), "/proc")...)
 		return atspi.Addresses{Accessibility: display.AccessibilityBus(), Sessions: buses(name, all)}
 	}
 }

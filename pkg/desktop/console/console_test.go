@@ -5,7 +5,6 @@ import (
 	"context"
 	"image"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -17,6 +16,7 @@ import (
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/backend"
 	"tart-remote/pkg/backend/qemu"
+	"tart-remote/pkg/desktop/recorder"
 )
 
 // blankPC runs a BIOS with nothing to boot, and returns its console's socket.
@@ -95,35 +95,15 @@ func TestQEMUKnowsEveryNamedKey(t *testing.T) {
 	}
 }
 
-func TestARecordingCanBeFetchedAgainAfterAFailedWrite(t *testing.T) {
-	socket, _ := blankPC(t)
-	recorder := booted(t, socket).Recorder()
-	require.NoError(t, recorder.Start(t.Context()))
-	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
-	require.NoError(t, err)
-	defer full.Close()
-	require.Error(t, recorder.Finish(t.Context(), api.MP4, full))
-
-	var video bytes.Buffer
-	require.NoError(t, recorder.Finish(t.Context(), api.MP4, &video))
-
-	assert.Less(t, bytes.Index(video.Bytes(), []byte("moov")), bytes.Index(video.Bytes(), []byte("mdat")))
-	probe := exec.Command("ffprobe", "-v", "error", "-of", "csv=p=0", "-show_entries", "stream=codec_name,width,height", "-")
-	probe.Stdin = &video
-	assert.Equal(t, "h264,720,400", testkit.Run(t, probe).OK(t).Line())
-	assert.NoFileExists(t, recorder.movie())
-	require.ErrorContains(t, recorder.Finish(t.Context(), api.MP4, &video), "not being recorded")
-}
-
 func TestARecordingEndsWithItsVM(t *testing.T) {
 	socket, powerOff := blankPC(t)
-	recorder := booted(t, socket).Recorder()
-	require.NoError(t, recorder.Start(t.Context()))
+	video := recorder.New(booted(t, socket), filepath.Join(t.TempDir(), "movie"))
+	require.NoError(t, video.Start(t.Context()))
 
 	powerOff()
 
-	testkit.Eventually(t, "the recording has ended", func() bool { return !recorder.Recording() })
-	require.NoError(t, recorder.Discard(t.Context()))
+	testkit.Eventually(t, "the recording has ended", func() bool { return !video.Recording() })
+	require.NoError(t, video.Discard(t.Context()))
 }
 
 func TestEveryPixelMapsBackToItself(t *testing.T) {

@@ -27,6 +27,9 @@ const (
 
 // Driver reaches a desktop through the helper.
 type Driver struct {
+	// Options must be set before the first call.
+	protocol.Options
+
 	conn  *guest.Conn
 	build func(context.Context, api.Platform) (string, error)
 	// turn is held while a helper starts or stops.
@@ -63,12 +66,34 @@ func (*Driver) Name() api.DriverName { return api.DriverHelper }
 // Prove implements desktop.Driver. It replaces a helper that has crashed, but a
 // failure to start stands for a while.
 func (d *Driver) Prove(ctx context.Context, ability api.Ability) error {
+	d.allowRestart()
+	return tell(ctx, d, protocol.Prove, ability, 0)
+}
+
+func (d *Driver) allowRestart() {
 	d.mu.Lock()
+	defer d.mu.Unlock()
 	if time.Now().After(d.retryAt) {
 		d.broken = nil
 	}
-	d.mu.Unlock()
-	return tell(ctx, d, protocol.Prove, ability, 0)
+}
+
+// CheckSession says why input would not reach the apps of a Linux guest's user.
+func (d *Driver) CheckSession(ctx context.Context) (err error) {
+	// A helper ends at a logout, and only the next one can name that cause.
+	for range 2 {
+		d.allowRestart()
+		if err = tell(ctx, d, protocol.CheckSession, api.None{}, 0); !errors.Is(err, desktop.ErrBroken) {
+			break
+		}
+	}
+	return err
+}
+
+// EnableAccessibility turns on the preference that Qt apps and browsers on Linux
+// need to offer a tree, and reports whether it was off.
+func (d *Driver) EnableAccessibility(ctx context.Context) (changed bool, err error) {
+	return ask(ctx, d, protocol.EnableAccessibility, api.None{}, 0)
 }
 
 // Refuse implements desktop.Limited. It gives desktop.ErrBroken for a helper
@@ -177,14 +202,14 @@ func (d *Driver) start(ctx context.Context) (*process, error) {
 		return nil, err
 	}
 	defer program.file.Close()
-	p, err := launch(ctx, d.conn, program.script(runScript))
+	p, err := launch(ctx, d.conn, program.script(runScript), d.Options)
 	if exit, ok := errors.AsType[*guest.ExitError](err); !ok || exit.Code != exitAbsent {
 		return p, err
 	}
 	if err := program.copyTo(ctx, d.conn); err != nil {
 		return nil, err
 	}
-	return launch(ctx, d.conn, program.script(runScript))
+	return launch(ctx, d.conn, program.script(runScript), d.Options)
 }
 
 // watch notices a helper that dies or hangs between calls.

@@ -41,7 +41,7 @@ type process struct {
 }
 
 // launch starts a helper and waits for its greeting.
-func launch(ctx context.Context, conn *guest.Conn, script guest.Script) (*process, error) {
+func launch(ctx context.Context, conn *guest.Conn, script guest.Script, options protocol.Options) (*process, error) {
 	p := &process{}
 	replies, stdout := io.Pipe()
 	var err error
@@ -62,7 +62,7 @@ func launch(ctx context.Context, conn *guest.Conn, script guest.Script) (*proces
 		p.http, err = transport.NewClientConn(ctx, "http", "helper:80")
 	}
 	if err == nil {
-		p.lacks, err = exchange(ctx, p, protocol.Hello, api.None{}, callLimit)
+		p.lacks, err = exchange(ctx, p, protocol.Hello, options, callLimit)
 	}
 	if err != nil {
 		err = p.diagnose(err)

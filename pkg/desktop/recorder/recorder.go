@@ -1,9 +1,11 @@
-package console
+// Package recorder makes a video of any desktop.Screen, with ffmpeg on the host.
+package recorder
 
 import (
 	"bytes"
 	"context"
 	"errors"
+	"image"
 	"io"
 	"os"
 	"sync/atomic"
@@ -11,35 +13,37 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop"
+	"tart-remote/pkg/desktop/picture"
 	"tart-remote/pkg/mp4"
 )
 
-// Recorder films the console with the host's ffmpeg. The video has the size
-// that the screen had at the start.
+// Recorder captures a screen ten times a second. The video has the size that the
+// screen had at the start.
 type Recorder struct {
-	driver  *Driver
-	current atomic.Pointer[take]
+	screen  desktop.Screen
+	movie   string
+	current atomic.Pointer[recording]
 }
 
 var _ desktop.Recorder = (*Recorder)(nil)
 
-// take is one recording. Its results are set once done is closed.
-type take struct {
+// recording is one recording. Its results are set once done is closed.
+type recording struct {
 	encoder *encoder
 	stop    context.CancelFunc
 	done    chan struct{}
 
 	length time.Duration
-	// cutShort is why the screen could no longer be read.
-	cutShort error
+	// captureErr is why the screen could no longer be read.
+	captureErr error
 	// failure is why there is no movie.
 	failure error
 }
 
-// Recorder makes the driver's recorder. Make one for each driver.
-func (d *Driver) Recorder() *Recorder { return &Recorder{driver: d} }
-
-func (r *Recorder) movie() string { return r.driver.socket + ".mp4" }
+// New makes a Recorder that keeps its unfinished video in the file movie.
+func New(screen desktop.Screen, movie string) *Recorder {
+	return &Recorder{screen: screen, movie: movie}
+}
 
 // Start drops an earlier recording that nobody fetched, and records until
 // Finish, Discard or api.MaxRecording.
@@ -47,67 +51,59 @@ func (r *Recorder) Start(ctx context.Context) error {
 	if err := r.Discard(ctx); err != nil {
 		return err
 	}
-	size, err := r.driver.Size(ctx)
+	// A driver that has crashed works again only after a proof.
+	if driver, ok := r.screen.(desktop.Driver); ok {
+		if err := driver.Prove(ctx, api.AbilityScreen); err != nil {
+			return err
+		}
+	}
+	first, err := r.screen.Capture(ctx, nil)
 	if err != nil {
 		return err
 	}
-	var first bytes.Buffer
-	if err := r.grab(ctx, &first); err != nil {
+	t := &recording{done: make(chan struct{})}
+	if t.encoder, err = startEncoder(r.movie, picture.SizeOf(first.Image)); err != nil {
 		return err
 	}
-	t := &take{done: make(chan struct{})}
-	if t.encoder, err = startEncoder(r.movie(), size); err != nil {
-		return err
-	}
-	if err := t.encoder.write(first.Bytes(), 0); err != nil {
+	if err := t.encoder.write(first.Image, 0); err != nil {
 		return errors.Join(t.encoder.finish(), err)
 	}
-	var rolling context.Context
-	rolling, t.stop = context.WithTimeout(context.Background(), api.MaxRecording)
+	var running context.Context
+	running, t.stop = context.WithTimeout(context.Background(), api.MaxRecording)
 	r.current.Store(t)
 	began := time.Now()
 	go func() {
 		defer close(t.done)
 		defer t.stop()
-		t.cutShort = r.roll(rolling, t, &first, began)
+		t.captureErr = r.encodeFrames(running, t, first.Image, began)
 		t.failure = t.encoder.finish()
 	}()
 	return nil
 }
 
-func (r *Recorder) grab(ctx context.Context, frame *bytes.Buffer) error {
-	dump, err := r.driver.dump(ctx)
-	if err != nil {
-		return err
-	}
-	defer dump.Close()
-	frame.Reset()
-	_, err = frame.ReadFrom(dump)
-	return err
-}
-
-// roll encodes each frame that differs from the one before, until ctx ends. The
+// encodeFrames encodes each frame that differs from the one before, until ctx ends. The
 // last is taken after that, so the video ends with what was last done.
-func (r *Recorder) roll(ctx context.Context, t *take, shown *bytes.Buffer, began time.Time) error {
+func (r *Recorder) encodeFrames(ctx context.Context, t *recording, shown *image.RGBA, began time.Time) error {
 	ticker := time.NewTicker(time.Second / framesPerSecond)
 	defer ticker.Stop()
-	next, shownAt := new(bytes.Buffer), int64(0)
+	var shownAt int64
 	for last := false; !last; {
 		select {
 		case <-ticker.C:
 		case <-ctx.Done():
 		}
 		t.length, last = time.Since(began), ctx.Err() != nil
-		if err := r.grab(context.WithoutCancel(ctx), next); err != nil {
+		next, err := r.screen.Capture(context.WithoutCancel(ctx), nil)
+		if err != nil {
 			return err
 		}
 		// ffmpeg repeats a frame to fill a gap, but takes a long one for a fault.
 		number := max(frameNumber(t.length), shownAt+1)
-		if last || number-shownAt >= framesPerSecond || !bytes.Equal(next.Bytes(), shown.Bytes()) {
-			if err := t.encoder.write(next.Bytes(), number); err != nil {
+		if last || number-shownAt >= framesPerSecond || !bytes.Equal(next.Image.Pix, shown.Pix) {
+			if err := t.encoder.write(next.Image, number); err != nil {
 				return err
 			}
-			shown, next, shownAt = next, shown, number
+			shown, shownAt = next.Image, number
 		}
 	}
 	return nil
@@ -139,10 +135,10 @@ func (r *Recorder) Finish(ctx context.Context, container api.Container, video io
 	if t.failure != nil {
 		return errors.Join(t.failure, r.Discard(ctx))
 	}
-	if t.cutShort != nil {
-		api.Warnf(ctx, "the recording ended after %s: %v", t.length.Round(time.Second), t.cutShort)
+	if t.captureErr != nil {
+		api.Warnf(ctx, "the recording ended after %s: %v", t.length.Round(time.Second), t.captureErr)
 	}
-	movie, err := os.Open(r.movie())
+	movie, err := os.Open(r.movie)
 	if err != nil {
 		return err
 	}
@@ -165,10 +161,10 @@ func (r *Recorder) Discard(ctx context.Context) error {
 			return err
 		}
 	}
-	return os.RemoveAll(r.movie())
+	return os.RemoveAll(r.movie)
 }
 
-func (t *take) end(ctx context.Context) error {
+func (t *recording) end(ctx context.Context) error {
 	t.stop()
 	select {
 	case <-t.done:

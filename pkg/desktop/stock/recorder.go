@@ -34,24 +34,25 @@ const (
 )
 
 type recorder struct {
-	conn  *guest.Conn
-	limit time.Duration
+	conn     *guest.Conn
+	attached bool
+	limit    time.Duration
 	// mu orders Start, Finish and Discard.
 	mu   sync.Mutex
 	take atomic.Pointer[take]
 }
 
-// NewRecorder records with screencapture. A recording ends when the connection
+// Recorder records with screencapture. A recording ends when the connection
 // to the guest does, and any recorder can fetch it afterwards.
-func NewRecorder(conn *guest.Conn) desktop.Recorder {
-	return &recorder{conn: conn, limit: api.MaxRecording}
+func (d *Driver) Recorder() desktop.Recorder {
+	return &recorder{conn: d.conn, attached: d.Attached, limit: api.MaxRecording}
 }
 
 func (r *recorder) Start(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	// A still wakes the display, keeps the alert away, and waits for replayd.
-	stills := New(r.conn)
+	// A still wakes the display, prevents the alert, and waits for replayd.
+	stills := &Driver{conn: r.conn, Attached: r.attached}
 	if err := stills.proveScreen(ctx); err != nil {
 		return err
 	}

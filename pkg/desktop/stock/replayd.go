@@ -37,6 +37,8 @@ const (
 	day           = 24 * time.Hour
 	// approvalLife leaves a guest weeks to run before its record is too old.
 	approvalLife = 7 * day
+	// alertAfter is the age of a record at which macOS shows the alert.
+	alertAfter = 30 * day
 )
 
 var (
@@ -45,10 +47,13 @@ var (
 	noBanner = regexp.MustCompile(`(?:^|kScreenCapturePrivacyHintDate = ")3024-`)
 )
 
-// ApproveSSH keeps the alert away from captures made over SSH.
-func ApproveSSH(ctx context.Context, conn *guest.Conn) error { return approve(ctx, conn, SSHClient) }
+// ApproveSSH turns the alert off for captures made over SSH, and reports whether
+// it had to write the record.
+func ApproveSSH(ctx context.Context, conn *guest.Conn) (changed bool, err error) {
+	return approve(ctx, conn, SSHClient)
+}
 
-// ApproveApp keeps the alert away from an app's own captures.
+// ApproveApp turns the alert off for an app's own captures.
 func ApproveApp(ctx context.Context, conn *guest.Conn, bundleID string) error {
 	names, err := ask[[]string](ctx, conn, osascript(appNamesJS, nil, bundleID))
 	if err != nil {
@@ -57,43 +62,53 @@ func ApproveApp(ctx context.Context, conn *guest.Conn, bundleID string) error {
 	if len(names) == 0 {
 		api.Warnf(ctx, "macOS knows no app %s yet, so its captures may still raise an alert; open it once, and grant this again", bundleID)
 	}
-	return approve(ctx, conn, append(names, bundleID)...)
+	_, err = approve(ctx, conn, append(names, bundleID)...)
+	return err
 }
 
-func approve(ctx context.Context, conn *guest.Conn, clients ...string) error {
+func approve(ctx context.Context, conn *guest.Conn, clients ...string) (changed bool, err error) {
 	system, err := conn.System(ctx)
-	if err != nil || strings.HasPrefix(system.Version, "14.") {
-		return err
+	if err != nil || !hasAlert(system.Version) {
+		return false, err
 	}
-	file := system.Home + approvalsFile
 	clients = slices.DeleteFunc(clients, func(client string) bool {
-		record, err := conn.Run(ctx, guest.Script{Text: `defaults read "$@"`, Args: []string{file, client}})
-		return err == nil && freshApproval(record.Text(), system.Version, time.Now())
+		return freshApproval(readApproval(ctx, conn, system.Home, client), system.Version, time.Now())
 	})
 	if len(clients) == 0 {
-		return nil
+		return false, nil
 	}
 	if Recording(ctx, conn) {
-		return errors.New("silencing the screen capture alert would end the recording that runs")
+		return false, errors.New("turning the screen capture alert off would end the running recording")
 	}
 	form := "dictionary"
 	if bareDates(system.Version) {
 		form = "date"
 	}
-	_, err = conn.Run(ctx, guest.Script{Text: approveCaptureScript, Args: append([]string{file, form}, clients...)})
-	return err
+	_, err = conn.Run(ctx, guest.Script{Text: approveCaptureScript, Args: append([]string{system.Home + approvalsFile, form}, clients...)})
+	return err == nil, err
 }
 
-// keepAlertAway comes before each capture, since not every one follows a vm-up:
+// readApproval is empty for a client that has no record.
+func readApproval(ctx context.Context, conn *guest.Conn, home, client string) string {
+	record, _ := conn.Run(ctx, guest.Script{Text: `defaults read "$@"`, Args: []string{home + approvalsFile, client}})
+	return record.Text()
+}
+
+// preventAlert runs before each capture, since not every one follows a vm-up:
 // a caller may look while the guest boots, or after it has idled for a month.
-func (d *Driver) keepAlertAway(ctx context.Context) error {
+func (d *Driver) preventAlert(ctx context.Context) (err error) {
 	d.approveMu.Lock()
 	defer d.approveMu.Unlock()
 	now := time.Now().Round(0) // by the wall clock, which goes on while the host sleeps
 	if now.Sub(d.approved) < day {
 		return nil
 	}
-	if err := ApproveSSH(ctx, d.conn); err != nil {
+	if d.Attached {
+		err = checkApproval(ctx, d.conn)
+	} else {
+		_, err = ApproveSSH(ctx, d.conn)
+	}
+	if err != nil {
 		if ctx.Err() != nil || errors.Is(err, guest.ErrLost) {
 			return err
 		}
@@ -103,14 +118,29 @@ func (d *Driver) keepAlertAway(ctx context.Context) error {
 	return nil
 }
 
+// checkApproval fails if the next capture would raise the alert. It writes nothing.
+func checkApproval(ctx context.Context, conn *guest.Conn) error {
+	system, err := conn.System(ctx)
+	if err != nil || !hasAlert(system.Version) || usedWithin(readApproval(ctx, conn, system.Home, SSHClient), alertAfter, time.Now()) {
+		return err
+	}
+	return errors.New("click Allow when it appears; `tart-remote provision` turns it off")
+}
+
 // freshApproval judges a client's record as `defaults read` prints it.
 func freshApproval(record, macOS string, now time.Time) bool {
+	return noBanner.MatchString(record) && strings.HasPrefix(record, "{") != bareDates(macOS) && usedWithin(record, approvalLife, now)
+}
+
+func usedWithin(record string, age time.Duration, now time.Time) bool {
 	found := lastUse.FindStringSubmatch(record)
-	if found == nil || !noBanner.MatchString(record) || strings.HasPrefix(record, "{") == bareDates(macOS) {
+	if found == nil {
 		return false
 	}
 	used, err := time.Parse(time.DateOnly, found[1])
-	return err == nil && now.Sub(used) < approvalLife
+	return err == nil && now.Sub(used) < age
 }
+
+func hasAlert(macOS string) bool { return !strings.HasPrefix(macOS, "14.") }
 
 func bareDates(macOS string) bool { return strings.HasPrefix(macOS+".", "15.0.") }

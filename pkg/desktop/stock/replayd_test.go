@@ -52,7 +52,7 @@ func TestNoCaptureRaisesAnAlertThoughNothingHasPreparedTheGuest(t *testing.T) {
 	assert.Empty(t, g.Alerts(), "when the banner has become due")
 
 	setApprovalDate(t, g, "kScreenCaptureApprovalLastUsed")
-	r := NewRecorder(conn)
+	r := New(conn).Recorder()
 	require.NoError(t, r.Start(t.Context()))
 	require.NoError(t, r.Discard(t.Context()))
 	assert.Empty(t, g.Alerts(), "at a recording after a month without a capture")

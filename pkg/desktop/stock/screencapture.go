@@ -54,7 +54,7 @@ var (
 
 // Capture takes the screen. A region is cut from the whole, by the measured scale.
 func (d *Driver) Capture(ctx context.Context, region *api.Rect) (desktop.Frame, error) {
-	if err := d.keepAlertAway(ctx); err != nil {
+	if err := d.preventAlert(ctx); err != nil {
 		return desktop.Frame{}, err
 	}
 	frame, err := d.captureOnceReplaydRuns(ctx, region)

@@ -16,6 +16,10 @@ import (
 
 // Driver is the stock tools' driver.
 type Driver struct {
+	// Attached marks someone's real Mac, whose settings the driver only reads.
+	// Set it before the first call.
+	Attached bool
+
 	conn *guest.Conn
 
 	// inputMu keeps a proof from releasing the keys of input that is under way.
@@ -28,7 +32,7 @@ type Driver struct {
 	measured time.Time
 
 	approveMu sync.Mutex
-	// approved is when replayd's record was last seen to.
+	// approved is when replayd's record was last checked.
 	approved time.Time
 }
 

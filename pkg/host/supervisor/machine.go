@@ -12,6 +12,7 @@ import (
 	"tart-remote/pkg/desktop/console"
 	"tart-remote/pkg/desktop/helper"
 	"tart-remote/pkg/desktop/ocr"
+	"tart-remote/pkg/desktop/recorder"
 	"tart-remote/pkg/desktop/stock"
 	"tart-remote/pkg/guest"
 	"tart-remote/pkg/host/store"
@@ -64,14 +65,14 @@ func desktopOf(ctx context.Context, config Config, conn *guest.Conn) desktop.Con
 	}
 	if config.Info.MacOS {
 		offer.Drivers = append(offer.Drivers, stock.New(conn))
-		offer.Reader, offer.Recorder = stock.NewReader(conn), stock.NewRecorder(conn)
+		offer.Reader, offer.Recorder = stock.NewReader(conn), stock.New(conn).Recorder()
 	}
 	if hypervisor, ok := config.Hypervisor.(backend.Console); ok {
 		driver := console.New(hypervisor.ConsoleSocket(config.Spec.Name))
 		driver.Recover(ctx)
 		// QEMU has the picture at hand, where a guest must copy and encrypt it.
 		offer.Drivers = append(append([]desktop.Driver{screenOnly{driver, driver}}, offer.Drivers...), driver)
-		offer.Recorder = driver.Recorder()
+		offer.Recorder = recorder.New(driver, hypervisor.ConsoleSocket(config.Spec.Name)+".mp4")
 	}
 	return offer
 }
@@ -144,7 +145,7 @@ func (m *machine) Open(ctx context.Context, target string) error {
 
 func (m *machine) StartIDE(ctx context.Context, launch api.IDELaunch) error {
 	defer m.trace.Omit(ctx, "start-ide "+launch.Project)
-	return ide.Start(ctx, m.guest, cache.New(m.spec.CacheDir), launch)
+	return ide.Start(ctx, m.guest, cache.New(m.spec.CacheDir), launch, false)
 }
 
 func (m *machine) StartTrace(ctx context.Context) error { return m.trace.StartTrace(ctx) }

@@ -13,8 +13,9 @@ import (
 
 const (
 	sharedCache = "/Volumes/My Shared Files/" + api.CacheShare
-	// copies is the folder, under the guest's home, of the apps that were copied in.
-	copies = "Applications/tart-remote"
+	// The folders, under the guest's home, of the apps that were copied in.
+	vmCopies       = "Applications/tart-remote"
+	attachedCopies = ".cache/tart-remote/ide"
 )
 
 const installedScript = `for app in /Applications/IntelliJ*.app; do
@@ -22,7 +23,7 @@ const installedScript = `for app in /Applications/IntelliJ*.app; do
 done`
 
 // findApp returns the path in the guest of the IDE to launch.
-func findApp(ctx context.Context, conn *guest.Conn, home string, ides *cache.Cache, ide api.IDE) (string, error) {
+func findApp(ctx context.Context, conn *guest.Conn, copies string, ides *cache.Cache, ide api.IDE) (string, error) {
 	_, cached, err := ides.Find(ide)
 	if err != nil {
 		return "", err
@@ -37,7 +38,7 @@ func findApp(ctx context.Context, conn *guest.Conn, home string, ides *cache.Cac
 		return "", err
 	}
 	// A copy comes first: it may be running, and only one instance of an IDE can.
-	copied := path.Join(home, copies, app.Build, path.Base(app.Relative))
+	copied := path.Join(copies, app.Build, path.Base(app.Relative))
 	for _, place := range []string{copied, path.Join(sharedCache, app.Relative)} {
 		if found, err := exists(ctx, conn, path.Join(place, "Contents/Info.plist")); found || err != nil {
 			return place, err

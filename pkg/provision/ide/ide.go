@@ -14,8 +14,9 @@ import (
 )
 
 // Start launches an IDE from the cache, which it fills if need be, and returns
-// once the IDE shows a window. It is safe to repeat.
-func Start(ctx context.Context, conn *guest.Conn, ides *cache.Cache, launch api.IDELaunch) error {
+// once the IDE shows a window. It is safe to repeat. On an attached machine it
+// leaves the IDE's options as they are.
+func Start(ctx context.Context, conn *guest.Conn, ides *cache.Cache, launch api.IDELaunch, attached bool) error {
 	system, err := conn.System(ctx)
 	if err != nil {
 		return err
@@ -28,14 +29,18 @@ func Start(ctx context.Context, conn *guest.Conn, ides *cache.Cache, launch api.
 	if err != nil {
 		return err
 	}
-	app, err := findApp(ctx, conn, system.Home, ides, launch.IDE)
+	copies := path.Join(system.Home, vmCopies)
+	if attached {
+		copies = path.Join(system.Home, attachedCopies)
+	}
+	app, err := findApp(ctx, conn, copies, ides, launch.IDE)
 	if err != nil {
 		return err
 	}
-	if err := configure(ctx, conn, system.Home, app, launch.AcceptEULA); err != nil {
+	if err := configure(ctx, conn, system.Home, app, launch.AcceptEULA, attached); err != nil {
 		return err
 	}
-	return launcher{conn: conn, app: app, project: project}.bringUp(ctx, cmp.Or(launch.Timeout, api.DefaultIDETimeout))
+	return launcher{conn: conn, app: app, project: project}.launchWithRetry(ctx, cmp.Or(launch.Timeout, api.DefaultIDETimeout))
 }
 
 // findProject makes a project's path absolute, so that it cannot pass for a flag.

@@ -42,8 +42,8 @@ type launcher struct {
 	app, project string
 }
 
-// bringUp launches the app, and once more if that hangs, as a first launch can.
-func (l launcher) bringUp(ctx context.Context, limit time.Duration) error {
+// launchWithRetry launches the app, and once more if that hangs, as a first launch can.
+func (l launcher) launchWithRetry(ctx context.Context, limit time.Duration) error {
 	before, err := l.processes(ctx)
 	if err != nil {
 		return err
@@ -139,7 +139,7 @@ func (l launcher) hasWindow(ctx context.Context, pids []string) (bool, error) {
 // kill waits for the processes to end, or `open` would address the dying one.
 func (l launcher) kill(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute,
-		api.Errorf(api.TimedOut, "%s hangs and cannot be killed", path.Base(l.app)).WithFix("restart the VM with `tart-remote vm-down` and `tart-remote vm-up`"))
+		api.Errorf(api.TimedOut, "%s hangs and cannot be killed", path.Base(l.app)).WithFix("see what state it is in with `tart-remote guest ps -A`, and run start-ide again once it has gone"))
 	defer cancel()
 	return wait.Poll(ctx, pollEvery, func() (bool, error) {
 		pids, err := l.processes(ctx)

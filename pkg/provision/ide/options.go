@@ -32,7 +32,7 @@ func quietOptions() []string {
 
 // configure adds options to the user's own vmoptions file. Editing the one in
 // the bundle would break the app's signature.
-func configure(ctx context.Context, conn *guest.Conn, home, app string, eula bool) error {
+func configure(ctx context.Context, conn *guest.Conn, home, app string, eula, readOnly bool) error {
 	described, err := read(ctx, conn, path.Join(app, cache.ProductInfoPath))
 	if err != nil {
 		return err
@@ -54,9 +54,23 @@ func configure(ctx context.Context, conn *guest.Conn, home, app string, eula boo
 	if more == "" {
 		return nil
 	}
+	if readOnly {
+		return reportMissing(ctx, file, more)
+	}
 	if _, err := conn.Run(ctx, guest.Script{Text: `mkdir -p "${1%/*}" && printf %s "$2" >>"$1"`, Args: []string{file, more}}); err != nil {
 		return fmt.Errorf("adding to the IDE's options: %w", err)
 	}
+	return nil
+}
+
+// reportMissing tells the user of the options that were not written.
+func reportMissing(ctx context.Context, file, options string) error {
+	if strings.Contains(options, acceptEULA) {
+		return api.Errorf(api.Failed, "--accept-eula would change the IDE's options, which start-ide does not do on an attached machine").
+			WithFix("leave it out and accept the agreement in the IDE, or add the line %s to %s yourself", acceptEULA, file)
+	}
+	api.Warnf(ctx, "the IDE's options are left as they are on an attached machine, so its first window may be the splash screen or a dialog; to skip those, add these lines to %s: %s",
+		file, strings.Join(strings.Fields(options), " "))
 	return nil
 }
 

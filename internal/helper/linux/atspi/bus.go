@@ -23,13 +23,19 @@ type Addresses struct {
 // Bus connects on first use, and again if the bus has restarted.
 type Bus struct {
 	locate func() Addresses
+	// autoEnable turns accessibility on at each connection.
+	autoEnable bool
 
 	mu   sync.Mutex
 	conn *dbus.Conn
 }
 
-// New makes a Bus.
-func New(locate func() Addresses) *Bus { return &Bus{locate: locate} }
+// New makes a Bus. Without autoEnable only Enable writes the user's preference.
+func New(locate func() Addresses, autoEnable bool) *Bus {
+	return &Bus{locate: locate, autoEnable: autoEnable}
+}
+
+var errNoSessionBus = errors.New("the desktop has no session bus")
 
 const connectLimit = 20 * time.Second
 
@@ -62,11 +68,15 @@ func (b *Bus) connect(ctx context.Context) (*dbus.Conn, error) {
 		return b.conn, nil
 	}
 	addresses := b.locate()
-	candidates, err := []string{addresses.Accessibility}, errors.New("the desktop has no session bus")
+	candidates, err := []string{addresses.Accessibility}, errNoSessionBus
 	for _, session := range addresses.Sessions {
 		var address string
-		if address, err = enable(ctx, session); err == nil {
-			candidates = append(candidates, address)
+		if address, err = launch(ctx, session); err != nil {
+			continue
+		}
+		candidates = append(candidates, address)
+		if b.autoEnable {
+			_, _ = enable(ctx, session) // GTK offers a tree regardless
 		}
 	}
 	for _, address := range candidates {
@@ -80,20 +90,44 @@ func (b *Bus) connect(ctx context.Context) (*dbus.Conn, error) {
 	return b.conn, err
 }
 
-// enable starts a session's accessibility bus, and returns its address.
-func enable(ctx context.Context, session string) (address string, err error) {
+// launch starts a session's accessibility bus, and returns its address.
+func launch(ctx context.Context, session string) (address string, err error) {
 	conn, err := dbus.Connect(session, dbus.WithContext(ctx))
 	if err != nil {
 		return "", err
 	}
 	defer conn.Close()
-	launcher := conn.Object("org.a11y.Bus", "/org/a11y/bus")
-	if err := launcher.CallWithContext(ctx, "org.a11y.Bus.GetAddress", 0).Store(&address); err != nil {
-		return "", err
+	err = launcher(conn).CallWithContext(ctx, "org.a11y.Bus.GetAddress", 0).Store(&address)
+	return address, err
+}
+
+func launcher(conn *dbus.Conn) dbus.BusObject { return conn.Object("org.a11y.Bus", "/org/a11y/bus") }
+
+// Enable makes Qt apps and browsers offer a tree, and reports whether that was off.
+// The launcher saves it as toolkit-accessibility in the user's GSettings.
+func (b *Bus) Enable(ctx context.Context) (changed bool, err error) {
+	err = errNoSessionBus
+	for _, session := range b.locate().Sessions {
+		if changed, err = enable(ctx, session); err == nil {
+			break
+		}
 	}
-	// Qt and the browsers offer a tree only once this is set. GTK does regardless.
-	_ = launcher.SetProperty("org.a11y.Status.IsEnabled", dbus.MakeVariant(true))
-	return address, nil
+	return changed, err
+}
+
+func enable(ctx context.Context, session string) (changed bool, err error) {
+	const property = "org.a11y.Status.IsEnabled"
+	conn, err := dbus.Connect(session, dbus.WithContext(ctx))
+	if err != nil {
+		return false, err
+	}
+	defer conn.Close()
+	var enabled bool
+	if err := launcher(conn).StoreProperty(property, &enabled); err != nil || enabled {
+		return false, err
+	}
+	err = launcher(conn).SetProperty(property, dbus.MakeVariant(true))
+	return err == nil, err
 }
 
 // reference names an element: its app on the bus, and its path there.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/jezek/xgb/xproto"
 
@@ -68,6 +69,29 @@ func (d *Display) borrow(ctx context.Context, l *layout, symbols []xproto.Keysym
 			WithFix("use `tart-remote type --paste`")
 	}
 	return l, err
+}
+
+// RestoreKeymap empties the borrowed keys, and removes the ledger.
+func (d *Display) RestoreKeymap() error {
+	const readTime = time.Second
+	l, err := d.readLayout()
+	if err != nil {
+		return err
+	}
+	if len(l.borrowed) > 0 {
+		ctx, cancel := context.WithTimeout(context.Background(), readTime)
+		defer cancel()
+		_ = d.allKeysRead(ctx) // an app that hangs must not keep the keymap changed
+		empty := map[xproto.Keycode]key{}
+		for _, code := range l.borrowed {
+			empty[code] = key{}
+		}
+		if err := d.setKeys(l.keyMap, empty); err != nil {
+			return err
+		}
+	}
+	xproto.DeleteProperty(d.conn, d.root, d.atom(ledgerProperty))
+	return d.sync()
 }
 
 // deal shares the lacking symbols out among so many keys of so many levels. One

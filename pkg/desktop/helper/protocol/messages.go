@@ -15,6 +15,13 @@ import (
 	"tart-remote/pkg/desktop"
 )
 
+// Options come with the first call.
+type Options struct {
+	// Attached marks someone's real machine. The helper then writes no
+	// preference unasked, and restores the keymap when it ends.
+	Attached bool
+}
+
 // Lacks is what the helper cannot do on its guest's system.
 type Lacks struct {
 	Keys  []api.Key

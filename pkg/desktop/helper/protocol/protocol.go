@@ -39,10 +39,14 @@ const Ready = "\n"
 
 // The calls.
 var (
-	Hello = Call[api.None, Lacks]{Path: "/hello", MaxReply: MaxShort}
+	Hello = Call[Options, Lacks]{Path: "/hello", MaxReply: MaxShort}
 	// Rest returns once all earlier input has ended and let go of its keys.
 	Rest  = input[api.None]("/rest")
 	Prove = Call[api.Ability, api.None]{Path: "/prove", MaxReply: MaxShort}
+	// CheckSession fails if input would not reach the user's apps.
+	CheckSession = Call[api.None, api.None]{Path: "/check-session", MaxReply: MaxShort}
+	// EnableAccessibility reports whether it changed the user's setting.
+	EnableAccessibility = Call[api.None, bool]{Path: "/enable-accessibility", MaxReply: MaxShort}
 
 	Size    = Call[api.None, api.Size]{Path: "/size", MaxReply: MaxShort}
 	Capture = Call[*api.Rect, Frame]{Path: "/capture", MaxReply: 4*MaxPixels + MaxShort}

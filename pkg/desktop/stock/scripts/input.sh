@@ -69,5 +69,5 @@ for step in "$@"; do
 done
 [ -z "$watcher" ] || kill "$watcher" 2>/dev/null
 [ "$code" = 0 ] || clean_up
-: >"$busy"
+rm -f "$busy"
 exit "$code"
