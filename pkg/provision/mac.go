@@ -72,10 +72,14 @@ func (m mac) awaitLogin(ctx context.Context) error {
 
 func (m mac) approveSSHCapture(ctx context.Context) error {
 	changed, err := stock.ApproveSSH(ctx, m.Guest)
-	if changed {
-		m.reportChanges(ctx, "turned off the alert about screen capture over SSH (ScreenCaptureApprovals.plist in ~/Library/Group Containers/group.com.apple.replayd)")
-	}
+	m.reportApproval(ctx, changed, "over SSH")
 	return err
+}
+
+func (m mac) reportApproval(ctx context.Context, changed bool, whose string) {
+	if changed {
+		m.reportChanges(ctx, "turned off the alert about screen capture "+whose+" (ScreenCaptureApprovals.plist in ~/Library/Group Containers/group.com.apple.replayd)")
+	}
 }
 
 // disableSleep needs sudo only if there is something to change.

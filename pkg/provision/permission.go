@@ -130,7 +130,11 @@ func (p *Provisioner) SetPermission(ctx context.Context, change api.PermissionCh
 		return err
 	}
 	// Screen capture has a second prompt.
-	approve := func(ctx context.Context) error { return stock.ApproveApp(ctx, m.Guest, change.BundleID) }
+	approve := func(ctx context.Context) error {
+		changed, err := stock.ApproveApp(ctx, m.Guest, change.BundleID)
+		m.reportApproval(ctx, changed, "by "+change.BundleID)
+		return err
+	}
 	return p.runSteps(ctx, []step{
 		{name: "no screen capture alert", run: approve, optional: true},
 		{name: "capture", run: m.awaitPicture, optional: true},

@@ -167,6 +167,8 @@ func (p *Provisioner) explainSudo(output guest.Output, err error) error {
 		return api.Errorf(api.Failed, "sudo on the machine refused the password in TART_PASS").WithFix(fix)
 	case strings.Contains(output.Stderr, "a password is required"):
 		return api.Errorf(api.Failed, "sudo on the machine needs a password, and none was given").WithFix(fix)
+	case strings.Contains(output.Stderr, "is not in the sudoers file"), strings.Contains(output.Stderr, "is not allowed to"):
+		return api.Errorf(api.Failed, "the machine's user may not use sudo").WithFix("make that user an administrator, and repeat this command")
 	}
 	return err
 }

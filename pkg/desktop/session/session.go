@@ -1,4 +1,4 @@
-// Package session words the reasons why a user's desktop cannot take input, the
+// Package session reports why an attached machine's desktop cannot take input, the
 // same way for every system.
 package session
 

@@ -53,17 +53,16 @@ func ApproveSSH(ctx context.Context, conn *guest.Conn) (changed bool, err error)
 	return approve(ctx, conn, SSHClient)
 }
 
-// ApproveApp turns the alert off for an app's own captures.
-func ApproveApp(ctx context.Context, conn *guest.Conn, bundleID string) error {
+// ApproveApp is ApproveSSH for an app's own captures.
+func ApproveApp(ctx context.Context, conn *guest.Conn, bundleID string) (changed bool, err error) {
 	names, err := ask[[]string](ctx, conn, osascript(appNamesJS, nil, bundleID))
 	if err != nil {
-		return fmt.Errorf("cannot look for %s: %w", bundleID, err)
+		return false, fmt.Errorf("cannot look for %s: %w", bundleID, err)
 	}
 	if len(names) == 0 {
 		api.Warnf(ctx, "macOS knows no app %s yet, so its captures may still raise an alert; open it once, and grant this again", bundleID)
 	}
-	_, err = approve(ctx, conn, append(names, bundleID)...)
-	return err
+	return approve(ctx, conn, append(names, bundleID)...)
 }
 
 func approve(ctx context.Context, conn *guest.Conn, clients ...string) (changed bool, err error) {

@@ -23,22 +23,30 @@ const installedScript = `for app in /Applications/IntelliJ*.app; do
 done`
 
 // findApp returns the path in the guest of the IDE to launch.
-func findApp(ctx context.Context, conn *guest.Conn, copies string, ides *cache.Cache, ide api.IDE) (string, error) {
+func findApp(ctx context.Context, conn *guest.Conn, home string, ides *cache.Cache, ide api.IDE, attached bool) (string, error) {
 	_, cached, err := ides.Find(ide)
 	if err != nil {
 		return "", err
 	}
-	if anyWillDo := (ide == api.IDE{Releases: ide.Releases}); anyWillDo && !cached {
+	// An attached machine has no shared folder, so a cached IDE would cost it a large copy.
+	if anyWillDo := (ide == api.IDE{Releases: ide.Releases}); anyWillDo && (attached || !cached) {
 		if installed, err := conn.Run(ctx, guest.Script{Text: installedScript}); err != nil || installed.Text() != "" {
 			return installed.Text(), err
 		}
 	}
 	app, err := ides.Get(ctx, ide)
-	if err != nil {
+	if err != nil && attached {
+		return "", api.Errorf(api.AsError(err).Kind, "cannot get an IDE to copy to the machine: %w", err).
+			WithFix("install IntelliJ IDEA in the machine's /Applications, and run start-ide without naming a version")
+	} else if err != nil {
 		return "", err
 	}
+	copies := vmCopies
+	if attached {
+		copies = attachedCopies
+	}
 	// A copy comes first: it may be running, and only one instance of an IDE can.
-	copied := path.Join(copies, app.Build, path.Base(app.Relative))
+	copied := path.Join(home, copies, app.Build, path.Base(app.Relative))
 	for _, place := range []string{copied, path.Join(sharedCache, app.Relative)} {
 		if found, err := exists(ctx, conn, path.Join(place, "Contents/Info.plist")); found || err != nil {
 			return place, err

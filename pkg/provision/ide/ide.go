@@ -29,11 +29,7 @@ func Start(ctx context.Context, conn *guest.Conn, ides *cache.Cache, launch api.
 	if err != nil {
 		return err
 	}
-	copies := path.Join(system.Home, vmCopies)
-	if attached {
-		copies = path.Join(system.Home, attachedCopies)
-	}
-	app, err := findApp(ctx, conn, copies, ides, launch.IDE)
+	app, err := findApp(ctx, conn, system.Home, ides, launch.IDE, attached)
 	if err != nil {
 		return err
 	}

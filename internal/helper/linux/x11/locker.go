@@ -33,7 +33,37 @@ func (d *Display) CheckLocker() error {
 			return session.Locked(program + " is running")
 		}
 	}
+	if err == nil && d.screenCovered() {
+		return session.Locked("a window covers it and has grabbed the keyboard")
+	}
 	return err
+}
+
+// screenCovered looks for what other lockers show: on top of all, a window as large
+// as the screen that the window manager does not manage.
+func (d *Display) screenCovered() bool {
+	for _, window := range slices.Backward(d.children(d.root)) {
+		attributes, err := xproto.GetWindowAttributes(d.conn, window).Reply()
+		if err != nil || attributes.MapState != xproto.MapStateViewable || attributes.Class == xproto.WindowClassInputOnly {
+			continue
+		}
+		size, errWindow := xproto.GetGeometry(d.conn, xproto.Drawable(window)).Reply()
+		screen, errScreen := xproto.GetGeometry(d.conn, xproto.Drawable(d.root)).Reply()
+		// Some window managers' own frames are override-redirect too.
+		isManaged := func(child xproto.Window) bool { return len(d.property(child, "WM_STATE")) > 0 }
+		return errWindow == nil && errScreen == nil && size.Width >= screen.Width && size.Height >= screen.Height &&
+			attributes.OverrideRedirect && !slices.ContainsFunc(d.children(window), isManaged)
+	}
+	return false
+}
+
+// children is empty for a window that has closed.
+func (d *Display) children(window xproto.Window) []xproto.Window {
+	family, err := xproto.QueryTree(d.conn, window).Reply()
+	if err != nil {
+		return nil
+	}
+	return family.Children
 }
 
 // keyboardGrabbed asks for a grab on an unmapped window, which never succeeds and so
@@ -60,12 +90,8 @@ func (d *Display) clientPrograms() ([]string, error) {
 			programs = append(programs, strings.TrimSpace(string(name)))
 		}
 	}
-	family, err := xproto.QueryTree(d.conn, d.root).Reply()
-	if err != nil {
-		return nil, lost(err)
-	}
 	var classes []xproto.GetPropertyCookie
-	for _, window := range family.Children {
+	for _, window := range d.children(d.root) {
 		classes = append(classes, xproto.GetProperty(d.conn, false, window, xproto.AtomWmClass, xproto.AtomString, 0, 16))
 	}
 	for _, cookie := range classes {
