@@ -20,26 +20,26 @@ func (s *server) routes() http.Handler {
 	r := router{s, http.NewServeMux()}
 	handle(r, protocol.Hello, s.hello)
 	handle(r, protocol.Prove, s.prove)
-	reading(r, protocol.CheckSession, func(session loginSession, ctx context.Context) (none api.None, err error) {
+	handleRead(r, protocol.CheckSession, func(session loginSession, ctx context.Context) (none api.None, err error) {
 		return none, session.CheckSession(ctx)
 	}, unchanged)
-	reading(r, protocol.EnableAccessibility, loginSession.EnableAccessibility, unchanged)
+	handleRead(r, protocol.EnableAccessibility, loginSession.EnableAccessibility, unchanged)
 
-	input(r, protocol.Rest, func(Desktop, context.Context, api.None) error { return nil })
-	pointing(r, protocol.Move, Desktop.Move, func(to api.Point) api.Step { return api.Step{Move: &to} })
-	pointing(r, protocol.Click, Desktop.Click, func(click api.Click) api.Step { return api.Step{Click: &click} })
-	pointing(r, protocol.Drag, Desktop.Drag, func(drag api.Drag) api.Step { return api.Step{Drag: &drag} })
-	pointing(r, protocol.Scroll, Desktop.Scroll, func(scroll api.Scroll) api.Step { return api.Step{Scroll: &scroll} })
-	input(r, protocol.Type, Desktop.Type)
-	input(r, protocol.Press, Desktop.Press)
-	input(r, protocol.WriteClipboard, func(c desktop.Clipboard, ctx context.Context, text protocol.Text) error {
+	handleInput(r, protocol.WaitForInput, func(Desktop, context.Context, api.None) error { return nil })
+	handlePointer(r, protocol.Move, Desktop.Move, func(to api.Point) api.Step { return api.Step{Move: &to} })
+	handlePointer(r, protocol.Click, Desktop.Click, func(click api.Click) api.Step { return api.Step{Click: &click} })
+	handlePointer(r, protocol.Drag, Desktop.Drag, func(drag api.Drag) api.Step { return api.Step{Drag: &drag} })
+	handlePointer(r, protocol.Scroll, Desktop.Scroll, func(scroll api.Scroll) api.Step { return api.Step{Scroll: &scroll} })
+	handleInput(r, protocol.Type, Desktop.Type)
+	handleInput(r, protocol.Press, Desktop.Press)
+	handleInput(r, protocol.WriteClipboard, func(c desktop.Clipboard, ctx context.Context, text protocol.Text) error {
 		return c.WriteClipboard(ctx, string(text))
 	})
 
-	reading(r, protocol.ReadClipboard, desktop.Clipboard.ReadClipboard, func(text string) protocol.Text { return protocol.Text(text) })
-	reading(r, protocol.Size, desktop.Screen.Size, unchanged)
-	reading(r, protocol.Walk, Desktop.Walk, protocol.TreeOf)
-	reading(r, protocol.Windows, Desktop.Windows, protocol.TreeOf)
+	handleRead(r, protocol.ReadClipboard, desktop.Clipboard.ReadClipboard, func(text string) protocol.Text { return protocol.Text(text) })
+	handleRead(r, protocol.Size, desktop.Screen.Size, unchanged)
+	handleRead(r, protocol.Walk, Desktop.Walk, protocol.TreeOf)
+	handleRead(r, protocol.Windows, Desktop.Windows, protocol.TreeOf)
 	handle(r, protocol.Capture, func(ctx context.Context, region *api.Rect) (protocol.Frame, error) {
 		screen, _, err := openAs[desktop.Screen](s)
 		if err != nil {
@@ -57,7 +57,7 @@ func (s *server) prove(ctx context.Context, ability api.Ability) (none api.None,
 		return none, err
 	}
 	if ability == api.AbilityPointer || ability == api.AbilityKeys {
-		return none, s.alone(ctx, d, func() error { return d.Prove(ctx, ability) })
+		return none, s.withInputLock(ctx, d, func() error { return d.Prove(ctx, ability) })
 	}
 	return none, d.Prove(ctx, ability)
 }
@@ -74,19 +74,19 @@ func openAs[Ability any](s *server) (ability Ability, d Desktop, err error) {
 	return ability, d, err
 }
 
-func input[Ability, Req any](r router, call protocol.Call[Req, api.None], method func(Ability, context.Context, Req) error) {
+func handleInput[Ability, Req any](r router, call protocol.Call[Req, api.None], method func(Ability, context.Context, Req) error) {
 	handle(r, call, func(ctx context.Context, req Req) (none api.None, err error) {
 		ability, d, err := openAs[Ability](r.server)
 		if err != nil {
 			return none, err
 		}
-		return none, r.alone(ctx, d, func() error { return method(ability, ctx, req) })
+		return none, r.withInputLock(ctx, d, func() error { return method(ability, ctx, req) })
 	})
 }
 
-// pointing is input whose points are checked first, if the desktop knows its screen.
-func pointing[Req any](r router, call protocol.Call[Req, api.None], method func(Desktop, context.Context, Req) error, step func(Req) api.Step) {
-	input(r, call, func(d Desktop, ctx context.Context, req Req) error {
+// handlePointer is input whose points are checked first, if the desktop knows its screen.
+func handlePointer[Req any](r router, call protocol.Call[Req, api.None], method func(Desktop, context.Context, Req) error, step func(Req) api.Step) {
+	handleInput(r, call, func(d Desktop, ctx context.Context, req Req) error {
 		if screen, ok := d.(desktop.Screen); ok {
 			size, err := screen.Size(ctx)
 			if err := cmp.Or(err, desktop.CheckOnScreen(step(req), size)); err != nil {
@@ -97,7 +97,7 @@ func pointing[Req any](r router, call protocol.Call[Req, api.None], method func(
 	})
 }
 
-func reading[Ability, Value, Res any](r router, call protocol.Call[api.None, Res], method func(Ability, context.Context) (Value, error), reply func(Value) Res) {
+func handleRead[Ability, Value, Res any](r router, call protocol.Call[api.None, Res], method func(Ability, context.Context) (Value, error), reply func(Value) Res) {
 	handle(r, call, func(ctx context.Context, _ api.None) (res Res, err error) {
 		ability, _, err := openAs[Ability](r.server)
 		if err != nil {

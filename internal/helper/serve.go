@@ -16,7 +16,7 @@ import (
 	"tart-remote/pkg/desktop/helper/protocol"
 )
 
-// Desktop is one system's way to its desktop. It may also be a desktop.Screen
+// Desktop is one system's access to its desktop. It may also be a desktop.Screen
 // and a desktop.Clipboard. Input that fails may leave keys down: Release follows.
 type Desktop interface {
 	desktop.Pointer
@@ -68,7 +68,7 @@ func Serve(ctx context.Context, system System, in io.Reader, out io.Writer) erro
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	s := &server{system: system, stop: stop, input: make(chan struct{}, 1)}
-	listener := protocol.Listen(protocol.Pipe{ReadCloser: io.NopCloser(watched{in, stop}), Writer: out})
+	listener := protocol.Listen(protocol.Pipe{ReadCloser: io.NopCloser(eofWatcher{in, stop}), Writer: out})
 	web := &http.Server{
 		Handler:     s.routes(),
 		Protocols:   protocol.HTTP2(),
@@ -78,7 +78,7 @@ func Serve(ctx context.Context, system System, in io.Reader, out io.Writer) erro
 	<-ctx.Done()
 
 	released := make(chan error, 1)
-	go func() { released <- s.releaseForGood() }()
+	go func() { released <- s.releaseAtExit() }()
 	select {
 	case <-released: // it fails only if the desktop has gone, and its keys with it
 	case <-time.After(releaseLimit):
@@ -89,7 +89,7 @@ func Serve(ctx context.Context, system System, in io.Reader, out io.Writer) erro
 	return nil
 }
 
-func (s *server) releaseForGood() error {
+func (s *server) releaseAtExit() error {
 	s.input <- struct{}{}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -127,8 +127,8 @@ func (s *server) open() (Desktop, error) {
 	return opened, opened.Release()
 }
 
-// alone runs input with no other beside it, and cleans up after a failure.
-func (s *server) alone(ctx context.Context, d Desktop, input func() error) error {
+// withInputLock runs one input at a time, and cleans up after a failure.
+func (s *server) withInputLock(ctx context.Context, d Desktop, input func() error) error {
 	select {
 	case s.input <- struct{}{}:
 		defer func() { <-s.input }()
@@ -140,7 +140,7 @@ func (s *server) alone(ctx context.Context, d Desktop, input func() error) error
 	done := false
 	defer func() { // also after a panic, which the HTTP server survives
 		if !done {
-			_ = d.Release() // the input's own error says more
+			_ = d.Release() // the input's own error is more useful
 		}
 	}()
 	err := input()
@@ -148,13 +148,13 @@ func (s *server) alone(ctx context.Context, d Desktop, input func() error) error
 	return err
 }
 
-// watched reports the end of the helper's input.
-type watched struct {
+// eofWatcher reports the end of the helper's input.
+type eofWatcher struct {
 	io.Reader
 	stop context.CancelCauseFunc
 }
 
-func (w watched) Read(data []byte) (int, error) {
+func (w eofWatcher) Read(data []byte) (int, error) {
 	n, err := w.Reader.Read(data)
 	if err != nil {
 		w.stop(errFinished)

@@ -59,7 +59,7 @@ func (r *run) openEditor(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	err = within(ctx, launchPatience, func() (string, error) {
+	err = within(ctx, launchLimit, func() (string, error) {
 		after, err := r.screenshot(ctx, "", api.Screenshot{Settle: true})
 		if err != nil {
 			return "", err
@@ -100,7 +100,7 @@ func (r *run) shortcut(letter api.Key) api.Step {
 	return api.Step{Keys: []api.Stroke{{Kind: api.KeyDown, Key: modifier}, {Kind: api.KeyTap, Key: letter}, {Kind: api.KeyUp, Key: modifier}}}
 }
 
-func stable() api.Step { return api.Step{Wait: &api.Wait{Stable: true, Timeout: patience}} }
+func stable() api.Step { return api.Step{Wait: &api.Wait{Stable: true, Timeout: effectLimit}} }
 
 func typing(text string) api.Step { return api.Step{Type: &api.Typing{Text: text}} }
 
@@ -164,39 +164,39 @@ func (r *run) clipboard(ctx context.Context, driver api.DriverName) (string, err
 // scroll starts at the document's top, where only the right direction changes anything.
 func (r *run) scroll(ctx context.Context, driver api.DriverName) (string, error) {
 	// The pictures come by the same driver if it can, which shows that they are live.
-	eyes := driver
+	screenDriver := driver
 	if r.os == api.Darwin {
-		eyes = ""
+		screenDriver = ""
 	}
-	top, err := r.screenshot(ctx, eyes, api.Screenshot{Settle: true})
+	top, err := r.screenshot(ctx, screenDriver, api.Screenshot{Settle: true})
 	if err != nil {
 		return "", err
 	}
 	if err := r.performAll(ctx, driver, api.Step{Scroll: &api.Scroll{Direction: api.ScrollDown, Notches: 5, At: &r.editor}}); err != nil {
 		return "", err
 	}
-	if err := eventually(ctx, r.screenIs(ctx, eyes, top, true, "scrolling down did not move the document")); err != nil {
+	if err := eventually(ctx, r.screenIs(ctx, screenDriver, top, true, "scrolling down did not move the document")); err != nil {
 		return "", err
 	}
 	if err := r.performAll(ctx, driver, api.Step{Scroll: &api.Scroll{Direction: api.ScrollUp, Notches: 15, At: &r.editor}}); err != nil {
 		return "", err
 	}
-	err = eventually(ctx, r.screenIs(ctx, eyes, top, false, "scrolling up did not bring the document's top back"))
+	err = eventually(ctx, r.screenIs(ctx, screenDriver, top, false, "scrolling up did not bring the document's top back"))
 	return "down moved the document, and up brought it back", err
 }
 
 // ocr reads through a driver that has no tree.
 func (r *run) ocr(ctx context.Context) (string, error) {
 	drivers := r.drivers()
-	blind := drivers[len(drivers)-1]
-	if slices.Contains(blind.abilities, api.AbilityTree) || r.Up.Settings.Driver == api.DriverHelper {
+	treeless := drivers[len(drivers)-1]
+	if slices.Contains(treeless.abilities, api.AbilityTree) || r.Up.Settings.Driver == api.DriverHelper {
 		return "", notApplicable("the helper is the only driver, and it reads the tree first")
 	}
-	if err := r.performAll(ctx, blind.name, api.Step{Wait: &api.Wait{Text: heading, Timeout: patience}}); err != nil {
+	if err := r.performAll(ctx, treeless.name, api.Step{Wait: &api.Wait{Text: heading, Timeout: effectLimit}}); err != nil {
 		return "", err
 	}
 	const absent = "porridge"
-	if err := r.performAll(ctx, blind.name, api.Step{Wait: &api.Wait{Text: absent, Timeout: time.Millisecond}}); !api.TimedOut.Is(err) {
+	if err := r.performAll(ctx, treeless.name, api.Step{Wait: &api.Wait{Text: absent, Timeout: time.Millisecond}}); !api.TimedOut.Is(err) {
 		return "", cmp.Or(err, fmt.Errorf("%q was read, which is not on the screen", absent))
 	}
 	return fmt.Sprintf("read %q from the pixels", heading), nil
@@ -223,7 +223,7 @@ func (r *run) elements(ctx context.Context) (string, error) {
 	return fmt.Sprintf("the document is a %s, by %s", found.Role, listing.Source), nil
 }
 
-// tree fails where the other rows are content with OCR.
+// tree fails where the other rows accept OCR.
 func (r *run) tree(ctx context.Context, _ api.DriverName) (string, error) {
 	r.command("elements", "--windows")
 	windows, err := r.machine().Elements(ctx, api.ElementQuery{Windows: true, Match: "selftest"})

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// awkward is text that a careless shell or quoting changes.
-	awkward  = `it's "a" $HOME \n * é`
-	fileSize = 1 << 20
+	// specialText is text that a careless shell or quoting changes.
+	specialText = `it's "a" $HOME \n * é`
+	fileSize    = 1 << 20
 )
 
 // execute runs a command in the guest, and notes it with its output.
@@ -27,8 +27,8 @@ func (r *run) execute(ctx context.Context, stdin string, argv ...string) (stdout
 	if err != nil {
 		return "", "", 0, err
 	}
-	if said := strings.TrimSpace(out.String() + errOut.String()); said != "" {
-		r.note("%.1000s", said)
+	if output := strings.TrimSpace(out.String() + errOut.String()); output != "" {
+		r.note("%.1000s", output)
 	}
 	return out.String(), errOut.String(), code, nil
 }
@@ -49,11 +49,11 @@ func (r *run) feed(ctx context.Context, stdin, script string, args ...string) (s
 
 // exec also learns which system the guest runs.
 func (r *run) exec(ctx context.Context) (string, error) {
-	stdout, stderr, code, err := r.execute(ctx, "in\x00put", "sh", "-c", `cat; printf %s "$1" >&2; exit 42`, "sh", awkward)
+	stdout, stderr, code, err := r.execute(ctx, "in\x00put", "sh", "-c", `cat; printf %s "$1" >&2; exit 42`, "sh", specialText)
 	if err != nil {
 		return "", err
 	}
-	if err := errors.Join(same("stdout", stdout, "in\x00put"), same("stderr", stderr, awkward), same("the exit code", fmt.Sprint(code), "42")); err != nil {
+	if err := errors.Join(same("stdout", stdout, "in\x00put"), same("stderr", stderr, specialText), same("the exit code", fmt.Sprint(code), "42")); err != nil {
 		return "", err
 	}
 	system, err := r.shell(ctx, `uname -sm; if [ "$(uname -s)" = Darwin ]; then sw_vers -productVersion; else uname -r; fi`)

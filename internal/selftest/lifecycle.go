@@ -61,7 +61,7 @@ func (r *run) boot(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if !status.Running || status.IP == "" {
-		return "", fmt.Errorf("vm-up ended well, but the VM is %s, at the address %q", status.State, status.IP)
+		return "", fmt.Errorf("vm-up succeeded, but the VM is %s, at the address %q", status.State, status.IP)
 	}
 	r.backend = status.Backend
 	return fmt.Sprintf("%s under %s, at %s", status.VM, status.Backend, status.IP), nil
@@ -92,7 +92,7 @@ func (r *run) provision(ctx context.Context) (string, error) {
 	r.command("vm-status")
 	status, err := r.host.Status(ctx, r.Up.VM)
 	if err == nil && !status.Provisioned {
-		err = errors.New("provision ended well, but vm-status says provisioned=no")
+		err = errors.New("provision succeeded, but vm-status says provisioned=no")
 	}
 	var drivers []string
 	for _, choice := range status.Drivers {
@@ -157,7 +157,7 @@ func (r *run) deleteVM(ctx context.Context) error {
 	}
 	status, err := r.host.Status(ctx, r.Up.VM)
 	if err == nil && status.Exists {
-		return errors.New("vm-gc ended well, but the VM is still there")
+		return errors.New("vm-gc succeeded, but the VM is still there")
 	}
 	return err
 }
@@ -173,7 +173,7 @@ func (r *run) deleteSnapshot(ctx context.Context) error {
 	}
 	snapshots, err := r.host.ListSnapshots(ctx)
 	if slices.ContainsFunc(snapshots, func(s api.Snapshot) bool { return s.Name == r.Up.VM }) {
-		return errors.New("snapshot delete ended well, but the snapshot is still there")
+		return errors.New("snapshot delete succeeded, but the snapshot is still there")
 	}
 	return err
 }

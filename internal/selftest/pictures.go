@@ -72,7 +72,7 @@ func change(before, after image.Image) (middle api.Rect, changed bool) {
 	var xs, ys []int
 	for y := size.Height / 20; y < size.Height*17/20; y += stride {
 		for x := 0; x < size.Width; x += stride {
-			if apart(before, after, x, y) {
+			if pixelsDiffer(before, after, x, y) {
 				xs, ys = append(xs, x), append(ys, y)
 			}
 		}
@@ -93,22 +93,22 @@ func newWindow(before, after image.Image) (middle api.Point, shown bool) {
 	return part.Centre(), changed && part.Height >= tallerThanBars
 }
 
-func apart(a, b image.Image, x, y int) bool {
+func pixelsDiffer(a, b image.Image, x, y int) bool {
 	const threshold = 0x2000
 	r1, g1, b1, _ := a.At(x, y).RGBA()
 	r2, g2, b2, _ := b.At(x, y).RGBA()
 	return max(max(r1, r2)-min(r1, r2), max(g1, g2)-min(g1, g2), max(b1, b2)-min(b1, b2)) > threshold
 }
 
-// screenIs is a look for a screen that has changed from a picture, or is back at it.
-func (r *run) screenIs(ctx context.Context, driver api.DriverName, from image.Image, wantChange bool, complaint string) func() (string, error) {
+// screenIs polls for a screen that has changed from a picture, or is back at it.
+func (r *run) screenIs(ctx context.Context, driver api.DriverName, from image.Image, wantChange bool, mismatch string) func() (string, error) {
 	return func() (string, error) {
 		now, err := r.screenshot(ctx, driver, api.Screenshot{})
 		if err != nil {
 			return "", err
 		}
 		if _, changed := change(from, now); changed != wantChange {
-			return complaint, nil
+			return mismatch, nil
 		}
 		return "", nil
 	}

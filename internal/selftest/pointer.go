@@ -12,24 +12,24 @@ import (
 	"tart-remote/pkg/api"
 )
 
-// tally is what the guest's own window system has seen of the pointer.
-type tally struct {
+// pointerCounts is what the guest's own window system has seen of the pointer.
+type pointerCounts struct {
 	api.Point
 	// Left, Middle and Right count presses, and Drags moves with the left button down.
 	Left, Middle, Right, Drags int
 }
 
-// witness takes a tally.
-type witness func() (tally, error)
+// pointerReader reads the counts.
+type pointerReader func() (pointerCounts, error)
 
 // pointer acts within xev's window on Linux, and on the wallpaper on macOS.
 func (r *run) pointer(ctx context.Context, driver api.DriverName) (string, error) {
-	look, stop, err := r.watchPointer(ctx)
+	poll, stop, err := r.watchPointer(ctx)
 	if err != nil {
 		return "", err
 	}
 	defer stop()
-	before, err := look()
+	before, err := poll()
 	if err != nil {
 		return "", err
 	}
@@ -53,7 +53,7 @@ func (r *run) pointer(ctx context.Context, driver api.DriverName) (string, error
 		want.Point = at(n)
 		*move.counter += move.presses
 		err := eventually(ctx, func() (string, error) {
-			got, err := look()
+			got, err := poll()
 			want.Drags = got.Drags
 			if move.step.Drag != nil {
 				want.Drags = max(got.Drags, before.Drags+1)
@@ -69,24 +69,24 @@ func (r *run) pointer(ctx context.Context, driver api.DriverName) (string, error
 		r.performAll(ctx, "", api.Step{Keys: []api.Stroke{{Kind: api.KeyTap, Key: "esc"}}})
 }
 
-func (t tally) since(before tally) string {
+func (t pointerCounts) since(before pointerCounts) string {
 	return fmt.Sprintf("at %s after %d left, %d middle and %d right presses and %d drag events",
 		t.Point, t.Left-before.Left, t.Middle-before.Middle, t.Right-before.Right, t.Drags-before.Drags)
 }
 
-// tallyScript asks WindowServer, by CGEventType, for its counts in this login session.
-const tallyScript = `ObjC.import("CoreGraphics");
+// countScript asks WindowServer, by CGEventType, for its counts in this login session.
+const countScript = `ObjC.import("CoreGraphics");
 /** @param {number} type */
 const count = type => Number($.CGEventSourceCounterForEventType(0, type));
 const at = $.CGEventGetLocation($.CGEventCreate(null));
 JSON.stringify({x: Math.round(at.x), y: Math.round(at.y), Left: count(1), Right: count(3), Drags: count(6), Middle: count(25)});`
 
-func (r *run) watchPointer(ctx context.Context) (look witness, stop func(), err error) {
+func (r *run) watchPointer(ctx context.Context) (poll pointerReader, stop func(), err error) {
 	if r.os != api.Darwin {
 		return r.watchWithXev(ctx)
 	}
-	return func() (seen tally, err error) {
-		answer, err := r.shell(ctx, `osascript -l JavaScript -e "$1"`, tallyScript)
+	return func() (seen pointerCounts, err error) {
+		answer, err := r.shell(ctx, `osascript -l JavaScript -e "$1"`, countScript)
 		if err == nil {
 			err = json.Unmarshal([]byte(answer), &seen)
 		}
@@ -94,7 +94,7 @@ func (r *run) watchPointer(ctx context.Context) (look witness, stop func(), err 
 	}, func() {}, nil
 }
 
-func (r *run) watchWithXev(ctx context.Context) (look witness, stop func(), err error) {
+func (r *run) watchWithXev(ctx context.Context) (poll pointerReader, stop func(), err error) {
 	if found, err := r.shell(ctx, "command -v xev || true"); err != nil {
 		return nil, nil, err
 	} else if found == "" {
@@ -111,8 +111,8 @@ func (r *run) watchWithXev(ctx context.Context) (look witness, stop func(), err 
 	}()
 	stop = func() { cancel(); <-ended }
 	err = eventually(ctx, func() (string, error) {
-		if said := events.String(); !strings.Contains(said, "Expose event") {
-			return fmt.Sprintf("xev has shown no window: %.300q", said), nil
+		if output := events.String(); !strings.Contains(output, "Expose event") {
+			return fmt.Sprintf("xev has shown no window: %.300q", output), nil
 		}
 		return "", nil
 	})
@@ -120,7 +120,7 @@ func (r *run) watchWithXev(ctx context.Context) (look witness, stop func(), err 
 		stop()
 		return nil, nil, err
 	}
-	return func() (tally, error) { return tallyXev(events.String()), nil }, stop, nil
+	return func() (pointerCounts, error) { return countXevEvents(events.String()), nil }, stop, nil
 }
 
 // xevLog is xev's output, which is read while it is written.
@@ -143,9 +143,9 @@ func (l *xevLog) String() string {
 
 var xevEvent = regexp.MustCompile(`(\w+) event,.*\n.*root:\((\d+),(\d+)\),\n\s*(?:state (0x\w+), (?:button (\d+),)?)?`)
 
-func tallyXev(log string) tally {
+func countXevEvents(log string) pointerCounts {
 	const leftDown = 0x100
-	var seen tally
+	var seen pointerCounts
 	for _, event := range xevEvent.FindAllStringSubmatch(log, -1) {
 		seen.X, _ = strconv.Atoi(event[2])
 		seen.Y, _ = strconv.Atoi(event[3])

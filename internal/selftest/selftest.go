@@ -24,10 +24,10 @@ import (
 const (
 	// timeToLive frees the slot if the selftest is killed.
 	timeToLive = 10 * time.Minute
-	// patience is how long an effect may take to show, also under emulation.
-	patience = 90 * time.Second
-	// launchPatience is the same for an app's first window.
-	launchPatience = 4 * time.Minute
+	// effectLimit is how long an effect may take to show, also under emulation.
+	effectLimit = 90 * time.Second
+	// launchLimit is the same for an app's first window.
+	launchLimit = 4 * time.Minute
 	// rowLimit bounds a row that neither boots nor installs.
 	rowLimit = 10 * time.Minute
 )
@@ -46,7 +46,7 @@ type Options struct {
 	Each func(Row)
 }
 
-// check is a row to be.
+// check is one row, before it has run.
 type check struct {
 	name string
 	// needs names an earlier check that must have passed.
@@ -161,20 +161,20 @@ func (r *run) command(words ...string) {
 	r.note("$ tart-remote %s", shellescape.QuoteCommand(words))
 }
 
-// eventually repeats look until it has no complaint, and else returns the last.
-func eventually(ctx context.Context, look func() (complaint string, err error)) error {
-	return within(ctx, patience, look)
+// eventually repeats poll until it reports no mismatch, and else returns the last.
+func eventually(ctx context.Context, poll func() (mismatch string, err error)) error {
+	return within(ctx, effectLimit, poll)
 }
 
-// within looks less and less often, so as not to slow a guest that is slow already.
-func within(ctx context.Context, limit time.Duration, look func() (complaint string, err error)) error {
+// within polls less and less often, so as not to slow a guest that is slow already.
+func within(ctx context.Context, limit time.Duration, poll func() (mismatch string, err error)) error {
 	for started := time.Now(); ; {
-		complaint, err := look()
+		mismatch, err := poll()
 		waited := time.Since(started)
-		if err != nil || complaint == "" {
+		if err != nil || mismatch == "" {
 			return err
 		} else if waited > limit {
-			return errors.New(complaint)
+			return errors.New(mismatch)
 		}
 		if err := wait.Sleep(ctx, 100*time.Millisecond+waited/10); err != nil {
 			return err
@@ -182,7 +182,7 @@ func within(ctx context.Context, limit time.Duration, look func() (complaint str
 	}
 }
 
-// differs is the complaint, if any, that a text came back changed.
+// differs describes how a text came back changed, if it did.
 func differs(what, got, want string) string {
 	if got == want {
 		return ""
@@ -192,8 +192,8 @@ func differs(what, got, want string) string {
 
 // same is differs as an error.
 func same(what, got, want string) error {
-	if complaint := differs(what, got, want); complaint != "" {
-		return errors.New(complaint)
+	if mismatch := differs(what, got, want); mismatch != "" {
+		return errors.New(mismatch)
 	}
 	return nil
 }

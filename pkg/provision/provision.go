@@ -18,7 +18,7 @@ import (
 // Desktop is what provisioning needs of a guest's desktop.
 type Desktop interface {
 	Perform(ctx context.Context, batch api.Batch, done func(api.Outcome) error) error
-	// Prove shows afresh that some driver has the ability.
+	// Prove tests again that some driver has the ability.
 	Prove(ctx context.Context, ability api.Ability) error
 	// Reset forgets what has been proved.
 	Reset()
@@ -44,19 +44,19 @@ type Config struct {
 // Provisioner sets up one running guest.
 type Provisioner struct {
 	Config
-	// turn lets one caller at a time change the guest.
-	turn chan struct{}
-	// drawn is set once a capture has shown a desktop. After that, a screen of
-	// one colour is some app's doing.
-	drawn atomic.Bool
+	// lock lets one caller at a time change the guest.
+	lock chan struct{}
+	// desktopSeen is set once a capture has shown a desktop. After that, a screen of
+	// one colour comes from an app.
+	desktopSeen atomic.Bool
 }
 
 // New makes a Provisioner.
 func New(config Config) *Provisioner {
-	return &Provisioner{Config: config, turn: make(chan struct{}, 1)}
+	return &Provisioner{Config: config, lock: make(chan struct{}, 1)}
 }
 
-// step is one named thing to make true.
+// step is one named part of provisioning.
 type step struct {
 	name string
 	run  func(context.Context) error
@@ -112,15 +112,15 @@ func (p *Provisioner) Provision(ctx context.Context, req api.ProvisionRequest) e
 	if err := p.runSteps(ctx, steps, announce); err != nil || len(script) == 0 {
 		return err
 	}
-	// The script can take long, and so does not hold the turn.
+	// The script can take long, and so does not hold the lock.
 	announce(step{name: "your script"})
 	return p.runScript(ctx, script)
 }
 
 func (p *Provisioner) runSteps(ctx context.Context, steps []step, announce func(step)) error {
 	select {
-	case p.turn <- struct{}{}:
-		defer func() { <-p.turn }()
+	case p.lock <- struct{}{}:
+		defer func() { <-p.lock }()
 	case <-ctx.Done():
 		return api.Errorf(api.AsError(ctx.Err()).Kind, "another caller is still setting the guest up: %w", context.Cause(ctx))
 	}

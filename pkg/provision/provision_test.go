@@ -12,7 +12,7 @@ import (
 	"tart-remote/pkg/guest"
 )
 
-func TestATimeoutNamesTheStuckCheckAndItsComplaint(t *testing.T) {
+func TestATimeoutNamesTheStuckCheckAndItsError(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
 	err := api.AsError(await(ctx, "the session", "log in", func(context.Context) error { return errors.New("Dock is not running") }))
@@ -26,7 +26,7 @@ func TestAWaitEndsAtOnceWhenItCannotSucceed(t *testing.T) {
 }
 
 func TestABadPermissionIsRefusedWithoutAGuest(t *testing.T) {
-	for complaint, change := range map[string]api.PermissionChange{
+	for message, change := range map[string]api.PermissionChange{
 		"not a service":        {Verdict: api.Grant, Service: "location", BundleID: "a.b"},
 		"is not a service":     {Verdict: api.Grant, Service: "camera:a.b", BundleID: "a.b"},
 		"to be controlled":     {Verdict: api.Grant, Service: "automation", BundleID: "a.b"},
@@ -34,13 +34,13 @@ func TestABadPermissionIsRefusedWithoutAGuest(t *testing.T) {
 		"grant, deny or reset": {Verdict: "maybe", Service: "camera", BundleID: "a.b"},
 	} {
 		err := New(Config{}).SetPermission(t.Context(), change)
-		assert.ErrorContains(t, err, complaint)
-		assert.True(t, api.Usage.Is(err), complaint)
+		assert.ErrorContains(t, err, message)
+		assert.True(t, api.Usage.Is(err), message)
 	}
 }
 
 func TestAnUnusableScriptIsRefusedBeforeAnyStep(t *testing.T) {
-	for complaint, script := range map[string][]byte{"limit": make([]byte, MaxScript+1), "NUL": []byte("\xff\xfel\x00s\x00")} {
-		assert.ErrorContains(t, New(Config{}).Provision(t.Context(), api.ProvisionRequest{Script: script}), complaint)
+	for message, script := range map[string][]byte{"limit": make([]byte, MaxScript+1), "NUL": []byte("\xff\xfel\x00s\x00")} {
+		assert.ErrorContains(t, New(Config{}).Provision(t.Context(), api.ProvisionRequest{Script: script}), message)
 	}
 }

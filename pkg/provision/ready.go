@@ -14,7 +14,7 @@ import (
 
 const (
 	pollPause = 250 * time.Millisecond
-	// quietWait is how long a wait lasts before the caller hears of it.
+	// quietWait is how long a wait lasts before it is logged.
 	quietWait = 3 * time.Second
 )
 
@@ -73,18 +73,18 @@ func (p *Provisioner) awaitPicture(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !p.drawn.Load() && isOneColour(img) {
+		if !p.desktopSeen.Load() && isOneColour(img) {
 			return errors.New("the screen is all one colour")
 		}
-		p.drawn.Store(true)
+		p.desktopSeen.Store(true)
 		return nil
 	})
 }
 
 // capture takes a small screenshot.
 func (p *Provisioner) capture(ctx context.Context) (picture *api.Picture, err error) {
-	look := api.Step{Screenshot: &api.Screenshot{Format: api.PNG, Fit: api.Size{Width: 320, Height: 320}}}
-	err = p.Desktop.Perform(ctx, api.Batch{Steps: []api.Step{look}}, func(outcome api.Outcome) error {
+	screenshot := api.Step{Screenshot: &api.Screenshot{Format: api.PNG, Fit: api.Size{Width: 320, Height: 320}}}
+	err = p.Desktop.Perform(ctx, api.Batch{Steps: []api.Step{screenshot}}, func(outcome api.Outcome) error {
 		picture = outcome.Picture
 		return nil
 	})
@@ -103,7 +103,7 @@ func isOneColour(img image.Image) bool {
 	return true
 }
 
-// proveInput shows afresh that the pointer and the keys work.
+// proveInput tests again that the pointer and the keys work.
 func (p *Provisioner) proveInput(ctx context.Context) error {
 	if err := p.Desktop.Prove(ctx, api.AbilityPointer); err != nil {
 		return err

@@ -140,8 +140,8 @@ func (m mac) grantSSH(ctx context.Context) error {
 	return m.Guest.Close()
 }
 
-// grantSSHAutomation spares the AppleScript that people run with `guest` its
-// first prompts. tart-remote itself sends no Apple events.
+// grantSSHAutomation prevents the first prompts for AppleScript that people run
+// with `guest`. tart-remote itself sends no Apple events.
 func (m mac) grantSSHAutomation(ctx context.Context) error {
 	_, err := m.grantToSSH(ctx, userDB,
 		grant{entry{service: appleEvents, target: "com.apple.systemevents"}, "script System Events"},

@@ -48,9 +48,9 @@ func environmentsOf(uid int, proc string) []environment {
 // usualDisplay is what a command in the guest gets when SSH gives it none.
 const usualDisplay = ":0"
 
-// guesses lists the displays to try, first all those named like the helper's own.
+// candidateDisplays lists the displays to try, first all those named like the helper's own.
 // Any other name than the usual one is somebody's choice, and the only one tried.
-func guesses(own environment, others []environment) []environment {
+func candidateDisplays(own environment, others []environment) []environment {
 	own.display = cmp.Or(own.display, usualDisplay)
 	var likely, rest []environment
 	for _, s := range append([]environment{own}, others...) {

@@ -24,14 +24,14 @@ func processes(t *testing.T, environments ...string) string {
 func TestTheDesktopIsFoundThroughTheUsersOwnProcesses(t *testing.T) {
 	proc := processes(t, "TERM=xterm", "DISPLAY=localhost:10.0", "DISPLAY=:1.0 XAUTHORITY=/run/a DBUS_SESSION_BUS_ADDRESS=unix:path=/bus", "DISPLAY=:1 XAUTHORITY=/run/a")
 	others := environmentsOf(os.Getuid(), proc)
-	assert.Equal(t, []environment{{display: ":0"}, {display: ":1", authority: "/run/a"}}, guesses(environment{}, others))
+	assert.Equal(t, []environment{{display: ":0"}, {display: ":1", authority: "/run/a"}}, candidateDisplays(environment{}, others))
 	assert.Equal(t, []string{"unix:path=/bus"}, buses(":1", others))
 	assert.Empty(t, buses(":0", others))
 	assert.Empty(t, environmentsOf(os.Getuid()+1, proc))
-	assert.Equal(t, []environment{{display: ":7"}}, guesses(environment{display: ":7"}, others), "a display that was chosen is the only one")
+	assert.Equal(t, []environment{{display: ":7"}}, candidateDisplays(environment{display: ":7"}, others), "a display that was chosen is the only one")
 }
 
 func TestXwaylandIsNotTakenForADesktop(t *testing.T) {
 	others := environmentsOf(os.Getuid(), processes(t, "DISPLAY=:0 WAYLAND_DISPLAY=wayland-0"))
-	assert.Equal(t, []environment{{display: ":0", wayland: true}}, guesses(environment{display: ":0"}, others))
+	assert.Equal(t, []environment{{display: ":0", wayland: true}}, candidateDisplays(environment{display: ":0"}, others))
 }

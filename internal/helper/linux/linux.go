@@ -1,4 +1,4 @@
-// Package linux is the helper's way to a Linux desktop: X11 for the screen,
+// Package linux is the helper's access to a Linux desktop: X11 for the screen,
 // input and the clipboard, and AT-SPI for the tree.
 package linux
 
@@ -33,14 +33,14 @@ func Open(options protocol.Options) (*Desktop, error) {
 	own := parseEnvironment(os.Environ())
 	others := environmentsOf(os.Getuid(), "/proc")
 	var failure error
-	for _, guess := range guesses(own, others) {
-		if guess.wayland {
+	for _, candidate := range candidateDisplays(own, others) {
+		if candidate.wayland {
 			return nil, x11.ErrWayland
 		}
-		display, err := x11.Open(guess.display, guess.authority)
+		display, err := x11.Open(candidate.display, candidate.authority)
 		if err == nil {
-			locate := locator(guess.display, display)
-			login := &loginMonitor{display: guess.display, vt: display.VT(), sessionBuses: func() []string { return locate().Sessions }}
+			locate := locator(candidate.display, display)
+			login := &loginMonitor{display: candidate.display, vt: display.VT(), sessionBuses: func() []string { return locate().Sessions }}
 			return &Desktop{Display: display, accessibility: atspi.New(locate, !options.Attached), login: login}, nil
 		}
 		if errors.Is(err, x11.ErrWayland) {

@@ -70,11 +70,11 @@ func (a ax) states(values map[string]ref) []api.ElementState {
 		}
 	}
 	enabled, known := a.number(values["AXEnabled"])
-	add(api.Focused, a.truth(values["AXFocused"]))
+	add(api.Focused, a.boolean(values["AXFocused"]))
 	add(api.Disabled, known && enabled == 0)
 	add(api.Checked, a.line(values["AXMenuItemMarkChar"]) != "")
-	add(api.Selected, a.truth(values["AXSelected"]))
-	add(api.Expanded, a.truth(values["AXExpanded"]))
+	add(api.Selected, a.boolean(values["AXSelected"]))
+	add(api.Expanded, a.boolean(values["AXExpanded"]))
 	return states
 }
 
@@ -87,11 +87,11 @@ func (a ax) addValue(e element, it *item) {
 	case tree.TextArea:
 		it.Value = attribute(a, e, "AXValue", func(value ref) string { return a.text(value, tree.MaxText) })
 	case "checkbox", "radio":
-		if attribute(a, e, "AXValue", a.truth) {
+		if attribute(a, e, "AXValue", a.boolean) {
 			it.States = append(it.States, api.Checked)
 		}
 	case "tab":
-		if attribute(a, e, "AXValue", a.truth) && !slices.Contains(it.States, api.Selected) {
+		if attribute(a, e, "AXValue", a.boolean) && !slices.Contains(it.States, api.Selected) {
 			it.States = append(it.States, api.Selected)
 		}
 	case "slider", "spinbutton", "progress":

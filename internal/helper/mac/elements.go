@@ -49,7 +49,7 @@ type elements struct {
 // maxElements is how many are held before all are dropped, and their refs go stale.
 const maxElements = 50_000
 
-// keep takes its own hold on a value, if that is an element.
+// keep retains a value, if that is an element.
 func (e *elements) keep(c *bindings, value ref) (element, bool) {
 	if !c.is(value, c.AXUIElementGetTypeID) {
 		return element{}, false
@@ -110,7 +110,7 @@ func attribute[T any](a ax, of element, name string, read func(ref) T) T {
 
 func (a ax) line(value ref) string { return a.text(value, tree.MaxLine) }
 
-func (a ax) truth(value ref) bool { return a.integer(value) == 1 }
+func (a ax) boolean(value ref) bool { return a.integer(value) == 1 }
 
 // element gives the zero element for any other value.
 func (a ax) element(value ref) element {
@@ -118,7 +118,7 @@ func (a ax) element(value ref) element {
 	return kept
 }
 
-// attributes lends use many values from one round trip. One that the element
+// attributes reads many values in one round trip, and passes them to use. One that the element
 // lacks is an error value, which every reader takes for none.
 func (a ax) attributes(of element, names []string, use func(map[string]ref)) axError {
 	keys := make([]ref, len(names))

@@ -1,4 +1,4 @@
-// Package mac is the helper's way to a macOS desktop: CoreGraphics events and the
+// Package mac is the helper's access to a macOS desktop: CoreGraphics events and the
 // AX tree, called through purego. Only the darwin build imports it, but it builds
 // everywhere, so that tests can run it against a C library with Apple's signatures.
 package mac

@@ -74,7 +74,7 @@ func (a ax) roots(app element) ([]tree.Root[element], axError) {
 		switch role := attribute(a, child, "AXRole", a.line); {
 		case role == "AXMenuBar" || role == "AXMenu":
 			menus = append(menus, tree.Root[element]{Handle: child, Front: true, Above: true})
-		case attribute(a, child, "AXMinimized", a.truth):
+		case attribute(a, child, "AXMinimized", a.boolean):
 		case child == focused:
 			windows = slices.Insert(windows, 0, tree.Root[element]{Handle: child})
 		default:
@@ -82,7 +82,7 @@ func (a ax) roots(app element) ([]tree.Root[element], axError) {
 		}
 	}
 	if len(windows) > 0 {
-		if windows[0].Front = true; attribute(a, windows[0].Handle, "AXModal", a.truth) {
+		if windows[0].Front = true; attribute(a, windows[0].Handle, "AXModal", a.boolean) {
 			windows = windows[:1]
 		}
 	}

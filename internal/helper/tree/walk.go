@@ -1,4 +1,4 @@
-// Package tree walks an accessibility tree within limits, and boils it down to
+// Package tree walks an accessibility tree within limits, and reduces it to
 // what can be seen and used. Each system only describes one element at a time.
 package tree
 

@@ -17,38 +17,38 @@ const perKey = 100 * time.Millisecond
 
 // Size implements desktop.Screen.
 func (d *Driver) Size(ctx context.Context) (api.Size, error) {
-	return ask(ctx, d, protocol.Size, api.None{}, 0)
+	return request(ctx, d, protocol.Size, api.None{}, 0)
 }
 
 // Capture implements desktop.Screen.
 func (d *Driver) Capture(ctx context.Context, region *api.Rect) (desktop.Frame, error) {
-	frame, err := ask(ctx, d, protocol.Capture, region, 0)
+	frame, err := request(ctx, d, protocol.Capture, region, 0)
 	return desktop.Frame(frame), err
 }
 
 // Move implements desktop.Pointer.
 func (d *Driver) Move(ctx context.Context, to api.Point) error {
-	return tell(ctx, d, protocol.Move, to, 0)
+	return send(ctx, d, protocol.Move, to, 0)
 }
 
 // Click implements desktop.Pointer.
 func (d *Driver) Click(ctx context.Context, click api.Click) error {
-	return tell(ctx, d, protocol.Click, click, time.Duration(click.Count)*perKey)
+	return send(ctx, d, protocol.Click, click, time.Duration(click.Count)*perKey)
 }
 
 // Drag implements desktop.Pointer.
 func (d *Driver) Drag(ctx context.Context, drag api.Drag) error {
-	return tell(ctx, d, protocol.Drag, drag, 0)
+	return send(ctx, d, protocol.Drag, drag, 0)
 }
 
 // Scroll implements desktop.Pointer.
 func (d *Driver) Scroll(ctx context.Context, scroll api.Scroll) error {
-	return tell(ctx, d, protocol.Scroll, scroll, time.Duration(scroll.Notches)*perKey)
+	return send(ctx, d, protocol.Scroll, scroll, time.Duration(scroll.Notches)*perKey)
 }
 
 // Type implements desktop.Keyboard.
 func (d *Driver) Type(ctx context.Context, typing api.Typing) error {
-	return tell(ctx, d, protocol.Type, typing, timeToType(typing.Text))
+	return send(ctx, d, protocol.Type, typing, timeToType(typing.Text))
 }
 
 // Press implements desktop.Keyboard.
@@ -57,7 +57,7 @@ func (d *Driver) Press(ctx context.Context, strokes []api.Stroke) error {
 	for _, stroke := range strokes {
 		extra += perKey + stroke.Pause + timeToType(stroke.Text)
 	}
-	return tell(ctx, d, protocol.Press, strokes, extra)
+	return send(ctx, d, protocol.Press, strokes, extra)
 }
 
 func timeToType(text string) time.Duration {
@@ -66,13 +66,13 @@ func timeToType(text string) time.Duration {
 
 // ReadClipboard implements desktop.Clipboard.
 func (d *Driver) ReadClipboard(ctx context.Context) (string, error) {
-	text, err := ask(ctx, d, protocol.ReadClipboard, api.None{}, 0)
+	text, err := request(ctx, d, protocol.ReadClipboard, api.None{}, 0)
 	return strings.ToValidUTF8(string(text), string(utf8.RuneError)), err
 }
 
 // WriteClipboard implements desktop.Clipboard.
 func (d *Driver) WriteClipboard(ctx context.Context, text string) error {
-	return tell(ctx, d, protocol.WriteClipboard, protocol.Text(text), 0)
+	return send(ctx, d, protocol.WriteClipboard, protocol.Text(text), 0)
 }
 
 // Walk implements desktop.Tree.
@@ -86,11 +86,11 @@ func (d *Driver) Windows(ctx context.Context) (desktop.Walk, error) {
 }
 
 func (d *Driver) read(ctx context.Context, call protocol.Call[api.None, protocol.Tree]) (desktop.Walk, error) {
-	tree, err := ask(ctx, d, call, api.None{}, 0)
+	tree, err := request(ctx, d, call, api.None{}, 0)
 	return desktop.Walk{App: tree.App, Nodes: tree.Nodes, Cut: tree.Cut}, err
 }
 
-func tell[Req any](ctx context.Context, d *Driver, call protocol.Call[Req, api.None], req Req, extra time.Duration) error {
-	_, err := ask(ctx, d, call, req, extra)
+func send[Req any](ctx context.Context, d *Driver, call protocol.Call[Req, api.None], req Req, extra time.Duration) error {
+	_, err := request(ctx, d, call, req, extra)
 	return err
 }

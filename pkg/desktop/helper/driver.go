@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	// restLimit is how long a cancelled call may take to let go of its keys.
-	restLimit = 10 * time.Second
-	// startAgainAfter is how long a failure to start stands. Its cause, such as a
+	// releaseLimit is how long a cancelled call may take to let go of its keys.
+	releaseLimit = 10 * time.Second
+	// startAgainAfter is how long a failure to start is remembered. Its cause, such as a
 	// full disk, may pass.
 	startAgainAfter = 5 * time.Minute
 )
@@ -32,8 +32,8 @@ type Driver struct {
 
 	conn  *guest.Conn
 	build func(context.Context, api.Platform) (string, error)
-	// turn is held while a helper starts or stops.
-	turn chan struct{}
+	// lifecycle is held while a helper starts or stops.
+	lifecycle chan struct{}
 
 	mu      sync.Mutex
 	running *process
@@ -57,17 +57,17 @@ var _ interface {
 // New makes a Driver, which starts the helper on first use. build gives the path
 // of this program's build for the guest's platform.
 func New(conn *guest.Conn, build func(context.Context, api.Platform) (path string, err error)) *Driver {
-	return &Driver{conn: conn, build: build, turn: make(chan struct{}, 1)}
+	return &Driver{conn: conn, build: build, lifecycle: make(chan struct{}, 1)}
 }
 
 // Name implements desktop.Driver.
 func (*Driver) Name() api.DriverName { return api.DriverHelper }
 
 // Prove implements desktop.Driver. It replaces a helper that has crashed, but a
-// failure to start stands for a while.
+// failure to start is remembered for a while.
 func (d *Driver) Prove(ctx context.Context, ability api.Ability) error {
 	d.allowRestart()
-	return tell(ctx, d, protocol.Prove, ability, 0)
+	return send(ctx, d, protocol.Prove, ability, 0)
 }
 
 func (d *Driver) allowRestart() {
@@ -83,7 +83,7 @@ func (d *Driver) CheckSession(ctx context.Context) (err error) {
 	// A helper ends at a logout, and only the next one can name that cause.
 	for range 2 {
 		d.allowRestart()
-		if err = tell(ctx, d, protocol.CheckSession, api.None{}, 0); !errors.Is(err, desktop.ErrBroken) {
+		if err = send(ctx, d, protocol.CheckSession, api.None{}, 0); !errors.Is(err, desktop.ErrBroken) {
 			break
 		}
 	}
@@ -93,7 +93,7 @@ func (d *Driver) CheckSession(ctx context.Context) (err error) {
 // EnableAccessibility turns on the preference that Qt apps and browsers on Linux
 // need to offer a tree, and reports whether it was off.
 func (d *Driver) EnableAccessibility(ctx context.Context) (changed bool, err error) {
-	return ask(ctx, d, protocol.EnableAccessibility, api.None{}, 0)
+	return request(ctx, d, protocol.EnableAccessibility, api.None{}, 0)
 }
 
 // Refuse implements desktop.Limited. It gives desktop.ErrBroken for a helper
@@ -116,8 +116,8 @@ func (d *Driver) ChecksPoints() bool {
 
 // Close implements desktop.Driver. It also forgets every failure.
 func (d *Driver) Close() error {
-	d.turn <- struct{}{}
-	defer func() { <-d.turn }()
+	d.lifecycle <- struct{}{}
+	defer func() { <-d.lifecycle }()
 	d.mu.Lock()
 	p := d.running
 	d.running, d.broken, d.retryAt = nil, nil, time.Time{}
@@ -128,8 +128,8 @@ func (d *Driver) Close() error {
 	return nil
 }
 
-// ask makes a call, with extra time beyond the usual limit.
-func ask[Req, Res any](ctx context.Context, d *Driver, call protocol.Call[Req, Res], req Req, extra time.Duration) (res Res, err error) {
+// request makes a call, with extra time beyond the usual limit.
+func request[Req, Res any](ctx context.Context, d *Driver, call protocol.Call[Req, Res], req Req, extra time.Duration) (res Res, err error) {
 	p, err := d.process(ctx)
 	if err != nil {
 		return res, err
@@ -137,15 +137,15 @@ func ask[Req, Res any](ctx context.Context, d *Driver, call protocol.Call[Req, R
 	if res, err = exchange(ctx, p, call, req, callLimit+extra); err == nil {
 		return res, nil
 	}
-	if refused, ok := errors.AsType[refusal](err); ok {
-		return res, refused.error
+	if failed, ok := errors.AsType[callError](err); ok {
+		return res, failed.error
 	}
 	if ctx.Err() == nil {
-		return res, d.bury(p, err)
+		return res, d.handleFailure(p, err)
 	}
 	if call.Input {
-		if _, err := exchange(context.WithoutCancel(ctx), p, protocol.Rest, api.None{}, restLimit); err != nil {
-			return res, d.bury(p, err)
+		if _, err := exchange(context.WithoutCancel(ctx), p, protocol.WaitForInput, api.None{}, releaseLimit); err != nil {
+			return res, d.handleFailure(p, err)
 		}
 	}
 	return res, context.Cause(ctx)
@@ -157,8 +157,8 @@ func (d *Driver) process(ctx context.Context) (*process, error) {
 		return p, err
 	}
 	select {
-	case d.turn <- struct{}{}:
-		defer func() { <-d.turn }()
+	case d.lifecycle <- struct{}{}:
+		defer func() { <-d.lifecycle }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
@@ -215,65 +215,65 @@ func (d *Driver) start(ctx context.Context) (*process, error) {
 // watch notices a helper that dies or hangs between calls.
 func (d *Driver) watch(p *process) {
 	lost := make(chan struct{})
-	notice := sync.OnceFunc(func() { close(lost) })
+	markLost := sync.OnceFunc(func() { close(lost) })
 	p.http.SetStateHook(func(conn *http.ClientConn) {
 		if conn.Err() != nil {
-			notice()
+			markLost()
 		}
 	})
 	select {
 	case <-lost:
 	case <-p.Done():
 	}
-	_ = d.bury(p, errors.New("it answers no ping")) // kept for the next caller
+	_ = d.handleFailure(p, errors.New("it answers no ping")) // kept for the next caller
 }
 
-// bury ends a helper that has failed, and says why it did. By then no key of
+// handleFailure ends a helper that has failed, and says why it did. By then no key of
 // its is down. Every caller that it failed gets the same answer.
-func (d *Driver) bury(p *process, symptom error) error {
-	p.burial.Do(func() {
-		p.death = p.diagnose(symptom)
-		d.turn <- struct{}{}
-		defer func() { <-d.turn }()
-		if d.retire(p) {
+func (d *Driver) handleFailure(p *process, exchangeErr error) error {
+	p.failureOnce.Do(func() {
+		p.failure = p.diagnose(exchangeErr)
+		d.lifecycle <- struct{}{}
+		defer func() { <-d.lifecycle }()
+		if d.markFailed(p) {
 			p.stop()
 			d.releaseKeys()
 		}
 	})
-	return p.death
+	return p.failure
 }
 
-// retire takes p out of use, unless Close has. After a lost connection the next
+// markFailed takes p out of use, unless Close has. After a lost connection the next
 // call simply starts another helper.
-func (d *Driver) retire(p *process) (wasRunning bool) {
+func (d *Driver) markFailed(p *process) (wasRunning bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.running != p {
-		p.death = fmt.Errorf("the helper was stopped: %w", p.death)
+		p.failure = fmt.Errorf("the helper was stopped: %w", p.failure)
 		return false
 	}
 	d.running = nil
-	if _, lost := errors.AsType[unreachable](p.death); lost {
+	if _, lost := errors.AsType[unreachable](p.failure); lost {
 		p.http.Close()
 		return false
 	}
-	p.death = broken{api.Errorf(api.Failed, "the helper stopped working: %w", p.death).
+	p.failure = broken{api.Errorf(api.Failed, "the helper stopped working: %w", p.failure).
 		WithFix("look at the screen before you repeat the action, which may be half done")}
-	d.broken = p.death
+	d.broken = p.failure
 	return true
 }
 
 // releaseKeys runs a helper for a moment: each one begins by letting go of what
 // an earlier one left down, which no other driver can do for it.
 func (d *Driver) releaseKeys() {
-	ctx, cancel := context.WithTimeout(context.Background(), restLimit)
+	ctx, cancel := context.WithTimeout(context.Background(), releaseLimit)
 	defer cancel()
 	if p, err := d.start(ctx); err == nil {
 		p.stop()
 	}
 }
 
-// broken is desktop.ErrBroken in words of its own.
+// broken is desktop.ErrBroken with another message.
 type broken struct{ error }
 
 func (b broken) Unwrap() []error { return []error{b.error, desktop.ErrBroken} }

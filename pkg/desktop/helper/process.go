@@ -36,8 +36,8 @@ type process struct {
 	lacks  protocol.Lacks
 	stderr firstBytes
 
-	burial sync.Once
-	death  error
+	failureOnce sync.Once
+	failure     error
 }
 
 // launch starts a helper and waits for its greeting.
@@ -45,7 +45,7 @@ func launch(ctx context.Context, conn *guest.Conn, script guest.Script, options 
 	p := &process{}
 	replies, stdout := io.Pipe()
 	var err error
-	if p.Process, err = conn.Start(ctx, script, unfailing{stdout}, &p.stderr); err != nil {
+	if p.Process, err = conn.Start(ctx, script, ignoreErrors{stdout}, &p.stderr); err != nil {
 		return nil, unreachable{err}
 	}
 	go func() { <-p.Done(); stdout.Close() }()
@@ -81,11 +81,11 @@ func awaitReady(ctx context.Context, replies *io.PipeReader) error {
 	return cmp.Or(context.Cause(ctx), err)
 }
 
-// refusal is the helper's own account of a call that failed. Any other error
-// from exchange means that the helper is of no more use.
-type refusal struct{ error }
+// callError is an error that the helper itself returned. Any other error
+// from exchange means that the helper is no longer usable.
+type callError struct{ error }
 
-// unreachable is a failure of the SSH connection, for which the helper is not to blame.
+// unreachable is a failure of the SSH connection, not of the helper.
 type unreachable struct{ error }
 
 func (u unreachable) Unwrap() error { return u.error }
@@ -96,13 +96,13 @@ func exchange[Req, Res any](ctx context.Context, p *process, call protocol.Call[
 	defer cancel()
 	body, err := protocol.Encode(req)
 	if err != nil {
-		return res, refusal{err}
+		return res, callError{err}
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://helper"+call.Path, bytes.NewReader(body))
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://helper"+call.Path, bytes.NewReader(body))
 	if err != nil {
-		return res, refusal{err}
+		return res, callError{err}
 	}
-	response, err := p.http.RoundTrip(request)
+	response, err := p.http.RoundTrip(post)
 	if err != nil {
 		return res, errors.Join(context.Cause(ctx), err)
 	}
@@ -114,7 +114,7 @@ func exchange[Req, Res any](ctx context.Context, p *process, call protocol.Call[
 	if err != nil {
 		return res, err
 	}
-	return res, refusal{&failure}
+	return res, callError{&failure}
 }
 
 func receive[T any](body io.Reader, limit int64) (value T, err error) {
@@ -128,12 +128,12 @@ func receive[T any](body io.Reader, limit int64) (value T, err error) {
 	return protocol.Decode[T](data)
 }
 
-// diagnose finds what lies behind a failed exchange.
-func (p *process) diagnose(symptom error) error {
+// diagnose finds the cause of a failed exchange.
+func (p *process) diagnose(exchangeErr error) error {
 	select {
 	case <-p.Done():
 	case <-time.After(exitGrace / 4):
-		return fmt.Errorf("it hung or made no sense: %s", strings.ReplaceAll(symptom.Error(), "\n", ": "))
+		return fmt.Errorf("it hung or sent an invalid reply: %s", strings.ReplaceAll(exchangeErr.Error(), "\n", ": "))
 	}
 	code, err := p.Wait(context.Background())
 	if err != nil {
@@ -143,8 +143,8 @@ func (p *process) diagnose(symptom error) error {
 		return errors.New("it ended, as it does when the guest's desktop closes")
 	}
 	// A panic's first line is its reason.
-	said, _, _ := strings.Cut(strings.TrimSpace(p.stderr.String()), "\n")
-	return fmt.Errorf("it ended: %w", &guest.ExitError{Code: code, Stderr: said})
+	reason, _, _ := strings.Cut(strings.TrimSpace(p.stderr.String()), "\n")
+	return fmt.Errorf("it ended: %w", &guest.ExitError{Code: code, Stderr: reason})
 }
 
 // stop ends the helper: by the end of its input, or else by force.
@@ -160,11 +160,11 @@ func (p *process) stop() {
 	}
 }
 
-// unfailing drops what nobody reads any more, so that the SSH session still
+// ignoreErrors drops what nobody reads any more, so that the SSH session still
 // ends with the helper's exit code.
-type unfailing struct{ io.Writer }
+type ignoreErrors struct{ io.Writer }
 
-func (u unfailing) Write(data []byte) (int, error) {
+func (u ignoreErrors) Write(data []byte) (int, error) {
 	_, _ = u.Writer.Write(data)
 	return len(data), nil
 }

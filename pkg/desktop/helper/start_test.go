@@ -58,7 +58,7 @@ func TestAFailureToStartIsRemembered(t *testing.T) {
 	}{
 		"no such build":           {err: errors.New("no such build")},
 		"bad CPU type (exit 126)": {path: script(t, "echo bad CPU type >&2; exit 126")},
-		"made no sense":           {path: script(t, "exec yes")},
+		"sent an invalid reply":   {path: script(t, "exec yes")},
 	} {
 		builds := 0
 		driver := helper.New(connect(t, "HOME="+t.TempDir()), func(context.Context, api.Platform) (string, error) { builds++; return build.path, build.err })

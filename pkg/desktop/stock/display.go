@@ -20,7 +20,7 @@ type Session struct {
 
 // Inspect asks a macOS guest about its desktop. It captures nothing.
 func Inspect(ctx context.Context, conn *guest.Conn) (Session, error) {
-	session, err := ask[Session](ctx, conn, osascript(inspectJS, nil))
+	session, err := runJSON[Session](ctx, conn, osascript(inspectJS, nil))
 	if err != nil {
 		return Session{}, fmt.Errorf("cannot inspect the guest's display: %w", err)
 	}
@@ -56,11 +56,11 @@ func (d *Driver) inspect(ctx context.Context) (Session, error) {
 	if err != nil {
 		return Session{}, err
 	}
-	return session, d.note(session)
+	return session, d.rememberSize(session)
 }
 
-// note keeps the screen's size, if there is a screen.
-func (d *Driver) note(session Session) error {
+// rememberSize keeps the screen's size, if there is a screen.
+func (d *Driver) rememberSize(session Session) error {
 	if session.Screen.Width <= 0 || session.Screen.Height <= 0 {
 		return api.Errorf(api.Failed, "the guest has no display yet").WithFix("run `tart-remote vm-up`, which waits for the desktop")
 	}

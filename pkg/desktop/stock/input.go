@@ -26,8 +26,8 @@ type input struct {
 }
 
 const (
-	// brief input ends by itself before a broken connection would be noticed.
-	brief        = 500 * time.Millisecond
+	// briefInput is how long input may take that ends by itself before a broken connection would be noticed.
+	briefInput   = 500 * time.Millisecond
 	inputSlack   = time.Minute
 	cleanUpLimit = 15 * time.Second
 	notFound     = 127
@@ -61,7 +61,7 @@ func (d *Driver) send(ctx context.Context, inputs ...input) (printed string, err
 }
 
 func (d *Driver) run(ctx context.Context, in input) (guest.Output, error) {
-	if in.takes > brief {
+	if in.takes > briefInput {
 		in.functions = append([]string{"watch_connection"}, in.functions...)
 	}
 	return d.conn.Run(ctx, guest.Script{

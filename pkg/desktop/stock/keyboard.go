@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// burst bounds how long typing goes on in a guest that cannot be told to stop.
-	burst            = 2 * time.Second
+	// maxBurst bounds how long typing goes on in a guest that cannot be told to stop.
+	maxBurst         = 2 * time.Second
 	backtick api.Key = "`"
 )
 
@@ -163,7 +163,7 @@ func (p *plan) text(text string) {
 			p.add()
 			p.alone(paste(stretch))
 		default:
-			for piece := range slices.Chunk([]byte(stretch), int(burst/characterTime)) {
+			for piece := range slices.Chunk([]byte(stretch), int(maxBurst/characterTime)) {
 				p.add(typed(string(piece))...)
 			}
 		}
@@ -172,7 +172,7 @@ func (p *plan) text(text string) {
 
 // add queues actions that stay together in one run of cliclick.
 func (p *plan) add(actions ...action) {
-	if cliclick(p.pending...).takes >= burst {
+	if cliclick(p.pending...).takes >= maxBurst {
 		p.flush()
 	}
 	if p.fnMayStick {

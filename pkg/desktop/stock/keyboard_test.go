@@ -44,7 +44,7 @@ func TestLongTextGoesInShortBursts(t *testing.T) {
 	var p plan
 	require.NoError(t, p.strokes([]api.Stroke{text(strings.Repeat("some words\n", 30) + strings.Repeat("x", 2000))}))
 	for _, in := range p.inputs {
-		assert.LessOrEqual(t, in.takes, 2*burst+2*actionTime)
+		assert.LessOrEqual(t, in.takes, 2*maxBurst+2*actionTime)
 	}
 }
 

@@ -37,8 +37,8 @@ func osascript(code string, stdin io.Reader, args ...string) guest.Script {
 	return guest.Script{Text: `exec osascript -l JavaScript -e "$@"`, Args: append([]string{code}, args...), Stdin: stdin}
 }
 
-// ask runs a script that prints JSON.
-func ask[T any](ctx context.Context, conn *guest.Conn, script guest.Script) (T, error) {
+// runJSON runs a script that prints JSON.
+func runJSON[T any](ctx context.Context, conn *guest.Conn, script guest.Script) (T, error) {
 	var answer T
 	output, err := conn.Run(ctx, script)
 	if err != nil {

@@ -38,8 +38,8 @@ type recorder struct {
 	attached bool
 	limit    time.Duration
 	// mu orders Start, Finish and Discard.
-	mu   sync.Mutex
-	take atomic.Pointer[take]
+	mu      sync.Mutex
+	current atomic.Pointer[recording]
 }
 
 // Recorder records with screencapture. A recording ends when the connection
@@ -59,7 +59,7 @@ func (r *recorder) Start(ctx context.Context) error {
 	if _, err := stills.Capture(ctx, nil); err != nil {
 		return err
 	}
-	t, err := startTake(ctx, r.conn, r.limit)
+	t, err := startRecording(ctx, r.conn, r.limit)
 	if exit, ok := errors.AsType[*guest.ExitError](err); ok && exit.Code == movieDirExists {
 		return api.Errorf(api.Failed, "the guest holds a recording that has not been fetched").
 			WithFix("run `tart-remote record stop OUT` first")
@@ -67,22 +67,22 @@ func (r *recorder) Start(ctx context.Context) error {
 	if err != nil {
 		return errors.Join(fmt.Errorf("cannot record the guest's screen: %w", err), r.removeFailed(ctx, t))
 	}
-	r.take.Store(t)
+	r.current.Store(t)
 	return nil
 }
 
-// removeFailed removes the folder of a take that did not get going, unless it
+// removeFailed removes the folder of a recording that did not start, unless it
 // may be an earlier recording's.
-func (r *recorder) removeFailed(ctx context.Context, t *take) error {
+func (r *recorder) removeFailed(ctx context.Context, t *recording) error {
 	if t == nil {
 		return nil
 	}
-	r.take.Store(t)
+	r.current.Store(t)
 	return r.discard(context.WithoutCancel(ctx))
 }
 
 func (r *recorder) Recording() bool {
-	t := r.take.Load()
+	t := r.current.Load()
 	return t != nil && t.running()
 }
 
@@ -96,7 +96,7 @@ func (r *recorder) Finish(ctx context.Context, container api.Container, video io
 	err = r.conn.WithSFTP(ctx, func(client *sftp.Client) error { return fetch(client, container, length, video) })
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, mp4.ErrDamaged) {
 		// Asking again would not help, and the folder would block the next recording.
-		err = api.Errorf(api.Failed, "screencapture saved no usable movie: %w%s", err, r.take.Load().lastWords()).
+		err = api.Errorf(api.Failed, "screencapture saved no usable movie: %w%s", err, r.current.Load().outputSuffix()).
 			WithFix("record again; if it comes back, run `tart-remote provision`")
 	} else if err != nil {
 		return err
@@ -106,7 +106,7 @@ func (r *recorder) Finish(ctx context.Context, container api.Container, video io
 
 // end stops the recording, and says how long it ran by the clock.
 func (r *recorder) end(ctx context.Context) (time.Duration, error) {
-	t := r.take.Load()
+	t := r.current.Load()
 	if t != nil {
 		if err := t.stop(ctx); err != nil {
 			return 0, err
@@ -120,7 +120,7 @@ func (r *recorder) end(ctx context.Context) (time.Duration, error) {
 	}
 	output, err := r.conn.Run(ctx, guest.Script{Text: awaitMovieScript, Args: []string{movieDir}})
 	if exit, ok := errors.AsType[*guest.ExitError](err); ok && exit.Code == movieDirAbsent {
-		r.take.Store(nil)
+		r.current.Store(nil)
 		return 0, api.Errorf(api.Failed, "there is no recording").WithFix("run `tart-remote record start` first")
 	} else if err != nil {
 		return 0, fmt.Errorf("cannot end the recording: %w", err)
@@ -151,7 +151,7 @@ func (r *recorder) Discard(ctx context.Context) error {
 
 // discard leaves a dead supervisor's recording alone, for its owner to fetch.
 func (r *recorder) discard(ctx context.Context) error {
-	t := r.take.Load()
+	t := r.current.Load()
 	if t == nil {
 		return nil
 	}
@@ -160,7 +160,7 @@ func (r *recorder) discard(ctx context.Context) error {
 }
 
 func (r *recorder) remove(ctx context.Context) error {
-	r.take.Store(nil)
+	r.current.Store(nil)
 	// A caller may hang up as soon as it has the video.
 	_, err := r.conn.Run(context.WithoutCancel(ctx), guest.Script{Text: `rm -rf "$1"`, Args: []string{movieDir}})
 	if err != nil {

@@ -55,7 +55,7 @@ func ApproveSSH(ctx context.Context, conn *guest.Conn) (changed bool, err error)
 
 // ApproveApp is ApproveSSH for an app's own captures.
 func ApproveApp(ctx context.Context, conn *guest.Conn, bundleID string) (changed bool, err error) {
-	names, err := ask[[]string](ctx, conn, osascript(appNamesJS, nil, bundleID))
+	names, err := runJSON[[]string](ctx, conn, osascript(appNamesJS, nil, bundleID))
 	if err != nil {
 		return false, fmt.Errorf("cannot look for %s: %w", bundleID, err)
 	}

@@ -66,9 +66,13 @@ func TestAnAppIsApprovedUnderEachOfItsNames(t *testing.T) {
 	var warnings []string
 	ctx := api.WithReporter(t.Context(), func(e api.Event) { warnings = append(warnings, e.Message) })
 
-	require.NoError(t, ApproveApp(ctx, conn, "com.example.App"))
+	changed, err := ApproveApp(ctx, conn, "com.example.App")
+	require.NoError(t, err)
+	assert.True(t, changed)
 	assert.Empty(t, warnings)
-	require.NoError(t, ApproveApp(ctx, conn, "com.example.Absent"))
+	changed, err = ApproveApp(ctx, conn, "com.example.Absent")
+	require.NoError(t, err)
+	assert.True(t, changed)
 	require.Len(t, warnings, 1)
 	assert.Contains(t, warnings[0], "no app com.example.Absent")
 	for _, name := range []string{"com.example.App", "file:///Applications/My%20App.app/", "/Applications/My App.app/Contents/MacOS/main", "com.example.Absent"} {

@@ -96,7 +96,7 @@ func (d *Driver) capture(ctx context.Context, region *api.Rect) (desktop.Frame, 
 	case unreadable != nil:
 		return desktop.Frame{}, fmt.Errorf("osascript printed %.200q: %w", header, unreadable)
 	}
-	if err := d.note(session); err != nil {
+	if err := d.rememberSize(session); err != nil {
 		return desktop.Frame{}, err
 	}
 	img, err := decodeCapture(picture, session.Screen, region)

@@ -135,17 +135,17 @@ func (discarded) Write(p []byte) (int, error) { return len(p), nil }
 func TestASlowRecorderIsAwaitedAndADeafOneInterrupted(t *testing.T) {
 	t.Parallel()
 	g, conn := connectTo(t, standin.Options{RecordDelay: 2 * warmUp})
-	take, err := startTake(t.Context(), conn, time.Hour)
+	recording, err := startRecording(t.Context(), conn, time.Hour)
 	require.NoError(t, err)
 	select {
-	case <-take.prompted:
+	case <-recording.prompted:
 	default:
 		require.Fail(t, "it returned before screencapture was recording")
 	}
-	assert.Empty(t, take.lastWords(), "the prompt explains no failure")
+	assert.Empty(t, recording.outputSuffix(), "the prompt explains no failure")
 
-	take.process.Stdin = discarded{take.process.Stdin}
-	require.NoError(t, take.stop(t.Context()))
+	recording.process.Stdin = discarded{recording.process.Stdin}
+	require.NoError(t, recording.stop(t.Context()))
 	assert.Contains(t, g.ReadFile("/private"+movieFile), "moov")
 }
 

@@ -52,7 +52,7 @@ func (r *reader) Read(ctx context.Context, img *image.RGBA) ([]desktop.Line, err
 	for _, level := range levels {
 		script := osascript(visionJS, bytes.NewReader(encoded.Bytes()), level)
 		script.Timeout = readLimit
-		found, err := ask[[][]visionWord](ctx, r.conn, script)
+		found, err := runJSON[[][]visionWord](ctx, r.conn, script)
 		if err == nil {
 			r.fastOnly.Store(level == fast)
 			return placeWords(found, img.Rect), nil

@@ -29,7 +29,7 @@ func findApp(ctx context.Context, conn *guest.Conn, home string, ides *cache.Cac
 		return "", err
 	}
 	// An attached machine has no shared folder, so a cached IDE would cost it a large copy.
-	if anyWillDo := (ide == api.IDE{Releases: ide.Releases}); anyWillDo && (attached || !cached) {
+	if unspecified := (ide == api.IDE{Releases: ide.Releases}); unspecified && (attached || !cached) {
 		if installed, err := conn.Run(ctx, guest.Script{Text: installedScript}); err != nil || installed.Text() != "" {
 			return installed.Text(), err
 		}

@@ -58,7 +58,7 @@ const nullPath = "/org/a11y/atspi/null"
 func childrenAt(ctx context.Context, parent object, indexes []int32) []reference {
 	children := make([]reference, len(indexes))
 	var group errgroup.Group
-	group.SetLimit(width)
+	group.SetLimit(concurrency)
 	for i, index := range indexes {
 		group.Go(func() (err error) {
 			children[i], err = call[reference](ctx, parent, "Accessible.GetChildAtIndex", index)

@@ -13,11 +13,11 @@ import (
 	"tart-remote/pkg/api"
 )
 
-// reader describes the elements of one app. Questions are slow in an emulated
+// reader describes the elements of one app. Calls are slow in an emulated
 // guest, so it asks only what an element's role calls for.
 //
 // It never asks for the app's own socket or its cache. Either makes GTK report
-// every key and change from then on, which makes typing four times as dear.
+// every key and change from then on, which makes typing four times as slow.
 type reader struct {
 	bus     *dbus.Conn
 	scale   int
@@ -48,12 +48,12 @@ func (r *reader) describe(ctx context.Context, element reference) (item, error) 
 	if it.Role != "" || it.Clips || set.any(stateManages) {
 		it.Frame = extents(ctx, o)
 	}
-	if it.Frame.X == math.MinInt32 { // GTK's word for out of view
+	if it.Frame.X == math.MinInt32 { // GTK's value for out of view
 		return item{}, nil
 	}
 	it.Frame = api.Rect{X: r.scale * it.Frame.X, Y: r.scale * it.Frame.Y, Width: r.scale * it.Frame.Width, Height: r.scale * it.Frame.Height}
 	if it.Role != "" {
-		it.States = set.notable()
+		it.States = set.listed()
 		it.Label, it.Value = r.label(ctx, o, it.Role), value(ctx, o, it.Role)
 	}
 	if kind == roleComboBox {
@@ -80,7 +80,7 @@ func shortRole(kind role, set states, topLevel bool) string {
 
 func mayHaveChildren(it item, kind role, set states) bool {
 	switch it.Role {
-	case "menu": // while it is closed, each of its items would have to say so
+	case "menu": // while it is closed, its items are hidden and not worth a call each
 		return set.any(stateSelected, stateExpanded, stateFocused)
 	case "button", "checkbox", "radio":
 		return it.Label == ""

@@ -74,7 +74,7 @@ func (s states) any(wanted ...state) bool {
 	return false
 }
 
-func (s states) notable() []api.ElementState {
+func (s states) listed() []api.ElementState {
 	var list []api.ElementState
 	add := func(state api.ElementState, set bool) {
 		if set {

@@ -23,9 +23,9 @@ type Front struct {
 	Frame      api.Rect
 }
 
-// width is how many elements are asked about at once, so that the app always
-// has a next question waiting.
-const width = 16
+// concurrency is how many elements are asked about at once, so that the app always
+// has another call waiting.
+const concurrency = 16
 
 // Walk reads the app of the front window. One with no tree has no nodes.
 func (b *Bus) Walk(caller context.Context, front Front, screen api.Size) (desktop.Walk, error) {
@@ -41,7 +41,7 @@ func (b *Bus) Walk(caller context.Context, front Front, screen api.Size) (deskto
 	}
 	r := &reader{bus: bus, scale: 1, windows: map[reference]bool{}}
 	roots := r.roots(ctx, app, front)
-	walk := tree.Walk(ctx, tree.Source[reference]{App: front.App, Screen: screen, Roots: roots, Describe: r.describe, Width: width})
+	walk := tree.Walk(ctx, tree.Source[reference]{App: front.App, Screen: screen, Roots: roots, Describe: r.describe, Width: concurrency})
 	walk.Cut = walk.Cut || ctx.Err() != nil
 	return walk, context.Cause(caller)
 }
@@ -86,13 +86,13 @@ func isGTK4(ctx context.Context, app object) bool {
 		strings.EqualFold(optional(property[string](ctx, app, "Application", "ToolkitName")), "GTK")
 }
 
-// window is a top-level element that shows.
+// window is a top-level element that is visible.
 type window struct {
 	reference
-	states states
-	width  int
-	// likeness is how well it matches the front window.
-	likeness int
+	states      states
+	concurrency int
+	// score is how well it matches the front window.
+	score int
 }
 
 // roots lists an app's open menus, its front window, and then its other windows
@@ -112,20 +112,20 @@ func (r *reader) roots(ctx context.Context, app reference, front Front) []tree.R
 			menus = append(menus, tree.Root[reference]{Handle: child, Front: true, Above: true})
 			continue
 		}
-		// An app learns of the focus after X does, so its word counts less than the title.
+		// An app learns of the focus after X does, so its own state counts less than the title.
 		frame := extents(ctx, o)
-		w.width = frame.Width
+		w.concurrency = frame.Width
 		for _, alike := range []bool{titled, w.states.any(stateActive), frame.Image().Overlaps(front.Frame.Image())} {
-			if w.likeness *= 2; alike {
-				w.likeness++
+			if w.score *= 2; alike {
+				w.score++
 			}
 		}
 		windows, r.windows[child] = append(windows, w), true
 	}
-	slices.SortStableFunc(windows, func(a, b window) int { return b.likeness - a.likeness })
-	if len(windows) > 0 && windows[0].width > 0 {
+	slices.SortStableFunc(windows, func(a, b window) int { return b.score - a.score })
+	if len(windows) > 0 && windows[0].concurrency > 0 {
 		// On a dense screen GTK counts in points, where X counts in pixels.
-		r.scale = max(1, int(math.Round(float64(front.Frame.Width)/float64(windows[0].width))))
+		r.scale = max(1, int(math.Round(float64(front.Frame.Width)/float64(windows[0].concurrency))))
 	}
 	var roots []tree.Root[reference]
 	for i, w := range windows {

@@ -22,25 +22,25 @@ import (
 )
 
 const (
-	// stepLimit is how long typing waits for an app after each batch, and restLimit
-	// how long for one that answers no ping and may never rest. readLimit is how
+	// batchLimit is how long typing waits for an app after each batch, and idleLimit
+	// how long for one that answers no ping and may never be idle. readLimit is how
 	// long it waits when going on would type the wrong characters.
-	stepLimit = 20 * time.Second
-	restLimit = 3 * time.Second
-	readLimit = 40 * time.Second
-	// busyLimit is how much processor time an app that never rests must have had,
+	batchLimit = 20 * time.Second
+	idleLimit  = 3 * time.Second
+	readLimit  = 40 * time.Second
+	// busyLimit is how much processor time an app that is never idle must have had,
 	// to count as having read a batch. The clock would misjudge a starved one.
 	busyLimit = 3 * time.Second
 )
 
-// keepStep lets the focused app catch up, until it has once been too slow. The
+// waitForApp lets the focused app catch up, until it has once been too slow. The
 // server queues its keys meanwhile, so none is lost.
-func (d *Display) keepStep(ctx context.Context, patient, more bool) (stillPatient bool, err error) {
+func (d *Display) waitForApp(ctx context.Context, waiting, more bool) (keepWaiting bool, err error) {
 	switch window := d.focus(); {
-	case patient && d.answersPings(window):
-		return d.ping(ctx, window, stepLimit)
-	case patient && more:
-		return d.rested(ctx, window, restLimit)
+	case waiting && d.answersPings(window):
+		return d.ping(ctx, window, batchLimit)
+	case waiting && more:
+		return d.waitUntilIdle(ctx, window, idleLimit)
 	}
 	return false, cmp.Or(d.sync(), context.Cause(ctx))
 }
@@ -50,7 +50,7 @@ func (d *Display) caughtUp(ctx context.Context, window xproto.Window, limit time
 	if d.answersPings(window) {
 		return d.ping(ctx, window, limit)
 	}
-	return d.rested(ctx, window, limit)
+	return d.waitUntilIdle(ctx, window, limit)
 }
 
 func (d *Display) noteUnread() {
@@ -82,7 +82,7 @@ func (d *Display) answersPings(window xproto.Window) bool {
 
 // ping sends a question that queues behind the app's events.
 func (d *Display) ping(ctx context.Context, window xproto.Window, limit time.Duration) (bool, error) {
-	// The mark takes a timestamp's place, and must differ from a window manager's.
+	// The number takes a timestamp's place, and must differ from a window manager's.
 	d.keyboard.pings++
 	mark := 1<<31 | d.keyboard.pings
 	event := xproto.ClientMessageEvent{
@@ -109,11 +109,11 @@ func (d *Display) ping(ctx context.Context, window xproto.Window, limit time.Dur
 	}
 }
 
-// rested is ping for apps that answer none, such as xterm and Java's. Events
+// waitUntilIdle is ping for apps that answer none, such as xterm and Java's. Events
 // wake an app, so one whose threads all sleep through a round trip to the
 // server has none left, and waits for no reply.
-func (d *Display) rested(ctx context.Context, window xproto.Window, limit time.Duration) (bool, error) {
-	const restFor = 10 * time.Millisecond
+func (d *Display) waitUntilIdle(ctx context.Context, window xproto.Window, limit time.Duration) (bool, error) {
+	const idleFor = 10 * time.Millisecond
 	if !d.isAppWindow(window) {
 		return true, d.sync()
 	}
@@ -122,7 +122,7 @@ func (d *Display) rested(ctx context.Context, window xproto.Window, limit time.D
 	return pace.Until(ctx, limit, func() (bool, error) {
 		err := d.sync()
 		before := activityOf(pid)
-		if err := errors.Join(err, d.sync(), wait.Sleep(ctx, restFor)); err != nil {
+		if err := errors.Join(err, d.sync(), wait.Sleep(ctx, idleFor)); err != nil {
 			return false, err
 		}
 		asleep := before != "" && strings.Count(before, "State:") == strings.Count(before, "State:\tS")

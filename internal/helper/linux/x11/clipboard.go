@@ -17,9 +17,9 @@ import (
 // asks. So text that the helper has set lasts as long as the helper does.
 type clipboard struct {
 	owner xproto.Window
-	// reading is held while arrivals belong to one reader.
-	reading  sync.Mutex
-	arrivals chan arrival
+	// reading is held while replies belong to one reader.
+	reading sync.Mutex
+	replies chan selectionReply
 	// served gets a value whenever an app has been sent a whole text.
 	served chan struct{}
 
@@ -28,8 +28,8 @@ type clipboard struct {
 	transfers map[destination]*transfer
 }
 
-// arrival says that an owner has answered, or sent the next piece.
-type arrival struct {
+// selectionReply says that an owner has answered, or sent the next piece.
+type selectionReply struct {
 	window         xproto.Window
 	piece, refused bool
 }
@@ -39,7 +39,7 @@ const answerLimit = 15 * time.Second
 
 func (d *Display) prepareClipboard() (err error) {
 	c := &d.clipboard
-	c.arrivals, c.served = make(chan arrival, 16), make(chan struct{}, 1)
+	c.replies, c.served = make(chan selectionReply, 16), make(chan struct{}, 1)
 	c.texts, c.transfers = map[xproto.Atom]string{}, map[destination]*transfer{}
 	if c.owner, err = xproto.NewWindowId(d.conn); err != nil {
 		return err
@@ -48,7 +48,7 @@ func (d *Display) prepareClipboard() (err error) {
 }
 
 func (d *Display) createWindow(id xproto.Window) error {
-	return lost(xproto.CreateWindowChecked(d.conn, 0, id, d.root, 0, 0, 1, 1, 0, xproto.WindowClassInputOnly, 0,
+	return explainEOF(xproto.CreateWindowChecked(d.conn, 0, id, d.root, 0, 0, 1, 1, 0, xproto.WindowClassInputOnly, 0,
 		xproto.CwEventMask, []uint32{xproto.EventMaskPropertyChange}).Check())
 }
 
@@ -62,7 +62,7 @@ func (d *Display) own(selection xproto.Atom, text string) error {
 	c.mu.Lock()
 	c.texts[selection] = text
 	c.mu.Unlock()
-	return lost(xproto.SetSelectionOwnerChecked(d.conn, c.owner, selection, xproto.TimeCurrentTime).Check())
+	return explainEOF(xproto.SetSelectionOwnerChecked(d.conn, c.owner, selection, xproto.TimeCurrentTime).Check())
 }
 
 // ReadClipboard implements desktop.Clipboard. One that holds no text is empty.
@@ -95,13 +95,13 @@ func (d *Display) readSelection(ctx context.Context, selection xproto.Atom) (str
 
 const inbox = "_TART_REMOTE_SELECTION"
 
-// collect reads an answer, which for a long text is only the promise of pieces.
+// collect reads an answer, which for a long text only announces its pieces.
 func (d *Display) collect(ctx context.Context, window xproto.Window) (string, error) {
 	var data []byte
 	for inPieces := false; ; inPieces = true {
 		reply, err := xproto.GetProperty(d.conn, true, window, d.atom(inbox), xproto.GetPropertyTypeAny, 0, protocol.MaxClipboard/4+1).Reply()
 		if err != nil {
-			return "", lost(err)
+			return "", explainEOF(err)
 		}
 		switch reply.Type {
 		case d.atom("INCR"):
@@ -125,17 +125,17 @@ func (d *Display) collect(ctx context.Context, window xproto.Window) (string, er
 	}
 }
 
-func (d *Display) await(ctx context.Context, window xproto.Window, piece bool) (arrival, error) {
+func (d *Display) await(ctx context.Context, window xproto.Window, piece bool) (selectionReply, error) {
 	for late := time.After(answerLimit); ; {
 		select {
-		case a := <-d.clipboard.arrivals:
+		case a := <-d.clipboard.replies:
 			if a.window == window && a.piece == piece {
 				return a, nil
 			}
 		case <-late:
-			return arrival{}, api.Errorf(api.TimedOut, "the app that owns the guest's clipboard did not answer in %s", answerLimit)
+			return selectionReply{}, api.Errorf(api.TimedOut, "the app that owns the guest's clipboard did not answer in %s", answerLimit)
 		case <-ctx.Done():
-			return arrival{}, context.Cause(ctx)
+			return selectionReply{}, context.Cause(ctx)
 		}
 	}
 }
@@ -188,8 +188,8 @@ func (d *Display) paste(ctx context.Context, typing api.Typing) error {
 	}
 	select {
 	case <-d.clipboard.served:
-		// A clipboard manager may have asked first, and a secret is about to go.
-		_, err := d.keepStep(ctx, true, typing.Secret)
+		// A clipboard manager may have asked first, and a secret is about to be cleared.
+		_, err := d.waitForApp(ctx, true, typing.Secret)
 		return err
 	case <-time.After(answerLimit):
 		return api.Errorf(api.Failed, "no app took the pasted text in %s", answerLimit).WithFix("click a text field first")

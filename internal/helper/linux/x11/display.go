@@ -59,7 +59,7 @@ func (d *Display) prepare() error {
 	if _, wayland := d.extension("XWAYLAND"); wayland {
 		return ErrWayland
 	}
-	d.loadLedger()
+	d.loadChanges()
 	// Apps answer a ping to whoever watches the root window's children.
 	watch := xproto.ChangeWindowAttributesChecked(d.conn, d.root, xproto.CwEventMask, []uint32{xproto.EventMaskSubstructureNotify})
 	return errors.Join(watch.Check(), xtest.Init(d.conn), res.Init(d.conn), d.useXKB(), d.prepareClipboard())
@@ -86,20 +86,20 @@ func (d *Display) dispatch() {
 			}
 		case xproto.ClientMessageEvent:
 			if data := event.Data.Data32; event.Format == 32 && data[0] == uint32(d.atom("_NET_WM_PING")) {
-				offer(d.pongs, data[1])
+				sendLatest(d.pongs, data[1])
 			}
 		case xproto.SelectionRequestEvent:
 			d.serveSelection(event)
 		case xproto.SelectionNotifyEvent:
-			offer(d.clipboard.arrivals, arrival{window: event.Requestor, refused: event.Property == xproto.AtomNone})
+			sendLatest(d.clipboard.replies, selectionReply{window: event.Requestor, refused: event.Property == xproto.AtomNone})
 		case xproto.PropertyNotifyEvent:
 			d.continueTransfer(event)
 		}
 	}
 }
 
-// offer sends a value, in place of the oldest if nobody is reading.
-func offer[T any](queue chan T, value T) {
+// sendLatest sends a value, in place of the oldest if nobody is reading.
+func sendLatest[T any](queue chan T, value T) {
 	for {
 		select {
 		case queue <- value:
@@ -138,10 +138,10 @@ func (d *Display) Prove(ctx context.Context, ability api.Ability) error {
 // sync returns once the server has handled every request so far.
 func (d *Display) sync() error {
 	_, err := xproto.GetInputFocus(d.conn).Reply()
-	return lost(err)
+	return explainEOF(err)
 }
 
-func lost(err error) error {
+func explainEOF(err error) error {
 	if errors.Is(err, io.EOF) {
 		return api.Errorf(api.Failed, "the guest's X server has gone")
 	}

@@ -17,8 +17,8 @@ import (
 const batch = 100
 
 type keyboard struct {
-	layout *layout
-	ledger ledger
+	layout  *layout
+	changes keyboardChanges
 	// held are the modifiers that strokes have put down.
 	held []xproto.Keycode
 	// unread are the windows that may have yet to look up a borrowed key.
@@ -46,7 +46,7 @@ func (d *Display) Press(ctx context.Context, strokes []api.Stroke) error {
 		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 			return err
 		}
-		l, err = d.strike(ctx, l, stroke)
+		l, err = d.sendStroke(ctx, l, stroke)
 	}
 	if err != nil {
 		return err
@@ -54,8 +54,8 @@ func (d *Display) Press(ctx context.Context, strokes []api.Stroke) error {
 	return d.restore()
 }
 
-// strike returns the layout, which the stroke may have changed.
-func (d *Display) strike(ctx context.Context, l *layout, stroke api.Stroke) (*layout, error) {
+// sendStroke returns the layout, which the stroke may have changed.
+func (d *Display) sendStroke(ctx context.Context, l *layout, stroke api.Stroke) (*layout, error) {
 	switch stroke.Kind {
 	case api.KeyText:
 		return d.typeText(ctx, l, keysymsOf(stroke.Text))
@@ -85,7 +85,7 @@ func (d *Display) strike(ctx context.Context, l *layout, stroke api.Stroke) (*la
 func (d *Display) tapKey(ctx context.Context, l *layout, key api.Key) (*layout, error) {
 	symbol, err := keysymOfKey(key)
 	if err == nil && l.chords[symbol].code == 0 {
-		l, err = d.borrow(ctx, l, []xproto.Keysym{symbol})
+		l, err = d.remapSpareKeys(ctx, l, []xproto.Keysym{symbol})
 	}
 	if err != nil {
 		return nil, err
@@ -105,18 +105,18 @@ func (d *Display) tapKey(ctx context.Context, l *layout, key api.Key) (*layout, 
 func (d *Display) typeText(ctx context.Context, l *layout, symbols []xproto.Keysym) (*layout, error) {
 	control, err := xproto.GetKeyboardControl(d.conn).Reply()
 	if err != nil {
-		return nil, lost(err)
+		return nil, explainEOF(err)
 	}
 	// A guest that stalls between a press and its release would repeat the key.
 	d.suspend(l.locks, control.GlobalAutoRepeat != 0)
-	for done, patient := 0, true; done < len(symbols); {
+	for done, waiting := 0, true; done < len(symbols); {
 		rest := symbols[done:]
 		if n := l.typeable(rest[:min(len(rest), batch)]); n == 0 {
-			l, err = d.borrow(ctx, l, rest)
+			l, err = d.remapSpareKeys(ctx, l, rest)
 		} else {
 			d.tap(l, rest[:n])
 			done += n
-			if patient, err = d.keepStep(ctx, patient, done < len(symbols)); err == nil && done < len(symbols) {
+			if waiting, err = d.waitForApp(ctx, waiting, done < len(symbols)); err == nil && done < len(symbols) {
 				l, err = d.readLayout() // the app may have switched it
 			}
 		}
@@ -137,7 +137,7 @@ func (d *Display) tap(l *layout, symbols []xproto.Keysym) {
 		keys := slices.DeleteFunc(slices.Clone(c.modifiers), func(code xproto.Keycode) bool { return slices.Contains(d.keyboard.held, code) })
 		keys = append(keys, c.code)
 		d.hold(keys)
-		d.letGo(keys)
+		d.releaseKeys(keys)
 	}
 }
 
@@ -147,7 +147,7 @@ func (d *Display) hold(codes []xproto.Keycode) {
 	}
 }
 
-func (d *Display) letGo(codes []xproto.Keycode) {
+func (d *Display) releaseKeys(codes []xproto.Keycode) {
 	for _, code := range slices.Backward(codes) {
 		d.fake(xproto.KeyRelease, byte(code))
 	}
@@ -155,12 +155,12 @@ func (d *Display) letGo(codes []xproto.Keycode) {
 
 // suspend turns locks and auto-repeat off until resume.
 func (d *Display) suspend(locks byte, repeat bool) {
-	ledger := &d.keyboard.ledger
-	if locks&^ledger.Locks == 0 && !repeat {
+	changes := &d.keyboard.changes
+	if locks&^changes.Locks == 0 && !repeat {
 		return
 	}
-	ledger.Locks, ledger.Repeat = ledger.Locks|locks, ledger.Repeat || repeat
-	d.saveLedger()
+	changes.Locks, changes.Repeat = changes.Locks|locks, changes.Repeat || repeat
+	d.saveChanges()
 	if locks != 0 {
 		d.lock(locks, 0)
 	}
@@ -170,18 +170,18 @@ func (d *Display) suspend(locks byte, repeat bool) {
 }
 
 func (d *Display) resume() {
-	ledger := &d.keyboard.ledger
-	if ledger.Locks == 0 && !ledger.Repeat {
+	changes := &d.keyboard.changes
+	if changes.Locks == 0 && !changes.Repeat {
 		return
 	}
-	if ledger.Locks != 0 {
-		d.lock(ledger.Locks, ledger.Locks)
+	if changes.Locks != 0 {
+		d.lock(changes.Locks, changes.Locks)
 	}
-	if ledger.Repeat {
+	if changes.Repeat {
 		xproto.ChangeKeyboardControl(d.conn, xproto.KbAutoRepeatMode, []uint32{xproto.AutoRepeatModeOn})
 	}
-	ledger.Locks, ledger.Repeat = 0, false
-	d.saveLedger()
+	changes.Locks, changes.Repeat = 0, false
+	d.saveChanges()
 }
 
 // restore ends an action on the keyboard, once all its keys are up.
@@ -217,7 +217,7 @@ func (d *Display) proveKeys() error {
 	}
 	d.hold(shift)
 	_, mask, err := d.pointer()
-	d.letGo(shift)
+	d.releaseKeys(shift)
 	if err := errors.Join(err, d.sync()); err != nil || mask&xproto.KeyButMaskShift != 0 {
 		return err
 	}

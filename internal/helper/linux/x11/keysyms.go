@@ -76,8 +76,8 @@ func keysymsOf(text string) []xproto.Keysym {
 	return symbols
 }
 
-// onlyText is true of a character that is never part of a shortcut.
-func onlyText(symbol xproto.Keysym) bool {
+// isTextOnly is true of a character that is never part of a shortcut.
+func isTextOnly(symbol xproto.Keysym) bool {
 	return symbol > unicode.MaxASCII && symbol <= unicode.MaxLatin1 || symbol >= symUnicode && symbol <= symUnicode+unicode.MaxRune
 }
 

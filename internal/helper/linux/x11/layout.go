@@ -17,15 +17,15 @@ type chord struct {
 // layout says how to type each symbol on the keyboard as it is now.
 type layout struct {
 	chords map[xproto.Keysym]chord
-	// spare keys have no symbols, and borrowed ones have those that borrow gave them.
+	// spare keys have no symbols, and borrowed ones have those that remapSpareKeys gave them.
 	spare, borrowed []xproto.Keycode
 	// locks are the locked modifiers, such as Caps Lock, that chords expect to be off.
 	locks byte
 
-	// roomiest is the type of key with the most levels that chords can reach, and
+	// widestType is the type of key with the most levels that chords can reach, and
 	// levels lists them, the plain one first and the shifted one next.
-	roomiest byte
-	levels   []int
+	widestType byte
+	levels     []int
 
 	// What the layout was worked out from.
 	keyMap  *keyMap
@@ -46,10 +46,10 @@ func (d *Display) readLayout() (*layout, error) {
 	if k.layout == nil || k.layout.state != state || !bytes.Equal(k.layout.encoded, encoded) {
 		m := decodeKeyMap(encoded)
 		// A new layout has wiped the borrowed keys, or given them a real use.
-		maps.DeleteFunc(k.ledger.Borrowed, func(code xproto.Keycode, symbol xproto.Keysym) bool {
+		maps.DeleteFunc(k.changes.Borrowed, func(code xproto.Keycode, symbol xproto.Keysym) bool {
 			return len(m.keys[code].symbols) == 0 || m.keys[code].symbols[0] != symbol
 		})
-		k.layout = newLayout(m, state, slices.Sorted(maps.Keys(k.ledger.Borrowed)))
+		k.layout = newLayout(m, state, slices.Sorted(maps.Keys(k.changes.Borrowed)))
 		k.layout.encoded = encoded
 	}
 	return k.layout, nil
@@ -84,11 +84,11 @@ func newLayout(m *keyMap, state lockState, borrowed []xproto.Keycode) *layout {
 			}
 		}
 	}
-	l.findRoomiest(m.keys[shift].modifiers, m.keys[level3].modifiers)
+	l.findWidestType(m.keys[shift].modifiers, m.keys[level3].modifiers)
 	return l
 }
 
-func (l *layout) findRoomiest(shift, level3 byte) {
+func (l *layout) findWidestType(shift, level3 byte) {
 	for i, t := range l.keyMap.types {
 		var levels []int
 		for _, modifiers := range []byte{0, shift, level3, shift | level3} {
@@ -97,15 +97,15 @@ func (l *layout) findRoomiest(shift, level3 byte) {
 			}
 		}
 		if len(levels) > len(l.levels) && t.mask&^(shift|level3) == 0 {
-			l.roomiest, l.levels = byte(i), levels
+			l.widestType, l.levels = byte(i), levels
 		}
 	}
 }
 
 // keyWith makes a key that gives these symbols, at most one for each of levels.
 func (l *layout) keyWith(symbols []xproto.Keysym) key {
-	width := l.keyMap.types[l.roomiest].width
-	k := key{types: [4]byte{l.roomiest}, groupInfo: 1, width: width, symbols: slices.Repeat(symbols[:1], width)}
+	width := l.keyMap.types[l.widestType].width
+	k := key{types: [4]byte{l.widestType}, groupInfo: 1, width: width, symbols: slices.Repeat(symbols[:1], width)}
 	for i, symbol := range symbols[:min(len(symbols), len(l.levels))] {
 		k.symbols[l.levels[i]] = symbol
 	}

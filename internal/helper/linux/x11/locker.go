@@ -71,7 +71,7 @@ func (d *Display) children(window xproto.Window) []xproto.Window {
 func (d *Display) keyboardGrabbed() (bool, error) {
 	reply, err := xproto.GrabKeyboard(d.conn, false, d.clipboard.owner, xproto.TimeCurrentTime, xproto.GrabModeAsync, xproto.GrabModeAsync).Reply()
 	if err != nil {
-		return false, lost(err)
+		return false, explainEOF(err)
 	}
 	return reply.Status == xproto.GrabStatusAlreadyGrabbed, nil
 }
@@ -81,7 +81,7 @@ func (d *Display) keyboardGrabbed() (bool, error) {
 func (d *Display) clientPrograms() ([]string, error) {
 	clients, err := res.QueryClientIds(d.conn, 1, []res.ClientIdSpec{{Mask: res.ClientIdMaskLocalClientPID}}).Reply()
 	if err != nil {
-		return nil, lost(err)
+		return nil, explainEOF(err)
 	}
 	var programs []string
 	for _, client := range clients.Ids {

@@ -19,8 +19,8 @@ var (
 
 const (
 	buttonMasks = xproto.KeyButMaskButton1 | xproto.KeyButMaskButton2 | xproto.KeyButMaskButton3
-	// thawLimit is how long a window manager may hold up a click.
-	thawLimit = 3 * time.Second
+	// releaseLimit is how long a window manager may hold up a click.
+	releaseLimit = 3 * time.Second
 )
 
 // fake sends a key or button event. The next sync tells whether it arrived.
@@ -50,7 +50,7 @@ func (d *Display) Click(ctx context.Context, click api.Click) error {
 	if err := d.tapButton(ctx, buttons[click.Button], click.Count); err != nil || len(held) == 0 {
 		return err
 	}
-	d.letGo(held)
+	d.releaseKeys(held)
 	return d.sync()
 }
 
@@ -62,7 +62,7 @@ func (d *Display) Scroll(ctx context.Context, scroll api.Scroll) error {
 	return d.tapButton(ctx, wheel[scroll.Direction], scroll.Notches)
 }
 
-// tapButton keeps the window manager out until the last release. If it thawed
+// tapButton keeps the window manager out until the last release. If it unfroze
 // the pointer during a later press, the server would merge that with the first.
 func (d *Display) tapButton(ctx context.Context, button byte, count int) error {
 	if count > 1 {
@@ -75,7 +75,7 @@ func (d *Display) tapButton(ctx context.Context, button byte, count int) error {
 	if count > 1 {
 		xproto.UngrabServer(d.conn)
 	}
-	return d.thawed(ctx)
+	return d.waitForRelease(ctx)
 }
 
 // Drag implements desktop.Pointer.
@@ -86,15 +86,15 @@ func (d *Display) Drag(ctx context.Context, drag api.Drag) error {
 		return err
 	}
 	d.fake(xproto.ButtonRelease, buttons[api.Left])
-	return d.thawed(ctx)
+	return d.waitForRelease(ctx)
 }
 
-// thawed waits until the last release has been delivered. A window manager
+// waitForRelease waits until the last release has been delivered. A window manager
 // freezes the pointer at a press while it moves the focus, and keys sent
 // meanwhile would reach the old window.
-func (d *Display) thawed(ctx context.Context) error {
+func (d *Display) waitForRelease(ctx context.Context) error {
 	// A person may be holding a button, so running out of time is no failure.
-	_, err := pace.Until(ctx, thawLimit, func() (bool, error) {
+	_, err := pace.Until(ctx, releaseLimit, func() (bool, error) {
 		_, mask, err := d.pointer()
 		return mask&buttonMasks == 0, err
 	})
@@ -104,7 +104,7 @@ func (d *Display) thawed(ctx context.Context) error {
 func (d *Display) pointer() (at api.Point, mask uint16, err error) {
 	reply, err := xproto.QueryPointer(d.conn, d.root).Reply()
 	if err != nil {
-		return at, 0, lost(err)
+		return at, 0, explainEOF(err)
 	}
 	return api.Point{X: int(reply.RootX), Y: int(reply.RootY)}, reply.Mask, nil
 }
@@ -116,7 +116,7 @@ func (d *Display) provePointer(ctx context.Context) error {
 	}
 	target := pace.Beside(home)
 	d.warp(target)
-	arrived, err := pace.Until(ctx, thawLimit, func() (bool, error) {
+	arrived, err := pace.Until(ctx, releaseLimit, func() (bool, error) {
 		at, _, err := d.pointer()
 		return at == target, err
 	})
@@ -132,7 +132,7 @@ func (d *Display) provePointer(ctx context.Context) error {
 func (d *Display) Release() error {
 	down, err := xproto.QueryKeymap(d.conn).Reply()
 	if err != nil {
-		return lost(err)
+		return explainEOF(err)
 	}
 	for code := range 8 * len(down.Keys) {
 		if down.Keys[code/8]&(1<<(code%8)) != 0 {

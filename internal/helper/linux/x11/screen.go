@@ -17,7 +17,7 @@ import (
 func (d *Display) Size(context.Context) (api.Size, error) {
 	geometry, err := xproto.GetGeometry(d.conn, xproto.Drawable(d.root)).Reply()
 	if err != nil {
-		return api.Size{}, lost(err)
+		return api.Size{}, explainEOF(err)
 	}
 	return api.Size{Width: int(geometry.Width), Height: int(geometry.Height)}, nil
 }
@@ -35,7 +35,7 @@ func (d *Display) Capture(ctx context.Context, region *api.Rect) (desktop.Frame,
 	reply, err := xproto.GetImage(d.conn, xproto.ImageFormatZPixmap, xproto.Drawable(d.root),
 		int16(area.X), int16(area.Y), uint16(area.Width), uint16(area.Height), math.MaxUint32).Reply()
 	if err != nil {
-		return desktop.Frame{}, api.Errorf(api.Failed, "cannot capture %s of a screen of %s: %w", area, screen, lost(err))
+		return desktop.Frame{}, api.Errorf(api.Failed, "cannot capture %s of a screen of %s: %w", area, screen, explainEOF(err))
 	}
 	pixels := reply.Data
 	if len(pixels) != 4*area.Width*area.Height || !d.isBGRX(reply.Visual) {

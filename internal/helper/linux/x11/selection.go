@@ -58,7 +58,7 @@ func (d *Display) send(to destination, target xproto.Atom, text []byte) {
 	c := &d.clipboard
 	if len(text) <= piece {
 		d.put(to, target, 8, text)
-		offer(c.served, struct{}{})
+		sendLatest(c.served, struct{}{})
 		return
 	}
 	t := &transfer{target: target, rest: text}
@@ -80,7 +80,7 @@ func (d *Display) continueTransfer(event xproto.PropertyNotifyEvent) {
 	c := &d.clipboard
 	if event.State == xproto.PropertyNewValue {
 		if event.Atom == d.atom(inbox) {
-			offer(c.arrivals, arrival{window: event.Window, piece: true})
+			sendLatest(c.replies, selectionReply{window: event.Window, piece: true})
 		}
 		return
 	}
@@ -98,7 +98,7 @@ func (d *Display) continueTransfer(event xproto.PropertyNotifyEvent) {
 	if n == 0 {
 		t.expiry.Stop()
 		delete(c.transfers, to)
-		offer(c.served, struct{}{})
+		sendLatest(c.served, struct{}{})
 	}
 }
 

@@ -53,7 +53,7 @@ func (d *Display) stack() ([]xproto.Window, error) {
 	if len(stack) == 0 { // perhaps there is no window manager
 		family, err := xproto.QueryTree(d.conn, d.root).Reply()
 		if err != nil {
-			return nil, lost(err)
+			return nil, explainEOF(err)
 		}
 		stack = family.Children
 	}

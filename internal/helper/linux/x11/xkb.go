@@ -88,7 +88,7 @@ func (d *Display) readKeyboard() (lockState, []byte, error) {
 	state, stateErr := stateCookie.Reply()
 	encoded, mapErr := mapCookie.Reply()
 	if err := errors.Join(stateErr, mapErr); err != nil {
-		return lockState{}, nil, lost(err)
+		return lockState{}, nil, explainEOF(err)
 	}
 	clear(encoded[2:4]) // the sequence number would defeat comparing two maps
 	return lockState{modifiers: state[11], group: state[12]}, encoded, nil
@@ -159,7 +159,7 @@ func (d *Display) setKeys(m *keyMap, changed map[xproto.Keycode]key) error {
 	xgb.Put16(request[16:], uint16(total))
 	cookie := d.conn.NewCookie(true, false)
 	d.conn.NewRequest(request, cookie)
-	return lost(cookie.Check())
+	return explainEOF(cookie.Check())
 }
 
 // symbol is what a key gives in a group with these modifiers down, or zero.

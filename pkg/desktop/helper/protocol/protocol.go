@@ -40,9 +40,9 @@ const Ready = "\n"
 // The calls.
 var (
 	Hello = Call[Options, Lacks]{Path: "/hello", MaxReply: MaxShort}
-	// Rest returns once all earlier input has ended and let go of its keys.
-	Rest  = input[api.None]("/rest")
-	Prove = Call[api.Ability, api.None]{Path: "/prove", MaxReply: MaxShort}
+	// WaitForInput returns once all earlier input has ended and let go of its keys.
+	WaitForInput = input[api.None]("/rest")
+	Prove        = Call[api.Ability, api.None]{Path: "/prove", MaxReply: MaxShort}
 	// CheckSession fails if input would not reach the user's apps.
 	CheckSession = Call[api.None, api.None]{Path: "/check-session", MaxReply: MaxShort}
 	// EnableAccessibility reports whether it changed the user's setting.
@@ -71,16 +71,16 @@ func input[Req any](path string) Call[Req, api.None] {
 
 // Encode makes the body of a request or a reply. Bulky types skip JSON.
 func Encode[T any](value T) ([]byte, error) {
-	if bulky, ok := any(value).(encoding.BinaryMarshaler); ok {
-		return bulky.MarshalBinary()
+	if binary, ok := any(value).(encoding.BinaryMarshaler); ok {
+		return binary.MarshalBinary()
 	}
 	return json.Marshal(value)
 }
 
 // Decode undoes Encode.
 func Decode[T any](body []byte) (value T, err error) {
-	if bulky, ok := any(&value).(encoding.BinaryUnmarshaler); ok {
-		err = bulky.UnmarshalBinary(body)
+	if binary, ok := any(&value).(encoding.BinaryUnmarshaler); ok {
+		err = binary.UnmarshalBinary(body)
 	} else {
 		err = json.Unmarshal(body, &value)
 	}

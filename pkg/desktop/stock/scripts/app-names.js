@@ -1,4 +1,4 @@
-// Lists what else than its bundle ID an installed app is known by.
+// Lists an installed app's other names, besides its bundle ID.
 ObjC.import('AppKit');
 
 /**

@@ -25,24 +25,24 @@ const (
 	interruptAfter = 5 * time.Second
 	saveLimit      = time.Minute
 	// launched is the line that scripts/record.sh prints as it starts screencapture.
-	launched = "recording\r\n"
-	maxSaid  = 4 << 10
+	launched  = "recording\r\n"
+	maxOutput = 4 << 10
 )
 
-// take is one run of screencapture -v.
-type take struct {
+// recording is one run of screencapture -v.
+type recording struct {
 	process            *guest.Process
 	launched, prompted chan struct{}
 
 	mu             sync.Mutex
-	said           string
+	output         string
 	began, stopped time.Time
 }
 
-// startTake returns once frames are being recorded. With an error, it returns a
-// take only if that has made the movie's folder.
-func startTake(ctx context.Context, conn *guest.Conn, limit time.Duration) (*take, error) {
-	t := &take{launched: make(chan struct{}), prompted: make(chan struct{})}
+// startRecording returns once frames are being recorded. With an error, it returns a
+// recording only if that has made the movie's folder.
+func startRecording(ctx context.Context, conn *guest.Conn, limit time.Duration) (*recording, error) {
+	t := &recording{launched: make(chan struct{}), prompted: make(chan struct{})}
 	var err error
 	t.process, err = conn.Start(ctx, guest.Script{Text: recordScript, Args: []string{movieDir}, Terminal: true}, t, nil)
 	if err != nil {
@@ -59,7 +59,7 @@ func startTake(ctx context.Context, conn *guest.Conn, limit time.Duration) (*tak
 	case <-t.prompted:
 	case <-t.process.Done():
 	case <-ctx.Done():
-	case <-time.After(promptLimit): // a release may word it otherwise
+	case <-time.After(promptLimit): // another macOS may print another prompt
 	}
 	select {
 	case <-ctx.Done():
@@ -79,33 +79,33 @@ func startTake(ctx context.Context, conn *guest.Conn, limit time.Duration) (*tak
 }
 
 // Write takes what the script prints.
-func (t *take) Write(printed []byte) (int, error) {
+func (t *recording) Write(printed []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	before := t.said
-	t.said += string(printed[:min(len(printed), maxSaid-len(t.said))])
-	for text, heard := range map[string]chan struct{}{launched: t.launched, prompt: t.prompted} {
-		if !strings.Contains(before, text) && strings.Contains(t.said, text) {
-			close(heard)
+	before := t.output
+	t.output += string(printed[:min(len(printed), maxOutput-len(t.output))])
+	for text, seen := range map[string]chan struct{}{launched: t.launched, prompt: t.prompted} {
+		if !strings.Contains(before, text) && strings.Contains(t.output, text) {
+			close(seen)
 		}
 	}
 	return len(printed), nil
 }
 
-// lastWords is what screencapture printed, to end an error with.
-func (t *take) lastWords() string {
+// outputSuffix is what screencapture printed, to end an error with.
+func (t *recording) outputSuffix() string {
 	if t == nil {
 		return ""
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if said := strings.TrimSpace(strings.NewReplacer(launched, "", prompt, "").Replace(t.said)); said != "" {
-		return ": " + said
+	if output := strings.TrimSpace(strings.NewReplacer(launched, "", prompt, "").Replace(t.output)); output != "" {
+		return ": " + output
 	}
 	return ""
 }
 
-func (t *take) failure(ctx context.Context) error {
+func (t *recording) failure(ctx context.Context) error {
 	code, err := t.process.Wait(ctx)
 	switch {
 	case err != nil:
@@ -113,11 +113,11 @@ func (t *take) failure(ctx context.Context) error {
 	case code == movieDirExists:
 		return &guest.ExitError{Code: code}
 	default:
-		return errors.New("screencapture ended at once" + t.lastWords())
+		return errors.New("screencapture ended at once" + t.outputSuffix())
 	}
 }
 
-func (t *take) running() bool {
+func (t *recording) running() bool {
 	select {
 	case <-t.process.Done():
 		return false
@@ -126,17 +126,17 @@ func (t *take) running() bool {
 	}
 }
 
-func (t *take) stopAfter(limit time.Duration) {
+func (t *recording) stopAfter(limit time.Duration) {
 	select {
 	case <-t.process.Done():
 	case <-time.After(limit):
-		_ = t.stop(context.Background()) // whoever fetches the movie meets the failure again
+		_ = t.stop(context.Background()) // fetching the movie reports the failure
 	}
 }
 
-// stop ends the take and waits until the movie is saved. A byte is known to do
+// stop ends the recording and waits until the movie is saved. A byte is known to do
 // that, and so is SIGINT, but not a SIGINT that comes while the movie is saved.
-func (t *take) stop(ctx context.Context) error {
+func (t *recording) stop(ctx context.Context) error {
 	t.mu.Lock()
 	first := t.stopped.IsZero() && t.running()
 	if first {
@@ -157,8 +157,8 @@ func (t *take) stop(ctx context.Context) error {
 	return nil
 }
 
-// length is how long a take ran that has ended, if it ran until it was stopped.
-func (t *take) length() (length time.Duration, whole bool) {
+// length is how long a recording ran that has ended, if it ran until it was stopped.
+func (t *recording) length() (length time.Duration, whole bool) {
 	_, lost := t.process.Wait(context.Background())
 	t.mu.Lock()
 	defer t.mu.Unlock()
