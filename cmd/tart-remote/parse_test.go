@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"tart-remote/internal/testkit"
 	"tart-remote/pkg/api"
 )
 
@@ -116,17 +117,20 @@ func TestCompletionOffersCommandsAndTheirFlags(t *testing.T) {
 		bash: `COMP_WORDS=(tart-remote "$@" ""); COMP_CWORD=$(($# + 1)); _tart_remote; echo "${COMPREPLY[*]}"`,
 		zsh:  `words=(tart-remote "$@" ""); CURRENT=$#words; _tart-remote`,
 	} {
-		script, err := name.completion(wholeApp(io.Discard))
-		require.NoError(t, err)
-		offer := func(typed ...string) []string {
-			program := "compdef() { :; }; compadd() { echo \"$@\"; }\n" + script + complete
-			out, err := exec.Command(string(name), append([]string{"-c", program, "test"}, typed...)...).CombinedOutput()
-			require.NoError(t, err, "%s", out)
-			return strings.Fields(string(out))
-		}
-		assert.Contains(t, offer(), "vm-up")
-		assert.Contains(t, offer("--json", "vm-up"), "--ttl")
-		assert.NotContains(t, offer("vm-gc"), "--ttl")
+		t.Run(string(name), func(t *testing.T) {
+			testkit.Needs(t, string(name))
+			script, err := name.completion(wholeApp(io.Discard))
+			require.NoError(t, err)
+			offer := func(typed ...string) []string {
+				program := "compdef() { :; }; compadd() { echo \"$@\"; }\n" + script + complete
+				out, err := exec.Command(string(name), append([]string{"-c", program, "test"}, typed...)...).CombinedOutput()
+				require.NoError(t, err, "%s", out)
+				return strings.Fields(string(out))
+			}
+			assert.Contains(t, offer(), "vm-up")
+			assert.Contains(t, offer("--json", "vm-up"), "--ttl")
+			assert.NotContains(t, offer("vm-gc"), "--ttl")
+		})
 	}
 }
 

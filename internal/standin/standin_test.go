@@ -70,6 +70,7 @@ func TestNothingSurvivesAKilledTest(t *testing.T) {
 		testkit.Eventually(t, "this process is killed", func() bool { return false })
 	}
 	t.Parallel()
+	testkit.SkipIfShort(t, "the stand-in Mac")
 	cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 	cmd.Env = append(os.Environ(), role+"=1", "TMPDIR="+t.TempDir())
 	victim := testkit.Start(t, cmd)

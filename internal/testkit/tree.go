@@ -28,7 +28,12 @@ func WriteBundle(t testing.TB, dir string) {
 	}
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "empty"), 0o700))
 	require.NoError(t, os.Chmod(filepath.Join(dir, "sealed"), 0o555))
-	t.Cleanup(func() { _ = os.Chmod(filepath.Join(dir, "sealed"), 0o755) })
+	Unseal(t, dir)
+}
+
+// Unseal makes a bundle's read-only folder writable when the test ends, so that any user can delete it.
+func Unseal(t testing.TB, bundle string) {
+	t.Cleanup(func() { _ = os.Chmod(filepath.Join(bundle, "sealed"), 0o755) })
 }
 
 // Tree describes all that a folder holds: each path's mode, and its content or target.

@@ -83,6 +83,7 @@ func TestABundleSurvivesWithProgress(t *testing.T) {
 	saved, err := files.Pull(ctx, guest, "~/Demo.app", dir+"/a/b/")
 
 	require.NoError(t, err)
+	testkit.Unseal(t, saved)
 	assert.Equal(t, dir+"/a/b/Demo.app", saved)
 	assert.Equal(t, want, testkit.Tree(t, saved))
 	require.Len(t, warnings, 1)

@@ -26,6 +26,7 @@ import (
 // movie makes one second of QuickTime with the index last.
 func movie(t *testing.T, options string) []byte {
 	t.Helper()
+	testkit.Needs(t, "ffmpeg", "ffprobe")
 	path := filepath.Join(t.TempDir(), "in.mov")
 	args := strings.Fields("-v error -f lavfi -i testsrc=s=64x48:r=10:d=1 " + options + " -c:v libx264 -pix_fmt yuv420p")
 	testkit.Run(t, exec.Command("ffmpeg", append(args, path)...)).OK(t)

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"tart-remote/internal/testkit"
 )
 
 func configFile(t *testing.T, text string) string {
@@ -17,6 +19,7 @@ func configFile(t *testing.T, text string) string {
 }
 
 func TestTheBuiltInClientReadsAConfigurationAsSSHDoes(t *testing.T) {
+	testkit.Needs(t, "ssh")
 	included := configFile(t, "Port 7\nHost other\nPort 8\n")
 	for _, text := range []string{
 		"",

@@ -22,6 +22,7 @@ func awkwardDir(t *testing.T) string {
 
 func tool(t *testing.T, dir string, argv ...string) {
 	t.Helper()
+	testkit.SkipIfShort(t, "QEMU")
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir = dir
 	testkit.Run(t, cmd).OK(t)

@@ -45,6 +45,7 @@ func TestSelftestPassesOnARealGuest(t *testing.T) {
 }
 
 func TestDoctorIsContentWithAHostThatHasOnlyQEMU(t *testing.T) {
+	testkit.SkipIfShort(t, "QEMU and its firmware")
 	host := testkit.VM{T: t, State: t.TempDir(), Name: "x"}
 
 	table := host.Run("doctor").OK(t).Stdout

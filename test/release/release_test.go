@@ -25,6 +25,7 @@ import (
 // run runs a program in a folder, for as long as compiling on a cold cache takes.
 func run(t *testing.T, dir string, argv ...string) string {
 	t.Helper()
+	testkit.SkipIfShort(t, "a build for every platform")
 	var stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), "CGO_ENABLED=0"), &stderr

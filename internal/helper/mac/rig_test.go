@@ -14,6 +14,8 @@ import (
 	"github.com/ebitengine/purego"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"tart-remote/internal/testkit"
 )
 
 // compile builds testdata into a library, once.
@@ -57,6 +59,7 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
+	testkit.Needs(t, "gcc")
 	compiled, err := compile()
 	require.NoError(t, err, "%s", compiled)
 	r := &rig{library: filepath.Join(t.TempDir(), "frameworks.so")}

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"tart-remote/internal/testkit"
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/backend"
 	"tart-remote/pkg/qmp"
@@ -21,6 +22,7 @@ import (
 // blankPC is a VM with an empty disk, which is all that a BIOS needs to run.
 func blankPC(t *testing.T) (*Hypervisor, backend.Spec) {
 	t.Helper()
+	testkit.Needs(t, "qemu-img", "qemu-system-x86_64")
 	sockets, err := os.MkdirTemp("", "qemu")
 	require.NoError(t, err)
 	h := New(t.TempDir(), sockets)
@@ -120,6 +122,7 @@ func TestASnapshotCarriesNoEarlierOneAndFitsOnlyItsHardware(t *testing.T) {
 }
 
 func TestOnlyADiskWithABootSectorAndNoEFIPartitionGetsABIOS(t *testing.T) {
+	testkit.Needs(t, "qemu-img")
 	sector := func(partition, signature string) string {
 		return strings.Repeat("\x00", 466) + partition + strings.Repeat("\x00", 43) + signature
 	}
@@ -156,6 +159,7 @@ func TestFirmwareIsFoundWhereEachDistributionPutsIt(t *testing.T) {
 }
 
 func TestAWholeOVMFIsItsOwnVariableStore(t *testing.T) {
+	testkit.SkipIfShort(t, "OVMF")
 	parts, err := findFirmware(api.X8664, "")
 	require.NoError(t, err)
 	variables, err := os.ReadFile(parts.variables)
@@ -172,7 +176,10 @@ func TestAMissingProgramNamesItsPackage(t *testing.T) {
 	missing := tool{"no-such-emulator", emulator(api.AArch64).packages}.finding(t.Context(), api.Broken)
 	assert.Equal(t, api.Broken, missing.Health)
 	assert.Contains(t, missing.Fix, "apt install qemu-system-arm")
+}
 
+func TestAHostWithEveryPackageIsHealthy(t *testing.T) {
+	testkit.SkipIfShort(t, "QEMU, its firmware and swtpm")
 	for _, finding := range New("", "").Findings(t.Context()) {
 		assert.Equal(t, api.Healthy, finding.Health, finding)
 	}

@@ -22,6 +22,7 @@ import (
 // blankPC runs a BIOS with nothing to boot, and returns its console's socket.
 func blankPC(t *testing.T) (socket string, powerOff func()) {
 	t.Helper()
+	testkit.Needs(t, "qemu-img", "qemu-system-x86_64")
 	dir, err := os.MkdirTemp("", "console")
 	require.NoError(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })

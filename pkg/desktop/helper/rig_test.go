@@ -36,6 +36,7 @@ type rig struct {
 }
 
 func newRig(t testing.TB) *rig {
+	testkit.SkipIfShort(t, "an X desktop")
 	home, err := os.MkdirTemp("", "desk") // short enough for sockets
 	require.NoError(t, err)
 	t.Cleanup(func() { os.RemoveAll(home) })

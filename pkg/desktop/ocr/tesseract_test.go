@@ -17,12 +17,14 @@ import (
 	"golang.org/x/image/font/opentype"
 	"golang.org/x/image/math/fixed"
 
+	"tart-remote/internal/testkit"
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop"
 	"tart-remote/pkg/desktop/ocr"
 )
 
 func TestSmallTextIsReadOnEveryGroundInItsPlace(t *testing.T) {
+	testkit.Needs(t, "tesseract")
 	regular, err := opentype.Parse(goregular.TTF)
 	require.NoError(t, err)
 	face, err := opentype.NewFace(regular, &opentype.FaceOptions{Size: 13, DPI: 72})
@@ -62,6 +64,7 @@ func TestSmallTextIsReadOnEveryGroundInItsPlace(t *testing.T) {
 }
 
 func TestLettersThatTouchTheScreensEdgeAreRead(t *testing.T) {
+	testkit.Needs(t, "tesseract")
 	file, err := os.Open("testdata/bios.png")
 	require.NoError(t, err)
 	defer file.Close()
@@ -80,12 +83,14 @@ func TestLettersThatTouchTheScreensEdgeAreRead(t *testing.T) {
 }
 
 func TestABlankScreenHasNoLines(t *testing.T) {
+	testkit.Needs(t, "tesseract")
 	lines, err := ocr.NewTesseract().Read(t.Context(), image.NewRGBA(image.Rect(0, 0, 64, 48)))
 	require.NoError(t, err)
 	assert.Empty(t, lines)
 }
 
 func TestATesseractThatCannotReadIsAnError(t *testing.T) {
+	testkit.Needs(t, "tesseract")
 	read := func() error {
 		_, err := ocr.NewTesseract().Read(t.Context(), image.NewRGBA(image.Rect(0, 0, 64, 48)))
 		return err

@@ -35,9 +35,7 @@ func (s *changingScreen) Capture(context.Context, *api.Rect) (desktop.Frame, err
 }
 
 func TestAVideoShowsTheScreenAndCanBeFetchedAgainAfterAFailedWrite(t *testing.T) {
-	if testing.Short() {
-		t.Skip("needs ffmpeg")
-	}
+	testkit.Needs(t, "ffmpeg")
 	recorder := New(&changingScreen{}, filepath.Join(t.TempDir(), "movie"))
 	require.NoError(t, recorder.Start(t.Context()))
 	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
