@@ -61,7 +61,7 @@ func readIDE(c *cli.Context) (ide api.IDE, err error) {
 func parseStartIDE(c *cli.Context) (job, error) {
 	ide, err := readIDE(c)
 	launch := api.IDELaunch{IDE: ide, Project: c.Args().First(), AcceptEULA: c.Bool("accept-eula")}
-	err = cmp.Or(err, parseFlag(c, "timeout", &launch.Timeout, parseDuration))
+	err = cmp.Or(err, parseFlag(c, "timeout", &launch.Timeout, api.ParseDuration))
 	return jobFunc(func(ctx context.Context, s *session) error { return s.machine().StartIDE(ctx, launch) }), err
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"tart-remote/pkg/desktop/steps"
+
 	"github.com/urfave/cli/v2"
 )
 
@@ -68,8 +70,8 @@ type family struct {
 func families() []family {
 	return []family{
 		{"VMs", slices.Concat(lifecycleCommands(), snapshotCommands(), withCommands(), superviseCommands())},
-		{"Eyes", slices.Concat(eyesCommands(), recordCommands(), viewCommands())},
-		{"Hands", slices.Concat(inputCommands(), doCommands(), traceCommands())},
+		{"Eyes", slices.Concat(stepCommands(steps.Reads, steps.Waits), eyesCommands(), recordCommands(), viewCommands())},
+		{"Hands", slices.Concat(stepCommands(steps.Input), doCommands(), traceCommands())},
 		{"In the guest", slices.Concat(shellCommands(), filesCommands(), forwardCommands(), provisionCommands(), cacheCommands(), helperCommands())},
 		{"Set-up", slices.Concat(installCommands(), linkCommands(), doctorCommands(), selftestCommands(), skillsCommands(), mcpCommands(), manualCommands())},
 	}

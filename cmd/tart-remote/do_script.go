@@ -46,7 +46,7 @@ func (j doJob) load(ctx context.Context, s *session) ([]scriptCommand, error) {
 	texts := textSources{stdinUsed: j.file == "", variables: secretVariables{}}
 	for i, line := range lines {
 		if commands[i], err = parseScriptLine(line, j.driver); err == nil {
-			err = texts.fill(ctx, s, commands[i].job)
+			commands[i].job, err = texts.fill(ctx, s, commands[i].job)
 		}
 		if err != nil { // its words are not shown: it may be refused for holding a secret
 			return nil, line.WrapError(err)
@@ -113,15 +113,16 @@ type textSources struct {
 	variables secretVariables
 }
 
-func (t *textSources) fill(ctx context.Context, s *session, j job) error {
+func (t *textSources) fill(ctx context.Context, s *session, j job) (job, error) {
 	step, isStep := j.(stepJob)
 	if !isStep {
-		return nil
+		return j, nil
 	}
 	if step.readsStdin && t.stdinUsed {
-		return api.Errorf(api.Usage, "it has no text, and stdin is used up by the script or an earlier line").
+		return nil, api.Errorf(api.Usage, "it has no text, and stdin is used up by the script or an earlier line").
 			WithFix("put the text on the line, in quotes if it starts with #; for a secret use --secret-env VARIABLE")
 	}
 	t.stdinUsed = t.stdinUsed || step.readsStdin
-	return step.readText(ctx, s, t.variables)
+	err := step.readText(ctx, s, t.variables)
+	return step, err
 }

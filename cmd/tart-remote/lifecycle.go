@@ -86,9 +86,9 @@ func parseUp(use func(context.Context, *session, api.UpRequest) error) func(*cli
 		req := api.UpRequest{Settings: settings}
 		err = cmp.Or(err,
 			parseFlag(c, "from", &req.From, parseName),
-			parseFlag(c, "timeout", &req.Timeout, parseDuration),
+			parseFlag(c, "timeout", &req.Timeout, api.ParseDuration),
 			parseFlag(c, "ttl", &req.TTL, parseTTL),
-			parseFlag(c, "wait", &req.Wait, parseDuration))
+			parseFlag(c, "wait", &req.Wait, api.ParseDuration))
 		fromStdin := c.Bool("keychain-stdin")
 		return jobFunc(func(ctx context.Context, s *session) (err error) {
 			req.Target = s.target

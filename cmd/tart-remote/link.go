@@ -21,7 +21,7 @@ func linkCommands() []command {
 		flags:   []cli.Flag{textFlag("idle", "end after this `TIME` without a call", "TART_LINK_IDLE")},
 		parse: func(c *cli.Context) (job, error) {
 			idle := remote.DefaultIdle
-			err := parseFlag(c, "idle", &idle, parseDuration)
+			err := parseFlag(c, "idle", &idle, api.ParseDuration)
 			return jobFunc(func(ctx context.Context, _ *session) error {
 				return remote.RunLink(ctx, c.Args().Get(0), c.Args().Get(1), idle)
 			}), err

@@ -70,7 +70,7 @@ func TestValuesAsPeopleWriteThem(t *testing.T) {
 	cpus, _ := between(1, 99)("010")
 	assert.Equal(t, 10, cpus)
 	for text, want := range map[string]time.Duration{"90": 90 * time.Second, "1.5": 1500 * time.Millisecond, "20M": 20 * time.Minute} {
-		got, _ := parseDuration(text)
+		got, _ := api.ParseDuration(text)
 		assert.Equal(t, want, got, text)
 	}
 	size, _ := parseDisplay("1280X800")

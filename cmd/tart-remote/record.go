@@ -33,7 +33,7 @@ func parseRecord(c *cli.Context) (job, error) {
 	case first == "stop":
 		return saveVideo(out, api.Machine.StopRecording)
 	}
-	length, err := parseDuration(first)
+	length, err := api.ParseDuration(first)
 	if err != nil {
 		return nil, api.Errorf(api.Usage, "%q is not start, stop or a number of seconds above 0", c.Args().First())
 	}

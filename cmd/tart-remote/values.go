@@ -54,13 +54,7 @@ func flagLabel(c *cli.Context, name string) string {
 
 // between parses a whole number from least to most.
 func between(least, most int) func(string) (int, error) {
-	return func(text string) (int, error) {
-		n, err := strconv.Atoi(strings.TrimSpace(text))
-		if err != nil || n < least || n > most {
-			return 0, api.Errorf(api.Usage, "%q is not a whole number from %d to %d", text, least, most)
-		}
-		return n, nil
-	}
+	return func(text string) (int, error) { return api.ParseNumber(text, least, most) }
 }
 
 // oneOf parses one of choices, in any letter case.
@@ -68,26 +62,12 @@ func oneOf[T ~string](choices ...T) func(string) (T, error) {
 	return func(text string) (T, error) { return api.ParseChoice("the value", text, choices...) }
 }
 
-// parseDuration reads a time above zero, such as 90s or 20m. A bare number
-// counts seconds.
-func parseDuration(text string) (time.Duration, error) {
-	text = strings.ToLower(strings.TrimSpace(text))
-	d, err := time.ParseDuration(text)
-	if err != nil && strings.Trim(text, "0123456789.") == "" {
-		d, err = time.ParseDuration(text + "s")
-	}
-	if err != nil || d <= 0 {
-		return 0, api.Errorf(api.Usage, "%q is not a length of time such as 30s, 20m or 2h", text)
-	}
-	return d, nil
-}
-
 // parseTTL takes no bare number: one that was meant as minutes would cost a VM.
 func parseTTL(text string) (time.Duration, error) {
 	if _, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil {
 		return 0, api.Errorf(api.Usage, "%q needs a unit, as in 90s, 30m or 2h", text)
 	}
-	return parseDuration(text)
+	return api.ParseDuration(text)
 }
 
 func parseName(text string) (api.Name, error) {

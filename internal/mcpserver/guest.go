@@ -7,20 +7,21 @@ import (
 	"strings"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/steps"
 )
 
 type execArgs struct {
 	onVM
-	Command string  `json:"command"`
-	Stdin   string  `json:"stdin,omitempty"`
-	Timeout seconds `json:"timeout,omitempty" jsonschema:"seconds until it is killed; default 40; clients may give up at 60"`
+	Command string        `json:"command"`
+	Stdin   string        `json:"stdin,omitempty"`
+	Timeout steps.Seconds `json:"timeout,omitempty" jsonschema:"seconds until it is killed; default 40; clients may give up at 60"`
 }
 
 func (c *call) exec(ctx context.Context, args execArgs) error {
 	if strings.TrimSpace(args.Command) == "" {
 		return api.Errorf(api.Usage, "the command is empty")
 	}
-	limit, err := args.Timeout.duration()
+	limit, err := args.Timeout.Duration()
 	if err != nil {
 		return err
 	}

@@ -41,12 +41,8 @@ func (c *call) scale(ctx context.Context) (scale, error) {
 	return c.saw(pixel.Screen), nil
 }
 
-// point is the guest's point under a pixel, given as [x, y].
-func (s scale) point(pixel []int) (api.Point, error) {
-	if len(pixel) != 2 {
-		return api.Point{}, api.Errorf(api.Usage, "a place is [x, y], not %.40v", pixel)
-	}
-	p := api.Point{X: pixel[0], Y: pixel[1]}
+// point is the guest's point under a pixel.
+func (s scale) point(p api.Point) (api.Point, error) {
 	if !p.In(s.image) {
 		return api.Point{}, api.Errorf(api.Usage, "%s lies outside the screenshot, which is %s", p, s.image)
 	}

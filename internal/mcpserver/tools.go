@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/steps"
 )
 
 // effect is what a tool may do, as a set.
@@ -39,11 +40,7 @@ func (s *server) addTools(to *mcp.Server) error {
 		add(s, to, "text", reads|repeatable, (*call).text,
 			"Read the front window's text, or the clipboard."),
 		add(s, to, "act", destroys|reachesOut, (*call).act,
-			"Run input and wait steps in order, then return a screenshot. Stops at the first failure. Steps and their fields:\n"+
-				"click: one of text (a label; waits for it), ref, at; optional role, button, count, modifiers, timeout\n"+
-				"type: text; optional secret\nkey: keys\nscroll: direction; optional count, at\nmove: at\ndrag: at, to\n"+
-				"wait: text (to appear), gone (text to vanish), or neither (a still screen); optional timeout\n"+
-				"set_clipboard: text"),
+			"Run input and wait steps in order, then return a screenshot. Stops at the first failure. Steps and their fields:\n"+steps.DescribeJSON()),
 		add(s, to, "open", reachesOut, (*call).open,
 			"Launch an app, or open a file or URL, in the guest's GUI session; or start IntelliJ IDEA (macOS)."),
 		add(s, to, "exec", destroys|reachesOut, (*call).exec,
@@ -65,10 +62,12 @@ func (o onVM) vm() api.Name { return o.VM }
 type arguments interface{ vm() api.Name }
 
 func add[Args arguments](s *server, to *mcp.Server, name string, does effect, run func(*call, context.Context, Args) error, description string) error {
+	stepSchema, err := steps.Schema()
+	if err != nil {
+		return err
+	}
 	schema, err := jsonschema.For[Args](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[action]():         oneOf(click, typeText, key, scroll, move, drag, wait, setClipboard),
-		reflect.TypeFor[api.Button]():     oneOf(api.Left, api.Right, api.Middle),
-		reflect.TypeFor[api.Direction]():  oneOf(api.ScrollUp, api.ScrollDown, api.ScrollLeft, api.ScrollRight),
+		reflect.TypeFor[steps.JSON]():     stepSchema,
 		reflect.TypeFor[snapshotAction](): oneOf(saveSnapshot, restoreSnapshot, deleteSnapshot),
 		reflect.TypeFor[recordAction]():   oneOf(startVideo, stopVideo, saveStill),
 		reflect.TypeFor[copyDirection]():  oneOf(push, pull),

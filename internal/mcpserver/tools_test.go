@@ -86,7 +86,7 @@ func TestAPixelIsTheSamePixelAfterGoingToTheGuestAndBack(t *testing.T) {
 		screen := api.Size{Width: width, Height: 900}
 		s := scale{screen, picture.Fit(screen, api.Size{Width: DefaultWidth, Height: DefaultHeight})}
 		for x := range s.image.Width {
-			point, err := s.point([]int{x, s.image.Height - 1})
+			point, err := s.point(api.Point{X: x, Y: s.image.Height - 1})
 			if want := (api.Point{X: x, Y: s.image.Height - 1}); err != nil || !point.In(screen) || s.pixel(point) != want {
 				t.Fatalf("on %s, the pixel %s is the point %s (%v), which is the pixel %s", screen, want, point, err, s.pixel(point))
 			}
@@ -98,7 +98,7 @@ func TestOneBadStepStopsAllOfThemBeforeAnyRuns(t *testing.T) {
 	r := start(t, Options{})
 	for want, bad := range map[string]args{
 		"outside the screenshot, which is 1280x720": {"action": "click", "at": []int{1280, 5}},
-		"a place is [x, y]":                         {"action": "move", "at": []int{1}},
+		"a point is [x, y]":                         {"action": "move", "at": []int{1}},
 		"type has no ref":                           {"action": "type", "text": "x", "ref": "@e1"},
 		"drag needs at":                             {"action": "drag", "at": []int{}, "to": []int{1, 1}},
 		"exactly one of text, ref and at":           {"action": "click"},

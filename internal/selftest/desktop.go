@@ -1,14 +1,12 @@
 package selftest
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/desktop/keys"
+	"tart-remote/pkg/desktop/steps"
 )
 
 // driver is a desktop driver, and what it should be able to do in this guest.
@@ -80,7 +78,7 @@ func (r *run) byEachDriver(name string, ability api.Ability, needs string, try f
 
 // perform does one step, through the best driver if none is named.
 func (r *run) perform(ctx context.Context, driver api.DriverName, step api.Step) (api.Outcome, error) {
-	words := commandFor(step)
+	words := steps.CommandLine(step)
 	if driver != "" {
 		words = slices.Insert(words, 1, "--driver", string(driver))
 	}
@@ -94,45 +92,11 @@ func (r *run) perform(ctx context.Context, driver api.DriverName, step api.Step)
 }
 
 // performAll does steps one at a time, so that a transcript ends at the one that failed.
-func (r *run) performAll(ctx context.Context, driver api.DriverName, steps ...api.Step) error {
-	for _, step := range steps {
+func (r *run) performAll(ctx context.Context, driver api.DriverName, all ...api.Step) error {
+	for _, step := range all {
 		if _, err := r.perform(ctx, driver, step); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// commandFor is the command line of each kind of step that the checks make.
-func commandFor(step api.Step) []string {
-	xy := func(p api.Point) string { return fmt.Sprintf("%d %d", p.X, p.Y) }
-	words := func(format string, args ...any) []string { return strings.Fields(fmt.Sprintf(format, args...)) }
-	switch {
-	case step.Click != nil && step.Click.Label != "":
-		return []string{"click", "--text", step.Click.Label}
-	case step.Click != nil:
-		return words("click %s --button %s --count %d", xy(step.Click.At), cmp.Or(step.Click.Button, api.Left), cmp.Or(step.Click.Count, 1))
-	case step.Move != nil:
-		return words("move %s", xy(*step.Move))
-	case step.Drag != nil:
-		return words("drag %s %s", xy(step.Drag.From), xy(step.Drag.To))
-	case step.Scroll != nil:
-		return words("scroll %s %d --at %s", step.Scroll.Direction, step.Scroll.Notches, step.Scroll.At)
-	case step.Type != nil:
-		return []string{"type", step.Type.Text}
-	case step.SetClipboard != nil:
-		return []string{"clipboard", "set", step.SetClipboard.Text}
-	case step.Wait != nil && step.Wait.Stable:
-		return words("wait --stable")
-	case step.Wait != nil:
-		return []string{"wait", "--text", step.Wait.Text}
-	case step.Screenshot == nil:
-		return []string{"key", keys.Format(step.Keys)}
-	case step.Screenshot.Region != nil:
-		return words("screenshot --region %s", step.Screenshot.Region)
-	case step.Screenshot.Native:
-		return words("screenshot --native")
-	default:
-		return words("screenshot")
-	}
 }

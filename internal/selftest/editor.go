@@ -257,7 +257,7 @@ func (r *run) clickByName(ctx context.Context) (string, error) {
 		return "", err
 	}
 	// A document's text is no label, so OCR finds it once the wait for a label is over.
-	outcome, err := r.perform(ctx, "", api.Step{Click: &api.Click{Label: heading, Timeout: time.Second}})
+	outcome, err := r.perform(ctx, "", api.Step{Click: &api.Click{Locator: api.Locator{Label: heading, Timeout: time.Second}}})
 	if err != nil {
 		return "", err
 	}

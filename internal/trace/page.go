@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/steps"
 )
 
 //go:embed page.html
@@ -75,17 +76,14 @@ func (p *page) end() error {
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.2f s", d.Seconds()) }
 
-func marksOf(entry api.TraceEntry) []api.Point {
-	switch step := entry.Step; {
-	case entry.Outcome.At != nil:
+func marksOf(entry api.TraceEntry) (marks []api.Point) {
+	if entry.Outcome.At != nil {
 		return []api.Point{*entry.Outcome.At}
-	case step == nil:
-	case step.Drag != nil:
-		return []api.Point{step.Drag.From, step.Drag.To}
-	case step.Move != nil:
-		return []api.Point{*step.Move}
-	case step.Scroll != nil && step.Scroll.At != nil:
-		return []api.Point{*step.Scroll.At}
 	}
-	return nil
+	if entry.Step != nil {
+		for _, point := range steps.Points(*entry.Step) {
+			marks = append(marks, *point)
+		}
+	}
+	return marks
 }

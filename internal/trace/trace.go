@@ -11,6 +11,7 @@ import (
 
 	"tart-remote/internal/script"
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/steps"
 )
 
 // thinkingTime is a gap between two actions in which the guest may have caught
@@ -40,7 +41,15 @@ func NewWriter(vm api.Name, scriptFile, pageFile io.Writer) (*Writer, error) {
 
 // Add writes an entry.
 func (w *Writer) Add(entry api.TraceEntry) error {
-	w.nameSecret(&entry)
+	var effect steps.Effect
+	if entry.Step != nil {
+		entry.Step = new(w.withSecretVariable(steps.WithoutRef(*entry.Step, entry.Outcome)))
+		if kind := steps.KindOf(*entry.Step); kind != nil {
+			effect = kind.Effect
+		} else {
+			entry.Omitted = "a step that this version of tart-remote does not know"
+		}
+	}
 	command := script.Join(commandOf(entry)...)
 	var lines []string
 	switch {
@@ -49,8 +58,8 @@ func (w *Writer) Add(entry api.TraceEntry) error {
 		lines = append(lines, comment("left out: "+entry.Omitted))
 	case entry.Failure != "":
 		lines = append(lines, comment("failed: "+command+"\n"+entry.Failure))
-	case entry.Step == nil || entry.Step.Screenshot == nil:
-		if w.needsRest(entry) {
+	case effect != steps.Reads:
+		if w.needsWait(entry, effect) {
 			lines = append(lines, "wait --stable")
 		}
 		lines = append(lines, command)
@@ -66,30 +75,29 @@ func (w *Writer) Add(entry api.TraceEntry) error {
 // Close ends the page.
 func (w *Writer) Close() error { return w.page.end() }
 
-// nameSecret gives a secret that came from stdin a variable to come from.
-func (w *Writer) nameSecret(entry *api.TraceEntry) {
-	if entry.Step == nil || entry.Step.Type == nil || !entry.Step.Type.Secret || entry.Step.Type.Variable != "" {
-		return
+// withSecretVariable makes a secret that came from stdin come from a new variable.
+func (w *Writer) withSecretVariable(step api.Step) api.Step {
+	if variable, isSecret := steps.SecretOf(step); !isSecret || variable != "" {
+		return step
 	}
 	w.secrets++
-	typing := *entry.Step.Type
-	typing.Variable = fmt.Sprintf("TART_SECRET_%d", w.secrets)
-	entry.Step = &api.Step{Type: &typing}
+	return steps.WithSecretVariable(step, fmt.Sprintf("TART_SECRET_%d", w.secrets))
 }
 
-// needsRest reports whether an entry has no wait of its own, and had time before it.
-func (w *Writer) needsRest(entry api.TraceEntry) bool {
-	step := entry.Step
-	if step != nil && step.Wait != nil {
+// needsWait reports whether the guest had time to catch up before an entry that
+// does not wait by itself.
+func (w *Writer) needsWait(entry api.TraceEntry, effect steps.Effect) bool {
+	if effect == steps.Waits {
 		w.acted = time.Time{}
 		return false
 	}
-	byName := step != nil && step.Click != nil && step.Click.Label+step.Click.Role+entry.Outcome.Label+entry.Outcome.Role != ""
+	step := entry.Step
+	byName := step != nil && steps.LocatorOf(*step).HasName()
 	hadTime := entry.Time.Sub(w.acted) > thinkingTime || w.launched
-	// Two commands need no screen, and the guest may have none.
-	rest := !w.acted.IsZero() && hadTime && !byName && (step != nil || !w.launched)
+	// Two shell commands in a row need no screen, and the guest may have none.
+	needed := !w.acted.IsZero() && hadTime && !byName && (step != nil || !w.launched)
 	w.acted, w.launched = entry.Time.Add(entry.Took), step == nil
-	return rest
+	return needed
 }
 
 func comment(text string) string {

@@ -1,6 +1,7 @@
 package trace_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 	"time"
@@ -26,7 +27,7 @@ func write(t *testing.T, entries ...api.TraceEntry) (script, page string) {
 }
 
 func TestTheScriptGoesByNameAndWaitsWhereTheAgentPaused(t *testing.T) {
-	at, byRef := &api.Point{X: 5, Y: 6}, &api.Step{Click: &api.Click{Ref: "@e7"}}
+	at, byRef := &api.Point{X: 5, Y: 6}, &api.Step{Click: &api.Click{Locator: api.Locator{Ref: "@e7"}}}
 	script, _ := write(t,
 		api.TraceEntry{Opened: "Text Edit"},
 		api.TraceEntry{Step: byRef, Outcome: api.Outcome{At: at, Label: "Save As…"}},
@@ -58,11 +59,18 @@ func TestThePageShowsTextAsTextAndMarksTheClick(t *testing.T) {
 	_, page := write(t,
 		api.TraceEntry{Step: &api.Step{Type: &api.Typing{Text: markup}}, Failure: markup},
 		api.TraceEntry{Omitted: markup},
-		api.TraceEntry{Step: &api.Step{Click: &api.Click{Label: "OK"}}, Outcome: api.Outcome{At: &api.Point{X: 5, Y: 6}, Picture: picture}},
+		api.TraceEntry{Step: &api.Step{Click: &api.Click{Locator: api.Locator{Label: "OK"}}}, Outcome: api.Outcome{At: &api.Point{X: 5, Y: 6}, Picture: picture}},
 	)
 	assert.NotContains(t, page, "<script")
 	assert.Equal(t, 3, strings.Count(page, "&lt;script&gt;alert(1)"))
 	for _, part := range []string{`src="data:image/jpeg;base64,YWJj"`, `viewBox="0 0 800 600"`, `cx="5" cy="6"`, "at 2.00 s", "Steps: 3. Failed: 1."} {
 		assert.Contains(t, page, part)
 	}
+}
+
+func TestAStepOfANewerVersionIsLeftOutAndNotTakenForAnother(t *testing.T) {
+	var entry api.TraceEntry
+	require.NoError(t, json.Unmarshal([]byte(`{"Step": {"Teleport": {}}}`), &entry))
+	script, _ := write(t, entry)
+	assert.Equal(t, "# Replay with: tart-remote do FILE\n# left out: a step that this version of tart-remote does not know\n", script)
 }

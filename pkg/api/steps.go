@@ -3,6 +3,9 @@ package api
 import "time"
 
 // Step is one thing to do on a desktop. Exactly one field is set.
+//
+// pkg/desktop/steps declares each kind's checks, command line and flat JSON form.
+// Traces store a Step as JSON under these names, so rename and remove none.
 type Step struct {
 	Click        *Click
 	Move         *Point
@@ -11,22 +14,34 @@ type Step struct {
 	Type         *Typing
 	Keys         []Stroke
 	SetClipboard *Clip
-	Wait         *Wait
 	Screenshot   *Screenshot
+	Wait         *Wait
 }
 
-// Click presses a button at a point, or on the control that Label or Ref names.
-type Click struct {
-	At    Point
+// Locator names a control, by its label and role or else by a ref.
+type Locator struct {
 	Label string
-	// Role, when given, is the role that the control with Label must have.
-	Role      string
-	Ref       Ref
+	// Role, when given, is the role that the control must have.
+	Role string
+	Ref  Ref
+	// Timeout is how long to wait for the control; zero means the default.
+	Timeout time.Duration
+}
+
+// HasName reports whether l has a label or a role. Unlike a ref, these still
+// find the control in a later run.
+func (l Locator) HasName() bool { return l.Label != "" || l.Role != "" }
+
+// IsSet reports whether l names a control.
+func (l Locator) IsSet() bool { return l.HasName() || l.Ref != "" }
+
+// Click presses a button on the control that Locator names, or else at a point.
+type Click struct {
+	Locator
+	At        Point
 	Button    Button
 	Count     int
 	Modifiers []Key
-	// Timeout is how long to wait for Label; zero means the default.
-	Timeout time.Duration
 }
 
 // Button is a button of the pointer.

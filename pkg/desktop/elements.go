@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/steps"
 )
 
 // Elements lists the front app's controls, or the windows.
 func (d *Desktop) Elements(ctx context.Context, query api.ElementQuery) (api.Listing, error) {
 	defer d.agents.begin()()
 	defer d.drivers.retryDemoted(d.life)
-	if err := checkLabel(query.Match); err != nil {
+	if err := steps.CheckLabel(query.Match); err != nil {
 		return api.Listing{}, api.Errorf(api.Usage, "%w", err)
 	}
 	from := fromWalk

@@ -267,9 +267,13 @@ func fails(t *testing.T, err error, kind api.Kind, text string) {
 	require.Equal(t, kind, api.AsError(err).Kind, "%v", err)
 }
 
-func clickAt(x, y int) api.Step      { return api.Step{Click: &api.Click{At: api.Point{X: x, Y: y}}} }
-func clickOn(label string) api.Step  { return api.Step{Click: &api.Click{Label: label}} }
-func clickRef(ref api.Ref) api.Step  { return api.Step{Click: &api.Click{Ref: ref}} }
+func clickAt(x, y int) api.Step { return api.Step{Click: &api.Click{At: api.Point{X: x, Y: y}}} }
+func clickOn(label string) api.Step {
+	return api.Step{Click: &api.Click{Locator: api.Locator{Label: label}}}
+}
+func clickRef(ref api.Ref) api.Step {
+	return api.Step{Click: &api.Click{Locator: api.Locator{Ref: ref}}}
+}
 func typing(text string) api.Step    { return api.Step{Type: &api.Typing{Text: text}} }
 func waiting(wait api.Wait) api.Step { return api.Step{Wait: &wait} }
 

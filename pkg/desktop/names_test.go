@@ -61,7 +61,7 @@ func TestTwoMatchesAreListedWithRefsThatWork(t *testing.T) {
 		fails(t, r.do(clickOn("Open")), api.Failed, "\n  @e1 button \"Open\" 50,50\n  @e2 link \"Open\" 90,50")
 		assert.Empty(t, r.arrived())
 		assert.Equal(t, api.Outcome{At: &api.Point{X: 90, Y: 50}, Label: "Open", Role: "link"}, r.outcome(clickRef("@e2")))
-		assert.Equal(t, "50,50", r.outcome(api.Step{Click: &api.Click{Label: "Open", Role: "button"}}).At.String())
+		assert.Equal(t, "50,50", r.outcome(api.Step{Click: &api.Click{Locator: api.Locator{Label: "Open", Role: "button"}}}).At.String())
 	})
 }
 
@@ -85,7 +85,7 @@ func TestAPartialMatchYieldsToALateExactOneAndIsNeverSilent(t *testing.T) {
 		r.tree = func(elapsed time.Duration) nodes {
 			return nodes{node("button", "Save All", 20, 50), node("button", "Save", 90, 50)}[:1+min(1, elapsed/(5*time.Second))]
 		}
-		assert.Equal(t, "90,50", r.outcome(api.Step{Click: &api.Click{Label: "Save", Timeout: time.Minute}}).At.String())
+		assert.Equal(t, "90,50", r.outcome(api.Step{Click: &api.Click{Locator: api.Locator{Label: "Save", Timeout: time.Minute}}}).At.String())
 
 		var warning string
 		ctx := api.WithReporter(t.Context(), func(event api.Event) { warning = event.Message })
@@ -276,7 +276,7 @@ func TestMissingOCRIsReportedWhenTheTimeIsUp(t *testing.T) {
 	const timeout = 7 * time.Second
 	for _, step := range []api.Step{
 		waiting(api.Wait{Text: "Save", Timeout: timeout}), waiting(api.Wait{Gone: "Save", Timeout: timeout}),
-		{Click: &api.Click{Label: "Save", Timeout: timeout}},
+		{Click: &api.Click{Locator: api.Locator{Label: "Save", Timeout: timeout}}},
 	} {
 		withoutOCR(t, func(t *testing.T, r *rig) {
 			err := r.do(step)

@@ -12,6 +12,7 @@ import (
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop"
 	"tart-remote/pkg/desktop/keys"
+	"tart-remote/pkg/desktop/steps"
 )
 
 func TestABadStepKeepsTheWholeBatchFromBeingSent(t *testing.T) {
@@ -34,11 +35,11 @@ func TestABadStepKeepsTheWholeBatchFromBeingSent(t *testing.T) {
 		"not a ref":                clickRef("e7"),
 		"is blank":                 clickOn(" "),
 		"notches is -1":            {Scroll: &api.Scroll{Direction: api.ScrollUp, Notches: -1}},
-		"clipboard's length":       {SetClipboard: &api.Clip{Text: strings.Repeat("x", desktop.MaxClipboard+1)}},
+		"clipboard's length":       {SetClipboard: &api.Clip{Text: strings.Repeat("x", steps.MaxClipboard+1)}},
 		"exactly one condition":    waiting(api.Wait{Text: "a", Stable: true}),
-		"notches is 1001":          {Scroll: &api.Scroll{Direction: api.ScrollUp, Notches: desktop.MaxNotches + 1}},
-		"to look for is 1001":      clickOn(strings.Repeat("é", desktop.MaxLabel+1)),
-		"timeout is 1h0m1s":        waiting(api.Wait{Text: "a", Timeout: desktop.MaxTimeout + time.Second}),
+		"notches is 1001":          {Scroll: &api.Scroll{Direction: api.ScrollUp, Notches: steps.MaxNotches + 1}},
+		"to look for is 1001":      clickOn(strings.Repeat("é", steps.MaxLabel+1)),
+		"timeout is 1h0m1s":        waiting(api.Wait{Text: "a", Timeout: steps.MaxTimeout + time.Second}),
 		"exactly one thing":        {},
 	} {
 		scenario(t, func(t *testing.T, r *rig) {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"strconv"
 	"sync"
 
@@ -15,15 +14,6 @@ import (
 
 // keptRefs is how many of the latest listed controls can still be clicked.
 const keptRefs = 5000
-
-var refPattern = regexp.MustCompile(`^@e[1-9][0-9]{0,17}$`)
-
-func checkRef(ref api.Ref) error {
-	if ref != "" && !refPattern.MatchString(string(ref)) {
-		return api.Errorf(api.Usage, "%.40q is not a ref such as @e7", ref).WithFix("take one from `tart-remote elements`")
-	}
-	return nil
-}
 
 // refs numbers the controls that were listed. A control keeps its number from
 // one listing to the next, and no number is given twice.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/steps"
 )
 
 // listedCandidates bounds an error's list.
@@ -95,7 +96,7 @@ func (s sighting) same(other sighting) bool {
 // nameOf returns the least that finds a node of the walk again, and only it.
 func (w Walk) nameOf(node Node) (label, role string) {
 	for _, name := range [][2]string{{node.name(), ""}, {node.name(), node.Role}} {
-		if name == [2]string{} || checkLabel(name[0]) != nil {
+		if name == [2]string{} || steps.CheckLabel(name[0]) != nil {
 			continue
 		}
 		if found := w.sight(name[0], name[1]).nodes; len(found) == 1 && found[0].Frame == node.Frame {
@@ -115,19 +116,19 @@ func (w Walk) covered(node Node) bool {
 // under reports whether a window's frame holds the point at which n is clicked.
 func (n Node) under(window Node) bool { return image.Point(n.Frame.Centre()).In(window.Frame.Image()) }
 
-func describe(click api.Click) string {
-	if click.Label == "" {
-		return "the role " + click.Role
+func describe(locator api.Locator) string {
+	if locator.Label == "" {
+		return "the role " + locator.Role
 	}
-	return strings.TrimSpace(fmt.Sprintf("%s %q", click.Role, click.Label))
+	return strings.TrimSpace(fmt.Sprintf("%s %q", locator.Role, locator.Label))
 }
 
-func (d *Desktop) errAmbiguous(click api.Click, found sighting) error {
+func (d *Desktop) errAmbiguous(locator api.Locator, found sighting) error {
 	var candidates []api.Element
 	for _, node := range found.nodes[:min(len(found.nodes), listedCandidates)] {
 		node.Ref = d.refs.issue(node, found.from)
 		candidates = append(candidates, node.Element)
 	}
-	return api.Errorf(api.Failed, "%d things match %s, so none was clicked", len(found.nodes), describe(click)).WithCandidates(candidates).
+	return api.Errorf(api.Failed, "%d things match %s, so none was clicked", len(found.nodes), describe(locator)).WithCandidates(candidates).
 		WithFix("click one by its ref or its coordinates, or narrow the match with --role")
 }

@@ -39,7 +39,7 @@ func (c *camera) use(work func() error) error {
 
 // Record records for a time and writes the video. If it fails, nothing is kept.
 func (c *camera) Record(ctx context.Context, length time.Duration, container api.Container, video io.Writer) error {
-	if err := errors.Join(checkContainer(container), within("the length of a recording", length, time.Millisecond, api.MaxRecording)); err != nil {
+	if err := errors.Join(checkContainer(container), api.CheckRange("the length of a recording", length, time.Millisecond, api.MaxRecording)); err != nil {
 		return err
 	}
 	return c.use(func() error {
@@ -106,5 +106,5 @@ func (c *camera) discard(ctx context.Context) error {
 }
 
 func checkContainer(container api.Container) error {
-	return oneOf("a kind of video", container, api.MP4, api.QuickTime)
+	return api.CheckChoice("a kind of video", container, api.MP4, api.QuickTime)
 }

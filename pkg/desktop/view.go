@@ -10,6 +10,7 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop/picture"
+	"tart-remote/pkg/desktop/steps"
 	"tart-remote/pkg/wait"
 )
 
@@ -63,7 +64,7 @@ type feedFrame struct {
 // NextView returns once the screen or the control differs from the view req.After.
 func (d *Desktop) NextView(ctx context.Context, req api.ViewRequest) (api.View, error) {
 	defer d.drivers.retryDemoted(d.life)
-	wanted, err := checkScreenshot(api.Screenshot{Fit: req.Fit, Format: req.Format})
+	wanted, err := steps.Check(api.Step{Screenshot: &api.Screenshot{Fit: req.Fit, Format: req.Format}})
 	if err != nil {
 		return api.View{}, err
 	}
@@ -82,7 +83,7 @@ func (d *Desktop) NextView(ctx context.Context, req api.ViewRequest) (api.View, 
 		if version == req.After {
 			continue
 		}
-		encoded, err := d.encode(frame.shot, *wanted)
+		encoded, err := d.encode(frame.shot, *wanted.Screenshot)
 		if err != nil {
 			return api.View{}, err
 		}

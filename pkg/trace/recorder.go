@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/steps"
 )
 
 // pictureLimit bounds the picture of a failure, whose caller may have left.
@@ -69,7 +70,7 @@ func (r *Recorder) Perform(ctx context.Context, batch api.Batch, done func(api.O
 	var callerFailure error
 	err := r.desktop.Perform(ctx, illustrated, func(outcome api.Outcome) error {
 		step := batch.Steps[finished]
-		r.note(ctx, began, api.TraceEntry{Step: withoutSecret(step), Outcome: outcome})
+		r.note(ctx, began, api.TraceEntry{Step: new(steps.WithoutSecret(step)), Outcome: outcome})
 		if step.Screenshot == nil && !batch.Illustrate {
 			outcome.Picture = nil
 		}
@@ -81,17 +82,9 @@ func (r *Recorder) Perform(ctx context.Context, batch api.Batch, done func(api.O
 	})
 	if err != nil && callerFailure == nil {
 		step := batch.Steps[batch.FailedStep(err, finished)]
-		r.note(ctx, began, api.TraceEntry{Step: withoutSecret(step), Failure: failureOf(err), Outcome: r.look(ctx)})
+		r.note(ctx, began, api.TraceEntry{Step: new(steps.WithoutSecret(step)), Failure: failureOf(err), Outcome: r.look(ctx)})
 	}
 	return err
-}
-
-func withoutSecret(step api.Step) *api.Step {
-	if step.Type != nil && step.Type.Secret {
-		typing := *step.Type
-		typing.Text, step.Type = "", &typing
-	}
-	return &step
 }
 
 // Exec is the shell's, with an entry for the command but none of its input or output.

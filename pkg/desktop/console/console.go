@@ -78,7 +78,7 @@ func (*Driver) Refuse(step api.Step) (err error) {
 		_, err = modifierKeys(step.Click.Modifiers)
 	case step.Scroll != nil:
 		_, err = wheel(step.Scroll.Direction)
-	default:
+	case len(step.Keys) > 0:
 		_, err = planStrokes(step.Keys)
 	}
 	return err

@@ -3,17 +3,15 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
 	"tart-remote/internal/script"
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/desktop"
+	"tart-remote/pkg/desktop/steps"
 )
 
 // stepJob is a command that is one step on the desktop. `do` sends the steps of
@@ -25,25 +23,6 @@ type stepJob struct {
 	out string
 	// readsStdin says that the step's text is still to be read.
 	readsStdin bool
-}
-
-func driverFlag() cli.Flag {
-	return textFlag("driver", "use only this desktop `DRIVER`: helper, stock or console", "TART_DRIVER")
-}
-
-// stepFlags adds the flags that every input command and `wait` take.
-func stepFlags(own ...cli.Flag) []cli.Flag {
-	return append(own, textFlag("screenshot", "then let the screen settle, and save a picture as `OUT` (- for stdout)"), driverFlag())
-}
-
-// newStepJob checks a step, and reads the flags of stepFlags.
-func newStepJob(c *cli.Context, step api.Step) (stepJob, error) {
-	j := stepJob{step: step, out: c.String("screenshot")}
-	if c.IsSet("screenshot") && j.out == "" {
-		return j, errors.New("--screenshot is empty")
-	}
-	_, err := desktop.Check(step)
-	return j, cmp.Or(err, parseFlag(c, "driver", &j.driver, parseDriver))
 }
 
 // formatOf is the format that a file's name asks for.
@@ -136,32 +115,29 @@ func (taken secretVariables) take(name string) (string, error) {
 }
 
 // readText fills in the text that is not on the command line, and checks it.
-func (j stepJob) readText(ctx context.Context, s *session, variables secretVariables) (err error) {
-	typing := j.step.Type
+func (j *stepJob) readText(ctx context.Context, s *session, variables secretVariables) (err error) {
+	variable, isSecret := steps.SecretOf(j.step)
 	var text string
 	switch {
-	case typing != nil && typing.Variable != "":
-		text, err = variables.take(typing.Variable)
+	case variable != "":
+		text, err = variables.take(variable)
 	case !j.readsStdin:
 		return nil
-	case typing != nil && typing.Secret:
+	case isSecret:
 		text, err = s.readSecret(ctx)
 	default:
-		text, err = s.readStdin(ctx, desktop.MaxClipboard)
+		text, err = s.readStdin(ctx, steps.MaxClipboard)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case typing == nil:
-		j.step.SetClipboard.Text = text
-	case typing.Secret:
-		if typing.Text = strings.TrimRight(text, "\r\n"); typing.Text == "" {
+	}
+	if isSecret {
+		if text = strings.TrimRight(text, "\r\n"); text == "" {
 			return api.Errorf(api.Usage, "the secret is empty")
 		}
-	default:
-		typing.Text = text
 	}
-	_, err = desktop.Check(j.step)
+	j.step = steps.WithText(j.step, text)
+	_, err = steps.Check(j.step)
 	return err
 }
 
@@ -180,7 +156,7 @@ func (s *session) readStdin(ctx context.Context, limit int) (string, error) {
 func (s *session) readSecret(ctx context.Context) (string, error) {
 	fd, terminal := terminalOf(s.in)
 	if !terminal {
-		return s.readStdin(ctx, desktop.MaxClipboard)
+		return s.readStdin(ctx, steps.MaxClipboard)
 	}
 	before, err := term.GetState(fd)
 	if err != nil {

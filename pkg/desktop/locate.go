@@ -26,46 +26,40 @@ type target struct {
 	label, role string
 }
 
-func (p *performance) clickByName(ctx context.Context, click api.Click) (api.Outcome, error) {
-	p.yield()
-	if _, err := p.prepare(ctx, api.Step{Click: &click}, &api.Size{}); err != nil {
-		return api.Outcome{}, err
-	}
-	found, err := p.findAndHold(ctx, click)
+// locate finds a control and the point at which to click it. It returns with the
+// input lock held, so that no other caller's input comes before the click.
+func (b *batchRun) locate(ctx context.Context, locator api.Locator) (target, api.Point, error) {
+	found, err := b.findAndHold(ctx, locator)
 	if err != nil {
-		return api.Outcome{}, err
+		return target{}, api.Point{}, err
 	}
-	screen, err := p.size(ctx, "")
+	screen, err := b.size(ctx, "")
 	if err != nil {
-		return api.Outcome{}, err
+		return target{}, api.Point{}, err
 	}
 	visible := found.Frame.Image().Intersect(image.Rect(0, 0, screen.Width, screen.Height))
 	if visible.Empty() {
-		return api.Outcome{}, api.Errorf(api.Failed, "the %s %q is off the screen", found.Role, found.name()).WithFix("scroll to it, or move its window")
+		return target{}, api.Point{}, api.Errorf(api.Failed, "the %s %q is off the screen", found.Role, found.name()).WithFix("scroll to it, or move its window")
 	}
-	if found.from == fromOCR && click.Ref == "" {
+	if found.from == fromOCR && locator.Ref == "" {
 		api.Warnf(ctx, "no control of the accessibility tree matches; %q was found by OCR", found.Label)
-	} else if click.Label != "" && bare(found.name()) != bare(click.Label) {
-		api.Warnf(ctx, "nothing is labelled just %q; the one match is %q", click.Label, found.name())
+	} else if locator.Label != "" && bare(found.name()) != bare(locator.Label) {
+		api.Warnf(ctx, "nothing is labelled just %q; the one match is %q", locator.Label, found.name())
 	}
-	outcome, err := p.send(ctx, api.Step{Click: &api.Click{
-		At: rectOf(visible).Centre(), Button: click.Button, Count: click.Count, Modifiers: click.Modifiers,
-	}})
-	outcome.Label, outcome.Role = found.label, found.role
-	return outcome, err
+	return found, rectOf(visible).Centre(), nil
 }
 
 // findAndHold searches without holding anyone up, and then takes its turn. If
 // another caller's input came in between, it looks once more within that turn.
-func (p *performance) findAndHold(ctx context.Context, click api.Click) (target, error) {
-	looks := newPace(click.Timeout)
-	s := search{Desktop: p.Desktop, only: p.batch.Driver, click: click, deadline: looks.deadline}
+func (b *batchRun) findAndHold(ctx context.Context, locator api.Locator) (target, error) {
+	looks := newPace(locator.Timeout)
+	s := search{Desktop: b.Desktop, only: b.batch.Driver, locator: locator, deadline: looks.deadline}
 	for {
-		before := p.hands.lastInput()
+		before := b.hands.lastInput()
 		found, err := s.look(ctx)
 		if err == nil && found != nil {
-			if err = p.hold(ctx); err == nil && p.hands.lastInput() != before {
-				found, err = s.look(p.turn.ctx)
+			if err = b.lockInput(ctx); err == nil && b.hands.lastInput() != before {
+				found, err = s.look(b.turn.ctx)
 			}
 		}
 		if err != nil {
@@ -74,18 +68,18 @@ func (p *performance) findAndHold(ctx context.Context, click api.Click) (target,
 		if found != nil {
 			return *found, nil
 		}
-		p.yield()
+		b.unlockInput()
 		if err := looks.rest(ctx); err != nil {
 			return target{}, err
 		}
 	}
 }
 
-// search is a series of looks for what a click names.
+// search is a series of looks for what a locator names.
 type search struct {
 	*Desktop
 	only     api.DriverName
-	click    api.Click
+	locator  api.Locator
 	deadline time.Time
 
 	// last is what every look has found since the time beside it.
@@ -95,7 +89,7 @@ type search struct {
 
 // look returns nil while it is worth looking again.
 func (s *search) look(ctx context.Context) (*target, error) {
-	if s.click.Ref != "" {
+	if s.locator.Ref != "" {
 		return s.lookForRef(ctx)
 	}
 	began := time.Now()
@@ -103,7 +97,7 @@ func (s *search) look(ctx context.Context) (*target, error) {
 	walk, found, err := s.sight(ctx, late)
 	switch {
 	case errors.Is(err, ErrNoOCR) && late:
-		return nil, errUnreadable(describe(s.click), s.click.Timeout, err)
+		return nil, errUnreadable(describe(s.locator), s.locator.Timeout, err)
 	case errors.Is(err, ErrNoOCR): // a window with a tree may yet appear
 	case err != nil:
 		return nil, err
@@ -112,11 +106,11 @@ func (s *search) look(ctx context.Context) (*target, error) {
 	if !steady {
 		s.last, s.since = found, began
 	}
-	sure := late || steady && began.Sub(s.since) >= max(doubtFor, s.click.Timeout/10)
+	sure := late || steady && began.Sub(s.since) >= max(doubtFor, s.locator.Timeout/10)
 	settled := steady || first && began.Sub(s.hands.lastInput().at) > movingFor
 	switch {
 	case len(found.nodes) > 1 && sure:
-		return nil, s.errAmbiguous(s.click, found)
+		return nil, s.errAmbiguous(s.locator, found)
 	case len(found.nodes) != 1 || found.nodes[0].disabled() || walk.covered(found.nodes[0]):
 		if late {
 			return nil, s.errNotFound(walk, found)
@@ -132,12 +126,12 @@ func (s *search) look(ctx context.Context) (*target, error) {
 // alert: sooner, it could find the label in a window that is not the awaited one.
 func (s *search) sight(ctx context.Context, lastResort bool) (Walk, sighting, error) {
 	walk, err := s.walk(ctx, s.only)
-	found := walk.sight(s.click.Label, s.click.Role)
-	if err != nil || len(found.nodes) > 0 || s.click.Role != "" || walk.telling() && !lastResort {
+	found := walk.sight(s.locator.Label, s.locator.Role)
+	if err != nil || len(found.nodes) > 0 || s.locator.Role != "" || walk.telling() && !lastResort {
 		return walk, found, err
 	}
 	lines, err := s.read(ctx, s.only)
-	read := sightInLines(lines, s.click.Label)
+	read := sightInLines(lines, s.locator.Label)
 	if walk.telling() && !read.exact {
 		return walk, found, context.Cause(ctx)
 	}
@@ -157,23 +151,23 @@ func targetOf(node Node, from origin, walk Walk) *target {
 }
 
 func (s *search) errNotFound(walk Walk, found sighting) error {
-	problem := "nothing matches " + describe(s.click)
+	problem := "nothing matches " + describe(s.locator)
 	switch {
 	case len(found.nodes) == 1 && found.nodes[0].disabled():
-		problem = describe(s.click) + " is still disabled"
+		problem = describe(s.locator) + " is still disabled"
 	case len(found.nodes) == 1:
-		problem = describe(s.click) + " is still behind another window"
+		problem = describe(s.locator) + " is still behind another window"
 	case walk.Cut:
 		problem += " in the part of the tree that could be read"
-	case !walk.telling() && s.click.Role != "":
+	case !walk.telling() && s.locator.Role != "":
 		problem += " (the front app has no accessibility tree, and so no roles)"
 	}
-	return api.Errorf(api.TimedOut, "%s after %s", problem, s.click.Timeout).
+	return api.Errorf(api.TimedOut, "%s after %s", problem, s.locator.Timeout).
 		WithFix("see what is there with `tart-remote elements`, or give a longer --timeout")
 }
 
 func (s *search) lookForRef(ctx context.Context) (*target, error) {
-	ref := s.click.Ref
+	ref := s.locator.Ref
 	meant, err := s.refs.lookUp(ref)
 	if err != nil {
 		return nil, err
@@ -215,5 +209,5 @@ func (s *search) lookForReading(ctx context.Context, meant referent) (*target, e
 			return found, nil
 		}
 	}
-	return nil, errStale(s.click.Ref, "its text is no longer at its place")
+	return nil, errStale(s.locator.Ref, "its text is no longer at its place")
 }

@@ -1,0 +1,97 @@
+package desktop
+
+import (
+	"cmp"
+	"context"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/steps"
+)
+
+// input is one call of a driver's pointer, keyboard or clipboard.
+type input struct {
+	// step is what a driver may refuse, and has the points that must be on the screen.
+	step    api.Step
+	ability api.Ability
+	// at is reported as the outcome's point.
+	at      *api.Point
+	deliver func(context.Context, Driver) error
+}
+
+// newInput takes a method of the interface that goes with ability, and its argument.
+func newInput[Interface, Arg any](step api.Step, ability api.Ability, method func(Interface, context.Context, Arg) error, arg Arg) input {
+	return input{step: step, ability: ability, deliver: func(ctx context.Context, driver Driver) error {
+		return method(driver.(Interface), ctx, arg)
+	}}
+}
+
+// pickDriver checks input against the guest, and picks its driver. It measures
+// the screen if the input has points and screen is still zero. screen is nil
+// for input that is about to be sent.
+func (b *batchRun) pickDriver(ctx context.Context, in input, screen *api.Size) (*candidate, error) {
+	if person := b.hands.controller(); person != "" && person != b.batch.Viewer {
+		return nil, errPersonHasControl()
+	}
+	wanted := need{ability: in.ability, only: b.batch.Driver, step: &in.step}
+	driver, err := b.drivers.pick(ctx, wanted)
+	if err != nil || len(steps.Points(in.step)) == 0 {
+		return driver, err
+	}
+	if screen == nil {
+		if pointer, ok := driver.driver.(Bounded); ok && pointer.ChecksPoints() {
+			return driver, nil
+		}
+		screen = &api.Size{}
+	}
+	if *screen == (api.Size{}) {
+		if *screen, err = b.pointerRange(ctx, driver); err != nil {
+			return nil, err
+		}
+		if driver, err = b.drivers.pick(ctx, wanted); err != nil { // the first may just have broken
+			return nil, err
+		}
+	}
+	return driver, b.fits(ctx, screen, func(size api.Size) error { return CheckOnScreen(in.step, size) })
+}
+
+// pointerRange is the screen's size. It asks the pointer's own driver first, so
+// that a click does not depend on the permission to capture.
+func (b *batchRun) pointerRange(ctx context.Context, pointer *candidate) (api.Size, error) {
+	if screen, ok := pointer.driver.(Screen); ok {
+		size, err := screen.Size(ctx)
+		if err == nil {
+			return size, nil
+		}
+		pointer.demoteIfBroken(ctx, err)
+	}
+	return b.size(ctx, "")
+}
+
+// send delivers input once, through one driver. It takes the input lock and keeps it.
+func (b *batchRun) send(ctx context.Context, in input) (api.Outcome, error) {
+	if err := b.lockInput(ctx); err != nil {
+		return api.Outcome{}, err
+	}
+	ctx = b.turn.ctx
+	driver, err := b.pickDriver(ctx, in, nil)
+	if err != nil {
+		return api.Outcome{}, err
+	}
+	outcome := api.Outcome{At: in.at, Picture: b.stepPicture(ctx)}
+	if b.config.BeforeInput != nil && b.batch.Viewer == "" {
+		err = b.config.BeforeInput(ctx)
+	}
+	if err := cmp.Or(context.Cause(ctx), err); err != nil {
+		return outcome, err
+	}
+	err = in.deliver(ctx, driver.driver)
+	b.hands.noteInput()
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return outcome, api.Errorf(api.AsError(context.Cause(ctx)).Kind, "the input was cut short: %w", context.Cause(ctx))
+	case driver.demoteIfBroken(ctx, err):
+		return outcome, api.Errorf(api.Failed, "the %s driver failed, and part of the input may have arrived: %w", driver.driver.Name(), err).
+			WithFix("look at the screen before you repeat it; the next action uses the best driver that still works")
+	}
+	return outcome, err
+}
