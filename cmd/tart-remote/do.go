@@ -75,32 +75,32 @@ func (r *scriptRun) play(ctx context.Context, s *session) error {
 		offset, err := r.playFrom(ctx, s, r.commands[next:])
 		if err != nil {
 			r.failed = next + offset
-			return r.commands[r.failed].blame(err)
+			return r.commands[r.failed].wrapError(err)
 		}
 	}
 	return nil
 }
 
-// playFrom runs the first command, and those that can travel with it. An error
+// playFrom runs the first command, and those that can be sent in one batch with it. An error
 // comes with the index of the command that it belongs to.
 func (r *scriptRun) playFrom(ctx context.Context, s *session, commands []scriptCommand) (int, error) {
 	own := *s
-	own.in = strings.NewReader("") // no command may eat the script
+	own.in = strings.NewReader("") // no command may read the script from stdin
 	own.json = s.json || commands[0].json
 	own.target.Force = s.target.Force || commands[0].force
 	if batch := batchOf(commands); len(batch) > 0 {
-		return performJobs(ctx, &own, batch, r.pass)
+		return performJobs(ctx, &own, batch, r.markPassed)
 	}
 	err := commands[0].job.run(ctx, &own)
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return 0, fmt.Errorf("the command ended with exit code %d", int(status))
 	} else if err == nil {
-		r.pass()
+		r.markPassed()
 	}
 	return 0, err
 }
 
-func (r *scriptRun) pass() {
+func (r *scriptRun) markPassed() {
 	now := time.Now()
 	r.took, r.lastEnded = append(r.took, now.Sub(r.lastEnded)), now
 }

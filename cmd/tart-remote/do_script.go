@@ -25,7 +25,7 @@ func (c scriptCommand) String() string {
 	return string(text)
 }
 
-func (c scriptCommand) blame(err error) error {
+func (c scriptCommand) wrapError(err error) error {
 	return api.Errorf(api.AsError(err).Kind, "line %d (%s): %w", c.Number, c, err).WithStep(c.Number)
 }
 
@@ -119,7 +119,7 @@ func (t *textSources) fill(ctx context.Context, s *session, j job) (job, error) 
 		return j, nil
 	}
 	if step.readsStdin && t.stdinUsed {
-		return nil, api.Errorf(api.Usage, "it has no text, and stdin is used up by the script or an earlier line").
+		return nil, api.Errorf(api.Usage, "it has no text, and stdin is already used by the script or an earlier line").
 			WithFix("put the text on the line, in quotes if it starts with #; for a secret use --secret-env VARIABLE")
 	}
 	t.stdinUsed = t.stdinUsed || step.readsStdin

@@ -19,22 +19,22 @@ import (
 	"tart-remote/pkg/api"
 )
 
-// notebook is a host whose one VM notes each call. Its waits time out, and its
+// fakeHost is a host whose one VM records each call. Its waits time out, and its
 // guest has the commands cat and false.
-type notebook struct {
+type fakeHost struct {
 	api.Host
-	notebookVM
+	fakeVM
 }
 
-type notebookVM struct {
+type fakeVM struct {
 	api.Machine
 	batches  []api.Batch
 	commands []api.Command
 }
 
-func (n *notebook) Machine(api.Target) api.Machine { return &n.notebookVM }
+func (n *fakeHost) Machine(api.Target) api.Machine { return &n.fakeVM }
 
-func (n *notebookVM) Perform(_ context.Context, batch api.Batch, done func(api.Outcome) error) error {
+func (n *fakeVM) Perform(_ context.Context, batch api.Batch, done func(api.Outcome) error) error {
 	n.batches = append(n.batches, batch)
 	for i, step := range batch.Steps {
 		if step.Click != nil && step.Click.Label == "twins" { // refused before any step runs
@@ -57,7 +57,7 @@ func (n *notebookVM) Perform(_ context.Context, batch api.Batch, done func(api.O
 	return nil
 }
 
-func (n *notebookVM) Exec(_ context.Context, cmd api.Command, stdio api.Stdio) (int, error) {
+func (n *fakeVM) Exec(_ context.Context, cmd api.Command, stdio api.Stdio) (int, error) {
 	if n.commands = append(n.commands, cmd); cmd.Line == "false" {
 		return 7, nil
 	}
@@ -65,11 +65,11 @@ func (n *notebookVM) Exec(_ context.Context, cmd api.Command, stdio api.Stdio) (
 	return 0, err
 }
 
-// runOnNotebook runs a command line in a folder of the test's own.
-func runOnNotebook(t *testing.T, stdin string, words ...string) (*notebook, string, error) {
+// runOnFakeHost runs a command line in a folder of the test's own.
+func runOnFakeHost(t *testing.T, stdin string, words ...string) (*fakeHost, string, error) {
 	t.Helper()
 	t.Setenv("SSH_CONNECTION", "")
-	host, stdout := &notebook{}, &bytes.Buffer{}
+	host, stdout := &fakeHost{}, &bytes.Buffer{}
 	parsed, err := parseCommandLine(words)
 	if err == nil {
 		err = parsed.job.run(t.Context(), &session{
@@ -82,7 +82,7 @@ func runOnNotebook(t *testing.T, stdin string, words ...string) (*notebook, stri
 
 func TestDoSendsConsecutiveStepsTogether(t *testing.T) {
 	t.Chdir(t.TempDir())
-	host, stdout, err := runOnNotebook(t, "\ufeff# set up\r\n\r\nclick 1 2\r\ntart-remote TYPE a  b --screenshot one.jpg\r\n"+
+	host, stdout, err := runOnFakeHost(t, "\ufeff# set up\r\n\r\nclick 1 2\r\ntart-remote TYPE a  b --screenshot one.jpg\r\n"+
 		"screenshot two.png\r\nguest cat\r\nkey Return\r\nkey Tab --driver console\r\n", "do", "--driver", "stock")
 	require.NoError(t, err)
 	require.Len(t, host.batches, 3)
@@ -120,7 +120,7 @@ func TestDoRunsNothingOfAScriptWithABadLine(t *testing.T) {
 		"click 1 2 --vm other":    "--vm cannot be given",
 		"do other.txt":            "cannot be run from a script",
 	} {
-		host, _, err := runOnNotebook(t, "guest true\n\n"+line, "do")
+		host, _, err := runOnFakeHost(t, "guest true\n\n"+line, "do")
 		require.ErrorContains(t, err, "line 3: ", line)
 		require.ErrorContains(t, err, cause)
 		assert.NotContains(t, err.Error(), "hunter2")
@@ -130,7 +130,7 @@ func TestDoRunsNothingOfAScriptWithABadLine(t *testing.T) {
 }
 
 func TestDoStopsAtAFailedCommandAndNamesItsLine(t *testing.T) {
-	host, _, err := runOnNotebook(t, "key a\nguest false\nkey b", "do")
+	host, _, err := runOnFakeHost(t, "key a\nguest false\nkey b", "do")
 	require.EqualError(t, err, "line 2 (guest false): the command ended with exit code 7")
 	assert.Len(t, host.batches, 1)
 }
@@ -143,7 +143,7 @@ func TestTheJUnitReportHasEachLineAndAPictureOfTheFailure(t *testing.T) {
 		require.NoError(t, xml.Unmarshal(saved, &suite))
 		return suite
 	}
-	_, _, err := runOnNotebook(t, "type '<a>'\n\nwait --text never\nkey b", "do", "--junit", report)
+	_, _, err := runOnFakeHost(t, "type '<a>'\n\nwait --text never\nkey b", "do", "--junit", report)
 	require.ErrorContains(t, err, "line 3 (wait --text never)")
 	assert.True(t, api.TimedOut.Is(err))
 	suite := read()
@@ -155,14 +155,14 @@ func TestTheJUnitReportHasEachLineAndAPictureOfTheFailure(t *testing.T) {
 	assert.Equal(t, "[[ATTACHMENT|"+picture+"]]", suite.Cases[1].Output)
 	assert.FileExists(t, picture)
 
-	_, _, err = runOnNotebook(t, "nonsense", "do", "--junit", report)
+	_, _, err = runOnFakeHost(t, "nonsense", "do", "--junit", report)
 	require.Error(t, err)
 	assert.Contains(t, read().Cases[0].Failure.Message, "nonsense")
 }
 
 func TestAnErrorsDataIsShownAsTextAsJSONAndInTheReport(t *testing.T) {
 	t.Chdir(t.TempDir())
-	host, _, err := runOnNotebook(t, "key a --screenshot a.png\n\n\nclick --text twins\nkey b", "do", "--junit", "report.xml")
+	host, _, err := runOnFakeHost(t, "key a --screenshot a.png\n\n\nclick --text twins\nkey b", "do", "--junit", "report.xml")
 	require.Error(t, err)
 	assert.Len(t, host.batches, 2, "the steps, and the picture of the failure")
 	const described = "line 4 (click --text twins): 2 things match:\n  @e1 button 0,0\n  @e2 link 0,0"
@@ -185,7 +185,7 @@ func TestAnErrorsDataIsShownAsTextAsJSONAndInTheReport(t *testing.T) {
 
 func TestTypeTakesItsTextFromWordsStdinOrAVariable(t *testing.T) {
 	typed := func(stdin string, words ...string) api.Typing {
-		host, _, err := runOnNotebook(t, stdin, append([]string{"type"}, words...)...)
+		host, _, err := runOnFakeHost(t, stdin, append([]string{"type"}, words...)...)
 		require.NoError(t, err)
 		return *host.batches[0].Steps[0].Type
 	}
@@ -200,7 +200,7 @@ func TestTypeTakesItsTextFromWordsStdinOrAVariable(t *testing.T) {
 
 func TestStdinPastItsLimitIsRefusedAndNothingIsSent(t *testing.T) {
 	for line, limit := range map[string]int{"type": 1 << 20, "clipboard set": 1 << 20, "do": 16 << 20} {
-		host, _, err := runOnNotebook(t, strings.Repeat("\n", limit+1), strings.Fields(line)...)
+		host, _, err := runOnFakeHost(t, strings.Repeat("\n", limit+1), strings.Fields(line)...)
 		require.ErrorContains(t, err, fmt.Sprintf("over the limit of %d bytes", limit), line)
 		assert.True(t, api.Usage.Is(err), line)
 		assert.Empty(t, host.batches, line)
@@ -208,14 +208,14 @@ func TestStdinPastItsLimitIsRefusedAndNothingIsSent(t *testing.T) {
 }
 
 func TestABadOutputFailsBeforeTheInput(t *testing.T) {
-	host, _, err := runOnNotebook(t, "", "click", "1,2", "--screenshot", t.TempDir())
+	host, _, err := runOnFakeHost(t, "", "click", "1,2", "--screenshot", t.TempDir())
 	require.ErrorContains(t, err, "cannot write")
 	assert.Empty(t, host.batches)
 }
 
 func TestATracesScriptRepeatsEveryStepExactly(t *testing.T) {
 	t.Setenv("PIN", "1234")
-	original, _, err := runOnNotebook(t, `
+	original, _, err := runOnFakeHost(t, `
 		click 1 2 --button right --count 2 --mod cmd,shift
 		click --text="--it's" --role button --timeout 90
 		move 3,4
@@ -243,7 +243,7 @@ func TestATracesScriptRepeatsEveryStepExactly(t *testing.T) {
 		require.NoError(t, writer.Add(api.TraceEntry{Time: now, Command: &command}))
 	}
 	t.Setenv("PIN", "1234")
-	replayed, _, err := runOnNotebook(t, script.String(), "do")
+	replayed, _, err := runOnFakeHost(t, script.String(), "do")
 	require.NoError(t, err, script.String())
 	assert.Equal(t, original, replayed)
 }

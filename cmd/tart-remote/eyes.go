@@ -69,9 +69,9 @@ func printText(ctx context.Context, s *session) error {
 
 func explainReading(ctx context.Context, source api.Source, cut bool) {
 	if source == api.FromOCR {
-		api.Logf(ctx, "read by OCR, which makes slips: the front app has no accessibility tree, or does not answer")
+		api.Logf(ctx, "read by OCR, which can make mistakes: the front app has no accessibility tree, or does not answer")
 	}
 	if cut {
-		api.Warnf(ctx, "this is cut short: the app has more than can be read at once")
+		api.Warnf(ctx, "the output is incomplete: the app has more controls than can be read at once")
 	}
 }

@@ -26,7 +26,7 @@ func TestEveryStepSurvivesTheCommandLineAScriptAndATrace(t *testing.T) {
 						t.Setenv(variable, "hunter2")
 						want = steps.WithText(example, "hunter2")
 					}
-					host, _, err := runOnNotebook(t, stdin, words...)
+					host, _, err := runOnFakeHost(t, stdin, words...)
 					require.NoError(t, err)
 					require.Len(t, host.batches, 1)
 					assert.Equal(t, []api.Step{want}, host.batches[0].Steps)

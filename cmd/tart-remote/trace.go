@@ -22,7 +22,7 @@ const (
 func traceCommands() []command {
 	return []command{{
 		name: "trace", args: "start, or stop DIR", minArgs: 1, maxArgs: 2, parse: parseTrace,
-		summary: "note what is done to the VM, to replay it and to show it",
+		summary: "record what is done to the VM, as a script and a web page",
 		details: "stop writes DIR/" + traceScript + ", a script for `do`, and DIR/" + tracePage + ", a page with each\n" +
 			"step and its picture. It replaces those files only with --force.",
 	}}
@@ -74,7 +74,7 @@ func stopTrace(ctx context.Context, s *session, dir string) error {
 	return s.machine().EndTrace(ctx)
 }
 
-// openTraceFile spares a script that may have been edited since it was written.
+// openTraceFile does not overwrite a script that may have been edited since it was written.
 func openTraceFile(s *session, dir, name string) (*output, error) {
 	name = filepath.Join(dir, name)
 	path, err := s.outputPath(name)

@@ -21,7 +21,7 @@ func (c *call) act(ctx context.Context, args actArgs) error {
 		return err
 	}
 	var outcomes []api.Outcome
-	batch := api.Batch{Steps: append(planned, api.Step{Screenshot: new(c.forModel(true))})}
+	batch := api.Batch{Steps: append(planned, api.Step{Screenshot: new(c.screenshotRequest(true))})}
 	err = c.machine().Perform(ctx, batch, func(outcome api.Outcome) error {
 		outcomes = append(outcomes, outcome)
 		return nil
@@ -43,7 +43,7 @@ func (c *call) act(ctx context.Context, args actArgs) error {
 		failure.Message = fmt.Sprintf("step %d: %s", failed+1, failure.Message)
 	}
 	// A screenshot is the best explanation of why a step failed.
-	if shot, err := c.capture(ctx, c.forModel(false)); err == nil {
+	if shot, err := c.capture(ctx, c.screenshotRequest(false)); err == nil {
 		c.show(shot)
 	}
 	return failure

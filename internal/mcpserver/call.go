@@ -33,7 +33,7 @@ func (c *call) say(format string, args ...any) {
 	c.lines = append(c.lines, fmt.Sprintf(format, args...))
 }
 
-// answer runs a tool, with progress, and turns how it went into a result.
+// answer runs a tool, sends its progress, and builds its result.
 func (c *call) answer(ctx context.Context, run func(context.Context) error) *mcp.CallToolResult {
 	c.began = time.Now()
 	c.journal.Store(new(journal))
@@ -67,7 +67,7 @@ func (c *call) answer(ctx context.Context, run func(context.Context) error) *mcp
 	return result
 }
 
-// sendProgress tells a client that asked for it what is going on, each second.
+// sendProgress sends the latest progress each second, if the client asked for it.
 func (c *call) sendProgress(ctx context.Context) {
 	token := c.request.Params.GetProgressToken()
 	if token == nil {

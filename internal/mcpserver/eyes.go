@@ -8,15 +8,15 @@ import (
 )
 
 func (c *call) screenshot(ctx context.Context, _ onVM) error {
-	shot, err := c.capture(ctx, c.forModel(false))
+	shot, err := c.capture(ctx, c.screenshotRequest(false))
 	if err == nil {
 		c.show(shot)
 	}
 	return err
 }
 
-// forModel asks for JPEG, in which a macOS desktop is a fraction of its PNG.
-func (c *call) forModel(settle bool) api.Screenshot {
+// screenshotRequest asks for JPEG, which is much smaller than PNG for a macOS desktop.
+func (c *call) screenshotRequest(settle bool) api.Screenshot {
 	return api.Screenshot{Fit: c.options.Fit, Format: api.JPEG, Settle: settle}
 }
 
@@ -29,7 +29,7 @@ func (c *call) capture(ctx context.Context, request api.Screenshot) (shot *api.P
 }
 
 func (c *call) show(shot *api.Picture) {
-	c.saw(shot.Screen)
+	c.setScreen(shot.Screen)
 	c.picture = shot
 	c.say("Screenshot of %s, %s.", c.target.VM, shot.Size)
 }
@@ -45,9 +45,9 @@ func (c *call) elements(ctx context.Context, args elementsArgs) error {
 	if err != nil {
 		return err
 	}
-	s := c.saw(listing.Screen)
+	s := c.setScreen(listing.Screen)
 	c.say("%s: %d listed, on a screenshot of %s.", cmp.Or(listing.App, "Screen"), len(listing.Elements), s.image)
-	c.qualify(listing.Source, listing.Cut)
+	c.addSourceNotes(listing.Source, listing.Cut)
 	for _, element := range listing.Elements {
 		c.say("%s", s.element(element))
 	}
@@ -69,14 +69,14 @@ func (c *call) text(ctx context.Context, args textArgs) (err error) {
 	if err != nil {
 		return err
 	}
-	c.qualify(read.Source, read.Cut)
+	c.addSourceNotes(read.Source, read.Cut)
 	c.say("%s", cmp.Or(read.Text, "[no text]"))
 	return nil
 }
 
-func (c *call) qualify(source api.Source, cut bool) {
+func (c *call) addSourceNotes(source api.Source, cut bool) {
 	if source == api.FromOCR {
-		c.say("[no accessibility tree here: read by OCR, which can err]")
+		c.say("[no accessibility tree here: read by OCR, which can make mistakes]")
 	}
 	if cut {
 		c.say("[the app has more than could be read in time]")

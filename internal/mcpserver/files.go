@@ -47,9 +47,9 @@ func (c *call) copy(ctx context.Context, args copyArgs) error {
 type recordAction string
 
 const (
-	startVideo recordAction = "start"
-	stopVideo  recordAction = "stop"
-	saveStill  recordAction = "still"
+	startVideo     recordAction = "start"
+	stopVideo      recordAction = "stop"
+	saveScreenshot recordAction = "still"
 )
 
 type recordArgs struct {
@@ -83,14 +83,14 @@ func (c *call) record(ctx context.Context, args recordArgs) error {
 	}))
 }
 
-// source picks what writes the file, by the action and the file's ending.
+// source picks what writes the file, by the action and the file's extension.
 func (c *call) source(args recordArgs) (func(context.Context, io.Writer) error, error) {
-	switch ending := strings.ToLower(filepath.Ext(args.Path)); {
-	case args.Action == stopVideo && (ending == ".mp4" || ending == ".mov"):
+	switch extension := strings.ToLower(filepath.Ext(args.Path)); {
+	case args.Action == stopVideo && (extension == ".mp4" || extension == ".mov"):
 		return func(ctx context.Context, w io.Writer) error {
-			return c.machine().StopRecording(ctx, api.Container(ending[1:]), w)
+			return c.machine().StopRecording(ctx, api.Container(extension[1:]), w)
 		}, nil
-	case args.Action == saveStill && ending == ".png":
+	case args.Action == saveScreenshot && extension == ".png":
 		return func(ctx context.Context, w io.Writer) error {
 			shot, err := c.capture(ctx, api.Screenshot{Format: api.PNG})
 			if err == nil {
@@ -99,7 +99,7 @@ func (c *call) source(args recordArgs) (func(context.Context, io.Writer) error, 
 			return err
 		}, nil
 	}
-	return nil, api.Errorf(api.Usage, "the path must end in .mp4 or .mov for stop, and in .png for still, which %.200q does not", args.Path)
+	return nil, api.Errorf(api.Usage, "the path must end in .mp4 or .mov for stop, and in .png for still, but it is %.200q", args.Path)
 }
 
 // saveNew makes a file that did not exist, and shows no part of it until write
@@ -126,8 +126,8 @@ func saveNew(root *os.Root, path string, write func(io.Writer) error) (saved str
 	if claim, err := root.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err == nil {
 		claim.Close()
 	} else if errors.Is(err, fs.ErrExist) {
-		ending := filepath.Ext(path)
-		path = strings.TrimSuffix(path, ending) + "-" + strings.ToLower(rand.Text()[:8]) + ending
+		extension := filepath.Ext(path)
+		path = strings.TrimSuffix(path, extension) + "-" + strings.ToLower(rand.Text()[:8]) + extension
 	}
 	return path, root.Rename(partial, path)
 }

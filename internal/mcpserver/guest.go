@@ -25,7 +25,7 @@ func (c *call) exec(ctx context.Context, args execArgs) error {
 	if err != nil {
 		return err
 	}
-	limit = cmp.Or(limit, defaultPatience)
+	limit = cmp.Or(limit, defaultMaxWait)
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	stdout, stderr := excerpt{limit: maxText * 2 / 3}, excerpt{limit: maxText / 4}
@@ -43,7 +43,7 @@ func (c *call) exec(ctx context.Context, args execArgs) error {
 	case err != nil:
 		return err
 	case code != 0:
-		return api.Errorf(api.Failed, "the command exited with code %d", code).WithFix("correct the command, going by its output")
+		return api.Errorf(api.Failed, "the command exited with code %d", code).WithFix("read its output and correct the command")
 	case stdout.total+stderr.total == 0:
 		c.say("[exit code 0, no output]")
 	}

@@ -17,7 +17,7 @@ type task struct {
 	run func(context.Context) (string, error)
 }
 
-// job is a task under way, or one whose result nobody has fetched.
+// job is a running task, or one whose result nobody has fetched.
 type job struct {
 	tool, doing string
 	journal     journal
@@ -34,15 +34,15 @@ type jobs struct {
 	byVM    map[string]*job
 }
 
-// await runs a task, or joins it if an earlier call began it. When patience runs
-// out the task goes on; when the call is cancelled it stops.
+// await runs a task, or joins it if an earlier call began it. After MaxWait the
+// call returns and the task keeps running. Cancelling the call stops the task.
 func (c *call) await(ctx context.Context, t task) error {
 	vm := c.target.VM
 	c.collect(func(j *job) bool { return j.doing != t.doing })
 	j := c.jobs.join(c.life, vm, c.request.Params.Name, t)
 	if j.doing != t.doing {
 		return api.Errorf(api.Failed, "%s is still %s", vm, j.doing).
-			WithFix("repeat that call of %s to wait for it, or call vm_down to give it up", j.tool)
+			WithFix("repeat that call of %s to wait for it, or call vm_down to cancel it", j.tool)
 	}
 	c.follow(&j.journal)
 	select {
@@ -57,7 +57,7 @@ func (c *call) await(ctx context.Context, t task) error {
 		<-j.done
 		c.jobs.forget(vm, j)
 		return ctx.Err()
-	case <-time.After(c.options.Patience - time.Since(c.began)):
+	case <-time.After(c.options.MaxWait - time.Since(c.began)):
 		c.sayStill(j.doing, j.journal.latest())
 		return nil
 	}
@@ -67,8 +67,8 @@ func (c *call) sayStill(doing, progress string) {
 	c.say("%s is still %s (%s). Call %s again with the same arguments to go on waiting.", c.target.VM, doing, progress, c.request.Params.Name)
 }
 
-// collect tells the model how a job that it has moved on from ended, and drops
-// it. Kept, its result would be given to a later call that asks for the same anew.
+// collect reports a finished job that the model has stopped waiting for, and drops
+// it. Otherwise a later call for the same task would get this old result.
 func (c *call) collect(movedOn func(*job) bool) {
 	j := c.jobs.of(c.target.VM)
 	if j == nil || !j.finished() || !movedOn(j) {
@@ -79,7 +79,7 @@ func (c *call) collect(movedOn func(*job) bool) {
 	case j.err == nil:
 		c.say("The earlier call of %s is done, so do not repeat it: %s", j.tool, j.report)
 	case errors.Is(j.err, context.Canceled):
-		c.say("The earlier call of %s was given up.", j.tool)
+		c.say("The earlier call of %s was cancelled.", j.tool)
 	default:
 		c.say("The earlier call of %s failed: %s", j.tool, j.err)
 	}

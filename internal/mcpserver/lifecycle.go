@@ -44,7 +44,7 @@ func (c *call) up(ctx context.Context, args upArgs) error {
 }
 
 // resolveName makes a name that the model chose unique, unless it is a VM's. If
-// patience runs out first, it says so and lets the login to the host go on.
+// MaxWait passes first, it says so and lets the login to the host go on.
 func (c *call) resolveName(ctx context.Context) (answered bool, err error) {
 	var status api.Status
 	asked, life := make(chan error, 1), api.WithReporter(c.life, c.journal.Load().note)
@@ -62,7 +62,7 @@ func (c *call) resolveName(ctx context.Context) (answered bool, err error) {
 		return true, err
 	case <-ctx.Done():
 		return false, ctx.Err()
-	case <-time.After(c.options.Patience):
+	case <-time.After(c.options.MaxWait):
 		c.sayStill("starting", "waiting for the host")
 		return false, nil
 	}

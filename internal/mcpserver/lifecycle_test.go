@@ -65,7 +65,7 @@ func TestAnImageCannotNameAFileOrVMOfTheHost(t *testing.T) {
 }
 
 func TestASlowBootSaysStillStartingAndGoesOn(t *testing.T) {
-	r := start(t, Options{Patience: 50 * time.Millisecond})
+	r := start(t, Options{MaxWait: 50 * time.Millisecond})
 	r.ok("vm_up", nil)
 	r.await("up")
 	assert.Contains(t, r.ok("vm_up", nil), "is still starting (pulling the image, 25%)")
@@ -77,7 +77,7 @@ func TestASlowBootSaysStillStartingAndGoesOn(t *testing.T) {
 }
 
 func TestASlowHostDoesNotHoldUpTheCallForANameThatTheModelChose(t *testing.T) {
-	r := start(t, Options{Patience: 50 * time.Millisecond})
+	r := start(t, Options{MaxWait: 50 * time.Millisecond})
 	assert.Contains(t, r.ok("vm_up", args{"vm": "slow"}), "slow is still starting")
 	close(r.gate)
 	testkit.Eventually(t, "the VM runs", func() bool { return strings.Contains(r.ok("vm_up", args{"vm": "slow"}), "is running") })
@@ -97,13 +97,13 @@ func TestABootSendsProgressAndStopsWhenItsCallIsCancelled(t *testing.T) {
 }
 
 func TestABootStopsWhenItsVMIsDeletedOrTheClientGoes(t *testing.T) {
-	r := start(t, Options{Up: api.UpRequest{Target: api.Target{VM: "chosen"}}, Patience: 50 * time.Millisecond})
+	r := start(t, Options{Up: api.UpRequest{Target: api.Target{VM: "chosen"}}, MaxWait: 50 * time.Millisecond})
 	r.ok("vm_up", nil)
 	r.ok("vm_down", args{"delete": true})
 	r.await("delete chosen")
 	assert.Equal(t, []string{"up", "cancelled", "delete chosen"}, r.noted())
 
-	r = start(t, Options{Patience: 50 * time.Millisecond})
+	r = start(t, Options{MaxWait: 50 * time.Millisecond})
 	r.ok("vm_up", nil)
 	require.NoError(t, r.session.Close())
 	require.NoError(t, <-r.served)
@@ -111,7 +111,7 @@ func TestABootStopsWhenItsVMIsDeletedOrTheClientGoes(t *testing.T) {
 }
 
 func TestAnOldResultIsNotGivenForWorkThatIsAskedForAnew(t *testing.T) {
-	r := start(t, Options{Patience: 50 * time.Millisecond})
+	r := start(t, Options{MaxWait: 50 * time.Millisecond})
 	restore := args{"action": "restore", "name": "clean"}
 	assert.Contains(t, r.ok("snapshot", restore), "still busy")
 	close(r.gate)
@@ -143,10 +143,10 @@ func TestTheNameThatTheModelChoseMeansItsVMInEveryTool(t *testing.T) {
 }
 
 func TestTheModelHearsOfWorkThatALaterCallReplaced(t *testing.T) {
-	r := start(t, Options{Patience: 50 * time.Millisecond})
+	r := start(t, Options{MaxWait: 50 * time.Millisecond})
 	r.ok("snapshot", args{"action": "restore", "name": "clean"})
-	assert.Regexp(t, `(?s)call of snapshot was given up.*still stopping`, r.ok("vm_down", nil))
-	assert.Contains(t, r.ok("vm_down", args{"delete": true}), "call of vm_down was given up")
+	assert.Regexp(t, `(?s)call of snapshot was cancelled.*still stopping`, r.ok("vm_down", nil))
+	assert.Contains(t, r.ok("vm_down", args{"delete": true}), "call of vm_down was cancelled")
 }
 
 func TestTheUsersScriptRunsOnceInACopyOfAProvisionedSnapshot(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 const (
 	// maxText, in bytes, keeps a result under the 10,000 tokens at which clients warn.
 	maxText = 20_000
-	// longestLine is the most that a cut gives up to fall between two lines.
+	// longestLine is the most that is dropped so that a cut falls between two lines.
 	longestLine = 1000
 )
 

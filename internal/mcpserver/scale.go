@@ -10,8 +10,8 @@ import (
 // scale converts between the guest's points and the pixels of the model's image.
 type scale struct{ screen, image api.Size }
 
-// saw notes the screen that the model is being shown.
-func (c *call) saw(screen api.Size) scale {
+// setScreen stores the size of the screen that the model is being shown.
+func (c *call) setScreen(screen api.Size) scale {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.screens[c.target.VM.Key()] = screen
@@ -38,7 +38,7 @@ func (c *call) scale(ctx context.Context) (scale, error) {
 	if err != nil {
 		return scale{}, err
 	}
-	return c.saw(pixel.Screen), nil
+	return c.setScreen(pixel.Screen), nil
 }
 
 // point is the guest's point under a pixel.
@@ -51,7 +51,7 @@ func (s scale) point(p api.Point) (api.Point, error) {
 
 func (s scale) pixel(p api.Point) api.Point { return convert(p, s.screen, s.image) }
 
-// convert goes by the middle of a pixel, so that there and back is the same pixel.
+// convert uses the middle of a pixel, so that converting back gives the same pixel.
 func convert(p api.Point, from, to api.Size) api.Point {
 	return api.Point{X: (2*p.X + 1) * to.Width / (2 * max(from.Width, 1)), Y: (2*p.Y + 1) * to.Height / (2 * max(from.Height, 1))}
 }

@@ -69,7 +69,7 @@ func add[Args arguments](s *server, to *mcp.Server, name string, does effect, ru
 	schema, err := jsonschema.For[Args](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[steps.JSON]():     stepSchema,
 		reflect.TypeFor[snapshotAction](): oneOf(saveSnapshot, restoreSnapshot, deleteSnapshot),
-		reflect.TypeFor[recordAction]():   oneOf(startVideo, stopVideo, saveStill),
+		reflect.TypeFor[recordAction]():   oneOf(startVideo, stopVideo, saveScreenshot),
 		reflect.TypeFor[copyDirection]():  oneOf(push, pull),
 	}})
 	if err != nil {

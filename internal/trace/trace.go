@@ -15,7 +15,7 @@ import (
 )
 
 // thinkingTime is a gap between two actions in which the guest may have caught
-// up. A replay, which has no such gaps, waits for the screen to rest there.
+// up. A replay, which has no such gaps, waits there for the screen to stop changing.
 const thinkingTime = 200 * time.Millisecond
 
 // Writer writes the script and the page as the entries come.

@@ -17,7 +17,7 @@ type Host interface {
 	Doctor(ctx context.Context, req DoctorRequest) (Diagnosis, error)
 	// Logs returns the ends of a VM's logs, without passwords. An absent VM has none.
 	Logs(ctx context.Context, target Target) ([]Log, error)
-	// Machine names a running VM. It costs nothing: whether the VM runs, and
+	// Machine names a running VM. It does no I/O: whether the VM runs, and
 	// whether the caller may use it, is checked by each call.
 	Machine(target Target) Machine
 }
@@ -31,7 +31,7 @@ type Machine interface {
 	Setup
 	Tracing
 	Viewing
-	// Touch counts as use, and so renews the VM's time to live.
+	// Touch resets the idle timer, which renews the VM's time to live.
 	Touch(ctx context.Context) error
 }
 

@@ -20,15 +20,15 @@ type Desktop interface {
 	Clipboard(ctx context.Context) (string, error)
 }
 
-// Batch is steps that travel in one round trip.
+// Batch is steps that are sent in one round trip.
 type Batch struct {
 	Steps []Step
 	// Viewer is set when a person gives the input; see Viewing.
 	Viewer ViewerID
 	// Driver, when given, is the only driver that these steps may use.
 	Driver DriverName
-	// Illustrate gives each step's outcome a picture: the screen as its input
-	// met it, or as a wait left it.
+	// Illustrate adds a screenshot to each step's outcome, taken before input or
+	// after a wait.
 	Illustrate bool
 }
 
@@ -39,14 +39,14 @@ func (b Batch) FailedStep(err error, done int) int {
 	return min(cmp.Or(AsError(err).Step, done+1), len(b.Steps)) - 1
 }
 
-// Outcome is what a step gave back.
+// Outcome is the result of a step.
 type Outcome struct {
 	// At is where a click landed.
 	At *Point
-	// Label, with Role if it takes one, finds again the control that a click
-	// by name found. It is empty if no name tells that control from the others.
+	// Label, with Role if that is needed, identifies the control that a locator
+	// found. It is empty if the control has no unique name.
 	Label, Role string
-	// Picture is a screenshot step's.
+	// Picture is the result of a screenshot step; see also Batch.Illustrate.
 	Picture *Picture
 }
 

@@ -2,7 +2,7 @@ package api
 
 import "strings"
 
-// DoctorRequest says what the caller means to use.
+// DoctorRequest says what the caller intends to use.
 type DoctorRequest struct {
 	Target
 	Settings Settings
@@ -40,8 +40,8 @@ type Log struct {
 	Text string `json:"text"`
 }
 
-// Hide stars the secret out of a text for a bug report. The default password is
-// no secret, and is also the user's name.
+// Hide replaces the secret with stars in a text for a bug report. It skips the
+// default password, which is public and is also the user's name.
 func (s Secret) Hide(text string) string {
 	if s == "" || s == DefaultPassword {
 		return text

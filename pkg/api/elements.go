@@ -65,7 +65,7 @@ type ElementQuery struct {
 	Windows bool
 }
 
-// Source is where a reading of the screen came from.
+// Source says how the screen was read.
 type Source string
 
 // The sources.
@@ -79,7 +79,7 @@ type Listing struct {
 	App      string    `json:"app"`
 	Source   Source    `json:"source"`
 	Elements []Element `json:"elements"`
-	// Cut says that the walk reached its limit of time or count.
+	// Cut says that the listing is incomplete: it reached the time or size limit.
 	Cut    bool `json:"cut"`
 	Screen Size `json:"screen"`
 }

@@ -25,14 +25,14 @@ func WithReporter(ctx context.Context, report func(Event)) context.Context {
 	return context.WithValue(ctx, reporterKey{}, report)
 }
 
-// Report hands an event to the context's reporter, if it has one.
+// Report passes an event to the context's reporter, if it has one.
 func Report(ctx context.Context, event Event) {
 	if report, ok := ctx.Value(reporterKey{}).(func(Event)); ok {
 		report(event)
 	}
 }
 
-// Logf tells the caller what long work is doing. Quick actions say nothing.
+// Logf tells the caller what long work is doing. Quick actions log nothing.
 func Logf(ctx context.Context, format string, args ...any) {
 	Report(ctx, Event{Message: fmt.Sprintf(format, args...)})
 }
@@ -43,7 +43,7 @@ func Warnf(ctx context.Context, format string, args ...any) {
 }
 
 // Progress tells the caller that done of total bytes are through; total is -1
-// when it is not known. Call it as often as you like: receivers thin it out.
+// when it is not known. Call it as often as you like: receivers limit the rate.
 func Progress(ctx context.Context, work string, done, total int64) {
 	if total != 0 {
 		Report(ctx, Event{Message: work, Done: done, Total: total})

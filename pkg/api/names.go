@@ -7,8 +7,7 @@ import (
 	"strings"
 )
 
-// Name names a VM or a snapshot. Letter case does not tell two names apart, as
-// on a Mac's disk.
+// Name names a VM or a snapshot. Names are case-insensitive, as on a Mac's disk.
 type Name string
 
 // MaxNameLength is the longest name, in characters.
@@ -23,7 +22,7 @@ func (n Name) Check() error {
 	}
 	if !nameForm.MatchString(string(n)) {
 		return Errorf(Usage, "%q is not a valid name", string(n)).
-			WithFix("start with a letter or a digit, and go on with those or . _ - @ +")
+			WithFix("start with a letter or a digit, followed by letters, digits or . _ - @ +")
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ type Shell interface {
 type Command struct {
 	// Line is read by the guest's shell.
 	Line string
-	// Argv arrives exactly.
+	// Argv is passed unchanged, with no shell expansion.
 	Argv []string
 	// Terminal, if not nil, gives the command a terminal.
 	Terminal *Terminal

@@ -5,10 +5,10 @@ import (
 	"time"
 )
 
-// Tracing notes what is done to a VM, so that it can be shown and replayed.
+// Tracing records what is done to a VM, so that it can be shown and replayed.
 type Tracing interface {
 	StartTrace(ctx context.Context) error
-	// ReadTrace hands over the entries in order. The trace runs on.
+	// ReadTrace passes each entry in order. The trace keeps running.
 	ReadTrace(ctx context.Context, each func(TraceEntry) error) error
 	// EndTrace deletes the trace, so call it once the entries are safe.
 	EndTrace(ctx context.Context) error
@@ -24,7 +24,7 @@ type TraceEntry struct {
 	Opened  string
 	// Omitted describes something that was done, and that a script cannot repeat.
 	Omitted string
-	// Outcome has the screen as the step met it.
+	// Outcome has a screenshot taken before the step.
 	Outcome Outcome
 	Failure string
 }

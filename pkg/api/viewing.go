@@ -5,13 +5,13 @@ import "context"
 // Viewing lets a person watch a VM and take over. A person's first input (a
 // Batch with a Viewer) takes control, and other input is then Refused.
 type Viewing interface {
-	// NextView returns once the screen or the control differs from the view
+	// NextView returns once the screen or the Controller differs from the view
 	// whose version is after. A viewer asks for the next view when it has drawn
 	// the last, so a slow link drops frames and never lags.
 	NextView(ctx context.Context, req ViewRequest) (View, error)
 	// Attend blocks until ctx ends, and then gives up any control that viewer
-	// has. Control also lapses after two minutes with no input, and within
-	// seconds if no Attend is under way.
+	// has. Control also expires after two minutes with no input, and within
+	// seconds if no call of Attend is running.
 	Attend(ctx context.Context, viewer ViewerID) error
 }
 

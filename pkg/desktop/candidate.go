@@ -12,12 +12,12 @@ import (
 )
 
 const (
-	// proofLimit leaves time to copy the helper into a slow guest.
-	proofLimit = 3 * time.Minute
-	// A driver that fails is left alone twice as long each time.
+	// proveTimeout leaves time to copy the helper into a slow guest.
+	proveTimeout = 3 * time.Minute
+	// The delay before a failed driver is tried again doubles each time.
 	firstRetry, lastRetry = 10 * time.Second, 10 * time.Minute
-	// retryLull lets the actions that follow one another go first.
-	retryLull = time.Second
+	// retryPause lets a quick series of actions go first.
+	retryPause = time.Second
 )
 
 // candidate is one ability of one driver.
@@ -29,51 +29,51 @@ type candidate struct {
 	retrying atomic.Bool
 
 	mu    sync.Mutex
-	known standing
+	known driverState
 }
 
-// standing is what is known of a candidate. At first it is neither proven nor failed.
-type standing struct {
+// driverState is what is known of a candidate. At first it is neither proven nor failed.
+type driverState struct {
 	proven bool
-	// crashed tells a failure at work from a failed proof.
-	crashed  bool
-	failure  error
-	failedAt time.Time
-	rest     time.Duration
+	// crashed tells a failure during an action from a failed Prove.
+	crashed    bool
+	failure    error
+	failedAt   time.Time
+	retryDelay time.Duration
 }
 
 func newCandidate(driver Driver, ability api.Ability) *candidate {
 	return &candidate{driver: driver, ability: ability, proving: make(chan struct{}, 1)}
 }
 
-// sendsInput reports whether the proof touches what input does.
+// sendsInput reports whether proving the ability uses the pointer, keys or clipboard.
 func (c *candidate) sendsInput() bool {
 	return c.ability != api.AbilityScreen && c.ability != api.AbilityTree
 }
 
-func (c *candidate) standing() standing {
+func (c *candidate) state() driverState {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.known
 }
 
-// review is the standing, after asking a driver that may have died between actions.
-func (c *candidate) review() standing {
-	if limited, ok := c.driver.(Limited); ok && c.standing().proven {
+// refreshState returns the driverState, after asking a driver that may have died between actions.
+func (c *candidate) refreshState() driverState {
+	if limited, ok := c.driver.(Limited); ok && c.state().proven {
 		if err := limited.Refuse(api.Step{}); errors.Is(err, ErrBroken) {
 			c.demote(err, true)
 		}
 	}
-	return c.standing()
+	return c.state()
 }
 
-func (c *candidate) update(change func(*standing)) {
+func (c *candidate) update(change func(*driverState)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	change(&c.known)
 }
 
-// prove runs the driver's proof. Callers that arrive meanwhile share its result.
+// prove calls the driver's Prove. Callers that arrive meanwhile share its result.
 func (c *candidate) prove(ctx context.Context) error {
 	asked := time.Now()
 	select {
@@ -82,24 +82,24 @@ func (c *candidate) prove(ctx context.Context) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	if known := c.standing(); known.proven || known.failedAt.After(asked) {
+	if known := c.state(); known.proven || known.failedAt.After(asked) {
 		return known.failure
 	}
-	limited, cancel := context.WithTimeout(ctx, proofLimit)
+	limited, cancel := context.WithTimeout(ctx, proveTimeout)
 	defer cancel()
 	err := c.driver.Prove(limited, c.ability)
 	switch {
 	case err == nil:
-		c.update(func(s *standing) { *s = standing{proven: true, rest: s.rest} })
-	case ctx.Err() == nil: // a caller that left says nothing about the driver
+		c.update(func(s *driverState) { *s = driverState{proven: true, retryDelay: s.retryDelay} })
+	case ctx.Err() == nil: // a cancelled call is not the driver's fault
 		c.demote(err, false)
 	}
 	return err
 }
 
 func (c *candidate) demote(reason error, crashed bool) {
-	c.update(func(s *standing) {
-		*s = standing{crashed: crashed, failure: reason, failedAt: time.Now(), rest: min(max(2*s.rest, firstRetry), lastRetry)}
+	c.update(func(s *driverState) {
+		*s = driverState{crashed: crashed, failure: reason, failedAt: time.Now(), retryDelay: min(max(2*s.retryDelay, firstRetry), lastRetry)}
 	})
 }
 
@@ -111,25 +111,25 @@ func (c *candidate) demoteIfBroken(ctx context.Context, err error) bool {
 	return broken
 }
 
-// claimRetry reports whether the caller is now to call retry.
+// claimRetry reports whether the caller should now call retry.
 func (c *candidate) claimRetry() bool {
-	known := c.standing()
-	return known.failure != nil && time.Since(known.failedAt) >= known.rest && c.retrying.CompareAndSwap(false, true)
+	known := c.state()
+	return known.failure != nil && time.Since(known.failedAt) >= known.retryDelay && c.retrying.CompareAndSwap(false, true)
 }
 
-// retry proves the candidate again, unless input is or comes under way.
-func (c *candidate) retry(ctx context.Context, hands *hands) {
+// retry proves the candidate again, unless input is being sent or starts meanwhile.
+func (c *candidate) retry(ctx context.Context, inputLock *inputLock) {
 	defer c.retrying.Store(false)
-	if wait.Sleep(ctx, retryLull) != nil {
+	if wait.Sleep(ctx, retryPause) != nil {
 		return
 	}
 	if c.sendsInput() {
-		turn := hands.spare(ctx)
+		turn := inputLock.tryAcquire(ctx)
 		if turn == nil {
 			return
 		}
 		defer turn.end()
 		ctx = turn.ctx
 	}
-	_ = c.prove(ctx) // the standing keeps the result
+	_ = c.prove(ctx) // the driverState keeps the result
 }

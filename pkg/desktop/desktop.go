@@ -12,7 +12,7 @@ import (
 	"tart-remote/pkg/desktop/picture"
 )
 
-// Config is what a guest has to offer.
+// Config lists a guest's drivers and tools.
 type Config struct {
 	// Drivers are in order, the best first.
 	Drivers []Driver
@@ -30,20 +30,20 @@ type Config struct {
 
 // Desktop is one guest's desktop. It is safe to use from several goroutines.
 type Desktop struct {
-	camera
+	videoRecorder
 
-	config  Config
-	drivers *roster
-	hands   *hands
-	encoder *picture.Encoder
-	refs    refs
-	ocr     ocrMemory
-	feed    feed
+	config    Config
+	drivers   *driverSet
+	inputLock *inputLock
+	encoder   *picture.Encoder
+	refs      refs
+	ocr       ocrCache
+	feed      feed
 	// shown is the fingerprint of the last screenshot of the whole screen.
 	shown  atomic.Uint64
 	agents activity
 
-	// life bounds the work that belongs to no one caller.
+	// life is the context of background work, and ends with Close.
 	life context.Context
 	end  context.CancelFunc
 }
@@ -54,11 +54,11 @@ var (
 	_ api.Viewing = (*Desktop)(nil)
 )
 
-// New makes a Desktop. It does not reach the guest yet.
+// New makes a Desktop. It does not connect to the guest yet.
 func New(config Config) *Desktop {
-	d := &Desktop{config: config, hands: newHands(), encoder: picture.NewEncoder()}
+	d := &Desktop{config: config, inputLock: newInputLock(), encoder: picture.NewEncoder()}
 	d.life, d.end = context.WithCancel(context.Background())
-	d.drivers = newRoster(config, d.hands)
+	d.drivers = newDriverSet(config, d.inputLock)
 	d.recorder, d.refs.file = config.Recorder, config.RefsFile
 	return d
 }
@@ -66,14 +66,14 @@ func New(config Config) *Desktop {
 // Choices names the driver of each ability that has been used.
 func (d *Desktop) Choices() []api.DriverChoice { return d.drivers.choices() }
 
-// Prove shows that some driver has an ability now, whatever was known before.
+// Prove checks that some driver has an ability now, ignoring earlier results.
 func (d *Desktop) Prove(ctx context.Context, ability api.Ability) error {
 	d.drivers.forget(ability)
 	_, err := d.drivers.pick(ctx, need{ability: ability})
 	return err
 }
 
-// Reset forgets proofs, demotions and refs, for a guest that has changed.
+// Reset forgets the drivers' states and the refs, for a guest that has changed.
 func (d *Desktop) Reset() {
 	for _, ability := range abilities() {
 		d.drivers.forget(ability)
@@ -81,7 +81,7 @@ func (d *Desktop) Reset() {
 	d.refs.forget()
 }
 
-// Close ends a recording under way, and lets go of the guest.
+// Close discards any recording and disconnects the drivers.
 func (d *Desktop) Close() error {
 	d.end()
 	d.drivers.retries.Wait()
@@ -98,13 +98,13 @@ func (d *Desktop) Close() error {
 // Clipboard reads the guest's clipboard.
 func (d *Desktop) Clipboard(ctx context.Context) (string, error) {
 	defer d.drivers.retryDemoted(d.life)
-	// Typing borrows the clipboard, so the reading waits until that is over.
-	turn, err := d.hands.borrow(ctx)
+	// Typing may use the clipboard for a moment, so wait until it has finished.
+	turn, err := d.inputLock.acquireIgnoringControl(ctx)
 	if err != nil {
 		return "", err
 	}
 	defer turn.end()
-	return observe(turn.ctx, d.drivers, need{ability: api.AbilityClipboard}, func(clipboard Clipboard) (string, error) {
+	return readWithFallback(turn.ctx, d.drivers, need{ability: api.AbilityClipboard}, func(clipboard Clipboard) (string, error) {
 		return clipboard.ReadClipboard(turn.ctx)
 	})
 }

@@ -17,18 +17,18 @@ import (
 // button down. An ability that has crashed or hung returns ErrBroken.
 type Driver interface {
 	Name() api.DriverName
-	// Prove shows that an ability works in this guest now, or says why not and
+	// Prove checks that an ability works in this guest now, or says why not and
 	// what to run. It leaves the desktop as it found it.
 	Prove(ctx context.Context, ability api.Ability) error
-	// Close lets go of the guest. A later call connects again.
+	// Close disconnects from the guest. A later call connects again.
 	Close() error
 }
 
-// ErrBroken, wrapped in a driver's error, hands the ability to the next driver
-// from the next action on. The failed action is not sent again.
+// ErrBroken, wrapped in a driver's error, makes later actions use the next
+// driver. The failed action is not sent again.
 var ErrBroken = errors.New("the driver stopped working")
 
-// Screen sees.
+// Screen captures the screen.
 type Screen interface {
 	// Size is the screen's size in points. It is asked before each use of a
 	// pointer that is not Bounded, so it must be cheap.
@@ -70,7 +70,7 @@ type Keyboard interface {
 // Limited is a driver that cannot do every step of its abilities.
 type Limited interface {
 	// Refuse says why the driver cannot do all of a step, before any is sent.
-	// It costs nothing. A driver that has died since its last action refuses
+	// It does no I/O. A driver that has died since its last action refuses
 	// every step, the empty one too, with ErrBroken.
 	Refuse(step api.Step) error
 }
@@ -117,7 +117,7 @@ type Reader interface {
 	Read(ctx context.Context, img *image.RGBA) ([]Line, error)
 }
 
-// Line is text that stands together on the screen.
+// Line is words that are next to each other on the screen.
 type Line struct {
 	Words []Word
 }

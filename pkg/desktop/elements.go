@@ -29,7 +29,7 @@ func (d *Desktop) Elements(ctx context.Context, query api.ElementQuery) (api.Lis
 		return api.Listing{}, err
 	}
 	d.list(&listing, walk.Nodes, from, query.Match)
-	if query.Windows || walk.telling() {
+	if query.Windows || walk.hasUsableTree() {
 		return listing, nil
 	}
 	if walk, err = d.nodes(ctx, "", fromOCR); err != nil {
@@ -54,7 +54,7 @@ func (d *Desktop) nodes(ctx context.Context, only api.DriverName, from origin) (
 	case fromWalk:
 		return d.walk(ctx, only)
 	case fromWindows:
-		return observe(ctx, d.drivers, need{ability: api.AbilityTree, only: only}, func(tree Tree) (Walk, error) {
+		return readWithFallback(ctx, d.drivers, need{ability: api.AbilityTree, only: only}, func(tree Tree) (Walk, error) {
 			return tree.Windows(ctx)
 		})
 	}
@@ -66,9 +66,9 @@ func (d *Desktop) nodes(ctx context.Context, only api.DriverName, from origin) (
 	return walk, err
 }
 
-func (d *Desktop) list(listing *api.Listing, nodes []Node, from origin, match string) {
+func (d *Desktop) list(listing *api.Listing, nodes []Node, from origin, query string) {
 	for _, node := range nodes {
-		if !holds(node.Label, match) && !holds(node.Value, match) && !holds(node.Role, match) && (from != fromOCR || !readsAs(node.Label, match)) {
+		if !containsText(node.Label, query) && !containsText(node.Value, query) && !containsText(node.Role, query) && (from != fromOCR || !ocrContains(node.Label, query)) {
 			continue
 		}
 		node.Ref = d.refs.issue(node, from)
@@ -87,7 +87,7 @@ func (d *Desktop) Text(ctx context.Context) (api.WindowText, error) {
 	if err != nil {
 		return api.WindowText{}, err
 	}
-	if walk.telling() {
+	if walk.hasUsableTree() {
 		return api.WindowText{Text: walk.text(), Source: api.FromTree, Cut: walk.Cut}, nil
 	}
 	lines, err := d.read(ctx, "")

@@ -29,7 +29,7 @@ func newInput[Interface, Arg any](step api.Step, ability api.Ability, method fun
 // the screen if the input has points and screen is still zero. screen is nil
 // for input that is about to be sent.
 func (b *batchRun) pickDriver(ctx context.Context, in input, screen *api.Size) (*candidate, error) {
-	if person := b.hands.controller(); person != "" && person != b.batch.Viewer {
+	if person := b.inputLock.controller(); person != "" && person != b.batch.Viewer {
 		return nil, errPersonHasControl()
 	}
 	wanted := need{ability: in.ability, only: b.batch.Driver, step: &in.step}
@@ -85,7 +85,7 @@ func (b *batchRun) send(ctx context.Context, in input) (api.Outcome, error) {
 		return outcome, err
 	}
 	err = in.deliver(ctx, driver.driver)
-	b.hands.noteInput()
+	b.inputLock.noteInput()
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return outcome, api.Errorf(api.AsError(context.Cause(ctx)).Kind, "the input was cut short: %w", context.Cause(ctx))

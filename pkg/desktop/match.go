@@ -18,30 +18,34 @@ var (
 // longWord is the length from which OCR may get one letter of a word wrong.
 const longWord = 7
 
-// plain drops case, spacing and typography. NFKC turns … into three dots.
-func plain(text string) string {
+// normalize drops case, spacing and typography. NFKC turns … into three dots.
+func normalize(text string) string {
 	return strings.Join(strings.Fields(typography.Replace(strings.ToLower(norm.NFKC.String(text)))), " ")
 }
 
-// bare also drops what follows a label: "Save As…" and "Name:".
-func bare(label string) string {
-	label = plain(label)
+// normalizeLabel also drops what follows a label: "Save As…" and "Name:".
+func normalizeLabel(label string) string {
+	label = normalize(label)
 	if trimmed := strings.TrimRight(label, ".: "); trimmed != "" {
 		return trimmed
 	}
 	return label
 }
 
-func holds(text, part string) bool { return strings.Contains(plain(text), plain(part)) }
+func containsText(text, part string) bool { return strings.Contains(normalize(text), normalize(part)) }
 
-// holdsWords is like holds, but does not find OK in Bookmarks.
-func holdsWords(text, words string) bool { return holdsUnsplit(plain(text), bare(words), inWord) }
+// containsWords is like containsText, but does not find OK in Bookmarks.
+func containsWords(text, words string) bool {
+	return containsUnsplit(normalize(text), normalizeLabel(words), inWord)
+}
 
-// shows is like holds, but does not find "0 failed" in "10 failed".
-func shows(text, part string) bool { return holdsUnsplit(plain(text), plain(part), unicode.IsDigit) }
+// containsWholeNumbers is like containsText, but does not find "0 failed" in "10 failed".
+func containsWholeNumbers(text, part string) bool {
+	return containsUnsplit(normalize(text), normalize(part), unicode.IsDigit)
+}
 
-// holdsUnsplit finds part where neither of its ends splits a run of joined characters.
-func holdsUnsplit(text, part string, joined func(rune) bool) bool {
+// containsUnsplit finds part where neither of its ends splits a run of joined characters.
+func containsUnsplit(text, part string, joined func(rune) bool) bool {
 	splits := func(at int) bool {
 		before, _ := utf8.DecodeLastRuneInString(text[:at])
 		after, _ := utf8.DecodeRuneInString(text[at:])
@@ -63,35 +67,35 @@ func inWord(r rune) bool {
 	return !unspaced && (unicode.IsLetter(r) || unicode.IsDigit(r))
 }
 
-// shape is text as far as OCR can be trusted with it.
-func shape(text string) string { return lookalikes.Replace(plain(text)) }
+// normalizeOCR also merges the characters that OCR confuses.
+func normalizeOCR(text string) string { return lookalikes.Replace(normalize(text)) }
 
 // sameReading reports whether OCR may have read wanted as read: with lookalikes,
-// other spaces, specks around it, or one wrong letter in a long word.
+// other spaces, stray punctuation around it, or one wrong letter in a long word.
 func sameReading(read, wanted string) bool {
-	if squeeze(read) == squeeze(wanted) {
+	if ocrKey(read) == ocrKey(wanted) {
 		return true
 	}
 	return slices.EqualFunc(strings.Fields(read), strings.Fields(wanted), func(a, b string) bool {
 		if strings.ContainsFunc(b, unicode.IsDigit) {
-			return squeeze(a) == squeeze(b)
+			return ocrKey(a) == ocrKey(b)
 		}
-		got, want := []rune(squeeze(a)), []rune(squeeze(b))
-		return slices.Equal(got, want) || len(want) >= longWord && oneSlip(got, want)
+		got, want := []rune(ocrKey(a)), []rune(ocrKey(b))
+		return slices.Equal(got, want) || len(want) >= longWord && oneTypo(got, want)
 	})
 }
 
-func squeeze(text string) string {
-	text = strings.ReplaceAll(shape(text), " ", "")
+func ocrKey(text string) string {
+	text = strings.ReplaceAll(normalizeOCR(text), " ", "")
 	if trimmed := strings.Trim(text, `.,:;'"_[]()`); trimmed != "" {
 		return trimmed
 	}
 	return text
 }
 
-// oneSlip reports whether a and b differ by one letter changed, added or
+// oneTypo reports whether a and b differ by one letter changed, added or
 // dropped inside the word. The ends tell words apart: complete, completed.
-func oneSlip(a, b []rune) bool {
+func oneTypo(a, b []rune) bool {
 	shorter := min(len(a), len(b))
 	head, tail := 0, 0
 	for head < shorter && a[head] == b[head] {
@@ -103,9 +107,9 @@ func oneSlip(a, b []rune) bool {
 	return head > 0 && tail > 0 && max(len(a), len(b))-head-tail <= 1
 }
 
-// runs lists the stretches of words that OCR may have made of wanted, each as
+// wordRuns lists the sequences of words that may be wanted as OCR read it, each as
 // the index of its first word and of the one after its last.
-func runs(words []string, wanted string) [][2]int {
+func wordRuns(words []string, wanted string) [][2]int {
 	var found [][2]int
 	longest := len(strings.Fields(wanted)) + 2
 	for first := 0; first < len(words); first++ {
@@ -119,8 +123,8 @@ func runs(words []string, wanted string) [][2]int {
 	return found
 }
 
-// readsAs reports whether text found by OCR holds wanted. Lookalikes count in
+// ocrContains reports whether text found by OCR holds wanted. Lookalikes count in
 // whole words only, or "10" would be in "Hello".
-func readsAs(read, wanted string) bool {
-	return shows(read, wanted) || len(runs(strings.Fields(read), wanted)) > 0
+func ocrContains(read, wanted string) bool {
+	return containsWholeNumbers(read, wanted) || len(wordRuns(strings.Fields(read), wanted)) > 0
 }

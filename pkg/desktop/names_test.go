@@ -90,7 +90,7 @@ func TestAPartialMatchYieldsToALateExactOneAndIsNeverSilent(t *testing.T) {
 		var warning string
 		ctx := api.WithReporter(t.Context(), func(event api.Event) { warning = event.Message })
 		require.NoError(t, r.Perform(ctx, api.Batch{Steps: []api.Step{clickOn("all")}}, nil))
-		assert.Contains(t, warning, `the one match is "Save All"`)
+		assert.Contains(t, warning, `the only partial match is "Save All"`)
 	})
 }
 

@@ -99,7 +99,7 @@ func (b *batchRun) stepPicture(ctx context.Context) *api.Picture {
 
 func (b *batchRun) lockInput(ctx context.Context) (err error) {
 	if b.turn == nil {
-		b.turn, err = b.hands.take(ctx, b.batch.Viewer)
+		b.turn, err = b.inputLock.acquire(ctx, b.batch.Viewer)
 	}
 	return err
 }

@@ -14,7 +14,7 @@ import (
 	"tart-remote/pkg/desktop/picture"
 )
 
-// The roles that mean something here.
+// The roles that this package treats specially.
 const (
 	roleWindow   = "window"
 	roleDialog   = "dialog"
@@ -24,14 +24,14 @@ const (
 )
 
 // titleBarHeight, in points, holds the buttons and title that the system adds
-// even to a window whose app tells nothing.
+// even to a window whose app has no tree.
 const titleBarHeight = 32
 
 // walk reads the tree. Where that fails the walk is empty, and OCR takes its place.
 func (d *Desktop) walk(ctx context.Context, only api.DriverName) (Walk, error) {
-	walk, err := observe(ctx, d.drivers, need{ability: api.AbilityTree, only: only, optional: true}, func(tree Tree) (Walk, error) {
+	walk, err := readWithFallback(ctx, d.drivers, need{ability: api.AbilityTree, only: only, optional: true}, func(tree Tree) (Walk, error) {
 		walk, err := tree.Walk(ctx)
-		if busy := (err != nil || walk.Cut) && !walk.telling(); busy && !errors.Is(err, ErrBroken) {
+		if busy := (err != nil || walk.Cut) && !walk.hasUsableTree(); busy && !errors.Is(err, ErrBroken) {
 			return tree.Walk(ctx) // an app that is busy for a moment answers nothing
 		}
 		return walk, err
@@ -51,8 +51,8 @@ func (w Walk) frontWindow() (Node, bool) {
 	return Node{}, false
 }
 
-// telling reports whether the tree says what the app shows.
-func (w Walk) telling() bool {
+// hasUsableTree reports whether the tree has the app's content, and not only its window frame.
+func (w Walk) hasUsableTree() bool {
 	window, hasWindow := w.frontWindow()
 	return slices.ContainsFunc(w.Nodes, func(node Node) bool {
 		if !hasWindow || node.Role == roleMenuItem {
@@ -81,7 +81,7 @@ func (l Line) text() string {
 	return strings.Join(words, " ")
 }
 
-// node is a line, whose words are placed in points, as an element with no identity.
+// node converts a line, whose frames are in points, to an element with no identity.
 func (l Line) node() Node {
 	var frame image.Rectangle
 	for _, word := range l.Words {
@@ -105,7 +105,7 @@ func (d *Desktop) read(ctx context.Context, only api.DriverName) ([]Line, error)
 			WithFix("look at `tart-remote screenshot`, and click by coordinates")
 	}
 	fingerprint := d.encoder.Fingerprint(taken.Image)
-	if lines, ok := d.ocr.recall(fingerprint); ok {
+	if lines, ok := d.ocr.get(fingerprint); ok {
 		return lines, nil
 	}
 	found, err := d.config.Reader.Read(ctx, taken.Image)
@@ -113,13 +113,13 @@ func (d *Desktop) read(ctx context.Context, only api.DriverName) ([]Line, error)
 		return nil, api.Errorf(api.AsError(err).Kind, "cannot read the screen by OCR: %w", err)
 	}
 	lines := inPoints(found, taken.scale())
-	d.ocr.remember(fingerprint, lines)
+	d.ocr.put(fingerprint, lines)
 	return lines, nil
 }
 
-// errUnreadable ends a wait whose last attempt had neither a tree nor OCR. It is
+// errNoTreeOrOCR ends a wait whose last attempt had neither a tree nor OCR. It is
 // not TimedOut, which would claim to know what the screen shows.
-func errUnreadable(wanted string, timeout time.Duration, noOCR error) error {
+func errNoTreeOrOCR(wanted string, timeout time.Duration, noOCR error) error {
 	return api.Errorf(api.Failed, "cannot look for %s: after %s there is still no complete accessibility tree to read: %w", wanted, timeout, noOCR)
 }
 
@@ -138,8 +138,8 @@ func inPoints(lines []Line, scale float64) []Line {
 	return placed
 }
 
-// ocrMemory spares a still screen a second reading, with its caret on or off.
-type ocrMemory struct {
+// ocrCache holds two results, for an unchanged screen with its caret on and off.
+type ocrCache struct {
 	mu     sync.Mutex
 	recent [2]struct {
 		screen picture.Fingerprint
@@ -147,7 +147,7 @@ type ocrMemory struct {
 	}
 }
 
-func (m *ocrMemory) recall(screen picture.Fingerprint) ([]Line, bool) {
+func (m *ocrCache) get(screen picture.Fingerprint) ([]Line, bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, reading := range m.recent {
@@ -158,7 +158,7 @@ func (m *ocrMemory) recall(screen picture.Fingerprint) ([]Line, bool) {
 	return nil, false
 }
 
-func (m *ocrMemory) remember(screen picture.Fingerprint, lines []Line) {
+func (m *ocrCache) put(screen picture.Fingerprint, lines []Line) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.recent[1] = m.recent[0]

@@ -23,7 +23,7 @@ type refs struct {
 
 	mu                      sync.Mutex
 	issued, reserved, clock int
-	known                   map[referent]listed
+	known                   map[refKey]listed
 }
 
 // next gives a new number. It writes the file once in a hundred times.
@@ -40,11 +40,11 @@ func (r *refs) next() api.Ref {
 	return api.Ref(fmt.Sprintf("@e%d", r.issued))
 }
 
-// referent is what must be unchanged for a ref to hold.
-type referent struct {
+// refKey is what must be unchanged for a ref to stay valid.
+type refKey struct {
 	from                 origin
 	identity, role, name string
-	// frame stands in for the identity that text found by OCR lacks.
+	// frame identifies text found by OCR, which has no identity.
 	frame api.Rect
 }
 
@@ -53,8 +53,8 @@ type listed struct {
 	at  int
 }
 
-func referentOf(node Node, from origin) referent {
-	r := referent{from: from, identity: node.Identity, role: node.Role, name: node.name()}
+func refKeyOf(node Node, from origin) refKey {
+	r := refKey{from: from, identity: node.Identity, role: node.Role, name: node.name()}
 	if node.Identity == "" {
 		r.frame = node.Frame
 	}
@@ -62,20 +62,20 @@ func referentOf(node Node, from origin) referent {
 }
 
 // is reports whether a node of a later reading is the same control.
-func (r referent) is(node Node) bool {
+func (r refKey) is(node Node) bool {
 	if r.from == fromOCR { // a second reading differs a little from the first
 		return node.Frame.Image().Overlaps(r.frame.Image()) && sameReading(node.Label, r.name)
 	}
-	return referentOf(node, r.from) == r
+	return refKeyOf(node, r.from) == r
 }
 
 func (r *refs) issue(node Node, from origin) api.Ref {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.known == nil {
-		r.known = map[referent]listed{}
+		r.known = map[refKey]listed{}
 	}
-	key := referentOf(node, from)
+	key := refKeyOf(node, from)
 	entry, ok := r.known[key]
 	if !ok {
 		entry.ref = r.next()
@@ -83,12 +83,12 @@ func (r *refs) issue(node Node, from origin) api.Ref {
 	r.clock++
 	r.known[key] = listed{entry.ref, r.clock}
 	if len(r.known) > 2*keptRefs {
-		maps.DeleteFunc(r.known, func(_ referent, old listed) bool { return old.at <= r.clock-keptRefs })
+		maps.DeleteFunc(r.known, func(_ refKey, old listed) bool { return old.at <= r.clock-keptRefs })
 	}
 	return entry.ref
 }
 
-func (r *refs) lookUp(ref api.Ref) (referent, error) {
+func (r *refs) lookUp(ref api.Ref) (refKey, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for key, entry := range r.known {
@@ -96,7 +96,7 @@ func (r *refs) lookUp(ref api.Ref) (referent, error) {
 			return key, nil
 		}
 	}
-	return referent{}, errStale(ref, "no recent listing of this desktop has it")
+	return refKey{}, errStale(ref, "no recent listing of this desktop has it")
 }
 
 func (r *refs) forget() {

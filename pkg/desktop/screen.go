@@ -8,7 +8,7 @@ import (
 )
 
 func (d *Desktop) size(ctx context.Context, only api.DriverName) (api.Size, error) {
-	return observe(ctx, d.drivers, need{ability: api.AbilityScreen, only: only}, func(screen Screen) (api.Size, error) {
+	return readWithFallback(ctx, d.drivers, need{ability: api.AbilityScreen, only: only}, func(screen Screen) (api.Size, error) {
 		return screen.Size(ctx)
 	})
 }
@@ -25,7 +25,7 @@ func (s shot) points() api.Size { return api.Size{Width: s.area.Width, Height: s
 func (s shot) scale() float64 { return float64(s.Image.Rect.Dx()) / float64(s.area.Width) }
 
 func (d *Desktop) capture(ctx context.Context, only api.DriverName, region *api.Rect) (shot, error) {
-	frame, err := observe(ctx, d.drivers, need{ability: api.AbilityScreen, only: only}, func(screen Screen) (Frame, error) {
+	frame, err := readWithFallback(ctx, d.drivers, need{ability: api.AbilityScreen, only: only}, func(screen Screen) (Frame, error) {
 		return screen.Capture(ctx, region)
 	})
 	if err != nil {

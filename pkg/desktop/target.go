@@ -10,11 +10,11 @@ import (
 	"tart-remote/pkg/desktop/steps"
 )
 
-// listedCandidates bounds an error's list.
+// listedCandidates is the most that an error lists.
 const listedCandidates = 10
 
-// sighting is what one look found for a label.
-type sighting struct {
+// match is what one search found for a label.
+type match struct {
 	nodes []Node
 	from  origin
 	// exact says that the label is all of each node's name.
@@ -31,18 +31,18 @@ func narrow(nodes []Node, preferred func(Node) bool) []Node {
 
 func (n Node) disabled() bool { return slices.Contains(n.States, api.Disabled) }
 
-// sight finds the nodes that a person would mean by a label and a role, either
+// findMatch finds the nodes that a person would mean by a label and a role, either
 // of which may be empty.
-func (w Walk) sight(label, role string) sighting {
+func (w Walk) findMatch(label, role string) match {
 	var nodes []Node
 	for _, node := range w.Nodes {
-		// A window's middle is some other control.
+		// A click in the middle of a window would hit some other control.
 		hasRole := strings.EqualFold(node.Role, role) || role == "" && !node.isWindow()
-		if hasRole && !node.Frame.Image().Empty() && (label == "" || holdsWords(node.name(), label)) {
+		if hasRole && !node.Frame.Image().Empty() && (label == "" || containsWords(node.name(), label)) {
 			nodes = append(nodes, node)
 		}
 	}
-	isExact := func(n Node) bool { return label == "" || bare(n.name()) == bare(label) }
+	isExact := func(n Node) bool { return label == "" || normalizeLabel(n.name()) == normalizeLabel(label) }
 	for _, preferred := range []func(Node) bool{
 		isExact,
 		func(n Node) bool { return n.Role == roleMenuItem }, // an open menu takes every click
@@ -56,11 +56,11 @@ func (w Walk) sight(label, role string) sighting {
 	nodes = slices.CompactFunc(nodes, func(inner, outer Node) bool {
 		return inner.name() == outer.name() && inner.Frame.Image().In(outer.Frame.Image())
 	})
-	return sighting{nodes: nodes, from: fromWalk, exact: slices.ContainsFunc(nodes, isExact)}
+	return match{nodes: nodes, from: fromWalk, exact: slices.ContainsFunc(nodes, isExact)}
 }
 
-// sightInLines finds a label in text read by OCR.
-func sightInLines(lines []Line, label string) sighting {
+// findMatchInLines finds a label in text read by OCR.
+func findMatchInLines(lines []Line, label string) match {
 	var whole, parts []Node
 	for _, line := range lines {
 		if sameReading(line.text(), label) {
@@ -71,20 +71,20 @@ func sightInLines(lines []Line, label string) sighting {
 		for _, word := range line.Words {
 			words = append(words, word.Text)
 		}
-		for _, run := range runs(words, label) {
+		for _, run := range wordRuns(words, label) {
 			parts = append(parts, Line{Words: line.Words[run[0]:run[1]]}.node())
 		}
 	}
-	found := sighting{nodes: parts, from: fromOCR}
+	found := match{nodes: parts, from: fromOCR}
 	if len(whole) > 0 {
 		found.nodes, found.exact = whole, true
 	}
-	found.nodes = narrow(found.nodes, func(n Node) bool { return bare(n.Label) == bare(label) })
+	found.nodes = narrow(found.nodes, func(n Node) bool { return normalizeLabel(n.Label) == normalizeLabel(label) })
 	return found
 }
 
-// same reports whether two looks found the same things in the same places.
-func (s sighting) same(other sighting) bool {
+// same reports whether two searches found the same things in the same places.
+func (s match) same(other match) bool {
 	return slices.EqualFunc(s.nodes, other.nodes, func(a, b Node) bool {
 		if s.from == fromOCR {
 			return a.Frame.Image().Overlaps(b.Frame.Image())
@@ -93,13 +93,13 @@ func (s sighting) same(other sighting) bool {
 	})
 }
 
-// nameOf returns the least that finds a node of the walk again, and only it.
+// nameOf returns the shortest label and role that match this node and no other.
 func (w Walk) nameOf(node Node) (label, role string) {
 	for _, name := range [][2]string{{node.name(), ""}, {node.name(), node.Role}} {
 		if name == [2]string{} || steps.CheckLabel(name[0]) != nil {
 			continue
 		}
-		if found := w.sight(name[0], name[1]).nodes; len(found) == 1 && found[0].Frame == node.Frame {
+		if found := w.findMatch(name[0], name[1]).nodes; len(found) == 1 && found[0].Frame == node.Frame {
 			return name[0], name[1]
 		}
 	}
@@ -123,7 +123,7 @@ func describe(locator api.Locator) string {
 	return strings.TrimSpace(fmt.Sprintf("%s %q", locator.Role, locator.Label))
 }
 
-func (d *Desktop) errAmbiguous(locator api.Locator, found sighting) error {
+func (d *Desktop) errAmbiguous(locator api.Locator, found match) error {
 	var candidates []api.Element
 	for _, node := range found.nodes[:min(len(found.nodes), listedCandidates)] {
 		node.Ref = d.refs.issue(node, found.from)

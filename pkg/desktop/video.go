@@ -17,16 +17,16 @@ const (
 	discardLimit  = 15 * time.Second
 )
 
-// camera lets one caller at a time use the recorder.
-type camera struct {
+// videoRecorder lets one caller at a time use the recorder.
+type videoRecorder struct {
 	recorder Recorder
 	inUse    sync.Mutex
 }
 
 // Recording reports whether a video is being recorded.
-func (c *camera) Recording() bool { return c.recorder != nil && c.recorder.Recording() }
+func (c *videoRecorder) Recording() bool { return c.recorder != nil && c.recorder.Recording() }
 
-func (c *camera) use(work func() error) error {
+func (c *videoRecorder) use(work func() error) error {
 	if c.recorder == nil {
 		return api.Errorf(api.Failed, "this guest's screen cannot be recorded")
 	}
@@ -38,7 +38,7 @@ func (c *camera) use(work func() error) error {
 }
 
 // Record records for a time and writes the video. If it fails, nothing is kept.
-func (c *camera) Record(ctx context.Context, length time.Duration, container api.Container, video io.Writer) error {
+func (c *videoRecorder) Record(ctx context.Context, length time.Duration, container api.Container, video io.Writer) error {
 	if err := errors.Join(checkContainer(container), api.CheckRange("the length of a recording", length, time.Millisecond, api.MaxRecording)); err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (c *camera) Record(ctx context.Context, length time.Duration, container api
 		if err := c.start(ctx); err != nil {
 			return err
 		}
-		err := c.roll(ctx, length)
+		err := c.keepRecording(ctx, length)
 		if err == nil {
 			err = c.recorder.Finish(ctx, container, video)
 		}
@@ -57,7 +57,7 @@ func (c *camera) Record(ctx context.Context, length time.Duration, container api
 	})
 }
 
-func (c *camera) roll(ctx context.Context, length time.Duration) error {
+func (c *videoRecorder) keepRecording(ctx context.Context, length time.Duration) error {
 	began := time.Now()
 	for time.Since(began) < length {
 		// The recorder's own limit runs from a little earlier.
@@ -74,37 +74,37 @@ func (c *camera) roll(ctx context.Context, length time.Duration) error {
 }
 
 // StartRecording returns once frames are being recorded.
-func (c *camera) StartRecording(ctx context.Context) error {
+func (c *videoRecorder) StartRecording(ctx context.Context) error {
 	return c.use(func() error { return c.start(ctx) })
 }
 
-func (c *camera) start(ctx context.Context) error {
+func (c *videoRecorder) start(ctx context.Context) error {
 	if c.recorder.Recording() {
 		return api.Errorf(api.Failed, "this VM is already being recorded").WithFix("run `tart-remote record stop OUT` first")
 	}
 	if err := c.recorder.Start(ctx); err != nil {
 		return err
 	}
-	if ctx.Err() != nil { // nobody knows that it started
+	if ctx.Err() != nil { // the caller has gone, so nobody would stop it
 		return errors.Join(context.Cause(ctx), c.discard(ctx))
 	}
 	return nil
 }
 
 // StopRecording writes the video. If it fails, it can be called again.
-func (c *camera) StopRecording(ctx context.Context, container api.Container, video io.Writer) error {
+func (c *videoRecorder) StopRecording(ctx context.Context, container api.Container, video io.Writer) error {
 	if err := checkContainer(container); err != nil {
 		return err
 	}
 	return c.use(func() error { return c.recorder.Finish(ctx, container, video) })
 }
 
-func (c *camera) discard(ctx context.Context) error {
+func (c *videoRecorder) discard(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), discardLimit)
 	defer cancel()
 	return c.recorder.Discard(ctx)
 }
 
 func checkContainer(container api.Container) error {
-	return api.CheckChoice("a kind of video", container, api.MP4, api.QuickTime)
+	return api.CheckChoice("a video container", container, api.MP4, api.QuickTime)
 }

@@ -17,43 +17,43 @@ import (
 // The pauses between captures for viewers.
 const (
 	liveGap = 40 * time.Millisecond
-	// calmGap is for a screen that has rested for calmAfter, and for an agent at work.
-	calmGap   = 250 * time.Millisecond
-	calmAfter = 2 * time.Second
-	// viewCaptureLimit ends a capture that no one caller's context bounds.
+	// idleGap is for a screen that has not changed for idleAfter, and while an agent is active.
+	idleGap   = 250 * time.Millisecond
+	idleAfter = 2 * time.Second
+	// viewCaptureLimit is the timeout of a capture, which all viewers share.
 	viewCaptureLimit = time.Minute
 )
 
 // feed captures for all viewers at once, and only while one of them waits.
 type feed struct {
 	captures singleflight.Group
-	// The rest belongs to the capture under way.
+	// Only the running capture uses the other fields.
 	took           time.Duration
 	ended, changed time.Time
 	screen         picture.Fingerprint
 }
 
-// activity tells whether agents are at work, also between two commands.
+// activity tells whether an agent is active, which includes short gaps between commands.
 type activity struct {
-	underWay atomic.Int32
-	ended    atomic.Pointer[time.Time]
+	running atomic.Int32
+	ended   atomic.Pointer[time.Time]
 }
 
 func (a *activity) begin() (end func()) {
-	a.underWay.Add(1)
+	a.running.Add(1)
 	return func() {
 		now := time.Now()
 		a.ended.Store(&now)
-		a.underWay.Add(-1)
+		a.running.Add(-1)
 	}
 }
 
 func (a *activity) recent() bool {
-	if a.underWay.Load() > 0 {
+	if a.running.Load() > 0 {
 		return true
 	}
 	ended := a.ended.Load()
-	return ended != nil && time.Since(*ended) < calmAfter
+	return ended != nil && time.Since(*ended) < idleAfter
 }
 
 type feedFrame struct {
@@ -78,7 +78,7 @@ func (d *Desktop) NextView(ctx context.Context, req api.ViewRequest) (api.View, 
 		if result.Err != nil {
 			return api.View{}, result.Err
 		}
-		frame, controller := result.Val.(feedFrame), d.hands.controller()
+		frame, controller := result.Val.(feedFrame), d.inputLock.controller()
 		version := (uint64(frame.fingerprint) ^ uint64(crc32.ChecksumIEEE([]byte(controller)))<<1) | 1
 		if version == req.After {
 			continue
@@ -118,18 +118,18 @@ func (d *Desktop) viewGap() time.Duration {
 	const longest = 3 * time.Second
 	f := &d.feed
 	switch {
-	case d.agents.recent() && d.hands.controller() == "":
-		return min(max(calmGap, 4*f.took), longest)
-	case time.Since(f.changed) > calmAfter && time.Since(d.hands.lastInput().at) > calmAfter:
-		return min(max(calmGap, f.took), longest)
+	case d.agents.recent() && d.inputLock.controller() == "":
+		return min(max(idleGap, 4*f.took), longest)
+	case time.Since(f.changed) > idleAfter && time.Since(d.inputLock.lastInput().at) > idleAfter:
+		return min(max(idleGap, f.took), longest)
 	}
 	return min(max(liveGap, f.took), longest)
 }
 
 // Attend blocks until ctx ends, and then gives up any control that viewer has.
 func (d *Desktop) Attend(ctx context.Context, viewer api.ViewerID) error {
-	d.hands.arrive(viewer)
-	defer d.hands.leave(viewer)
+	d.inputLock.addViewer(viewer)
+	defer d.inputLock.removeViewer(viewer)
 	select {
 	case <-ctx.Done():
 	case <-d.life.Done():

@@ -11,92 +11,94 @@ import (
 	"tart-remote/pkg/wait"
 )
 
-// Beside a tree, OCR is only there for what the tree leaves out. It pauses for
-// ocrGap, or ocrRest times as long as it took, since it takes the guest's processors.
-const ocrGap, ocrRest = 2 * time.Second, 3
+// When there is a tree, OCR only covers what the tree leaves out. It slows the
+// guest, so it runs at most every ocrGap, or ocrBackoff times as long as it last took.
+const ocrGap, ocrBackoff = 2 * time.Second, 3
 
-// wait always finishes a look that it has begun, so what is already true
-// passes however short the timeout.
+// wait always finishes a check that it has begun, so a condition that already
+// holds passes however short the timeout is.
 func (d *Desktop) wait(ctx context.Context, only api.DriverName, wait api.Wait) error {
 	if wait.Stable {
 		return d.awaitStable(ctx, only, wait.Timeout)
 	}
-	looks := newPace(wait.Timeout)
-	l := lookout{Desktop: d, only: only, text: wait.Text + wait.Gone, awaited: wait.Gone == "", nextOCR: time.Now().Add(ocrGap)}
+	poll := newPoller(wait.Timeout)
+	w := textWaiter{Desktop: d, only: only, text: wait.Text + wait.Gone, wantShown: wait.Gone == "", nextOCR: time.Now().Add(ocrGap)}
 	for {
-		late := time.Now().After(looks.deadline)
-		seen, err := l.sees(ctx, late)
+		late := time.Now().After(poll.deadline)
+		seen, err := w.isShown(ctx, late)
 		switch {
 		case errors.Is(err, ErrNoOCR) && late:
-			return errUnreadable(strconv.Quote(l.text), wait.Timeout, err)
+			return errNoTreeOrOCR(strconv.Quote(w.text), wait.Timeout, err)
 		case errors.Is(err, ErrNoOCR): // a window with a tree may yet appear
-		case err != nil || seen == l.awaited:
+		case err != nil || seen == w.wantShown:
 			return err
-		case late && l.awaited:
-			return errWaited("%q did not appear within %s", wait)
+		case late && w.wantShown:
+			return errWaitTimedOut("%q did not appear within %s", wait)
 		case late:
-			return errWaited("%q was still there after %s", wait)
+			return errWaitTimedOut("%q was still there after %s", wait)
 		}
-		if err := looks.rest(ctx); err != nil {
+		if err := poll.sleep(ctx); err != nil {
 			return err
 		}
 	}
 }
 
-// pace spaces a series of looks, which take processor time from the very app
-// that is awaited.
-type pace struct {
-	began, lookBegan, deadline time.Time
+// poller spaces out repeated checks, which take processor time from the app that
+// the caller is waiting for.
+type poller struct {
+	began, checkBegan, deadline time.Time
 }
 
-func newPace(timeout time.Duration) *pace {
+func newPoller(timeout time.Duration) *poller {
 	now := time.Now()
-	return &pace{began: now, lookBegan: now, deadline: now.Add(timeout)}
+	return &poller{began: now, checkBegan: now, deadline: now.Add(timeout)}
 }
 
-// rest pauses as long as the last look took, or a tenth of the wait so far.
-func (p *pace) rest(ctx context.Context) error {
+// sleep pauses as long as the last check took, or a tenth of the wait so far.
+func (p *poller) sleep(ctx context.Context) error {
 	const shortest, longest = 100 * time.Millisecond, 2 * time.Second
-	gap := min(max(time.Since(p.lookBegan), time.Since(p.began)/10), longest, time.Until(p.deadline))
+	gap := min(max(time.Since(p.checkBegan), time.Since(p.began)/10), longest, time.Until(p.deadline))
 	err := wait.Sleep(ctx, max(gap, shortest))
-	p.lookBegan = time.Now()
+	p.checkBegan = time.Now()
 	return err
 }
 
-func errWaited(format string, wait api.Wait) error {
+func errWaitTimedOut(format string, wait api.Wait) error {
 	return api.Errorf(api.TimedOut, format, wait.Text+wait.Gone, wait.Timeout).
 		WithFix("see what is there with `tart-remote text` or `screenshot`, or give a longer --timeout")
 }
 
-// lookout is a series of looks for a text.
-type lookout struct {
+// textWaiter checks repeatedly whether a text is on the screen.
+type textWaiter struct {
 	*Desktop
-	only    api.DriverName
-	text    string
-	awaited bool
+	only      api.DriverName
+	text      string
+	wantShown bool
 
 	wasInTree bool
 	nextOCR   time.Time
 }
 
-func (l *lookout) sees(ctx context.Context, last bool) (bool, error) {
-	walk, err := l.walk(ctx, l.only)
+func (w *textWaiter) isShown(ctx context.Context, last bool) (bool, error) {
+	walk, err := w.walk(ctx, w.only)
 	if err != nil {
 		return false, err
 	}
-	if slices.ContainsFunc(walk.Nodes, func(n Node) bool { return shows(n.Label, l.text) || shows(n.Value, l.text) }) {
-		l.wasInTree = true
+	if slices.ContainsFunc(walk.Nodes, func(n Node) bool {
+		return containsWholeNumbers(n.Label, w.text) || containsWholeNumbers(n.Value, w.text)
+	}) {
+		w.wasInTree = true
 		return true, nil
 	}
-	trusted := walk.telling() && !walk.Cut
-	if trusted && (l.wasInTree || l.awaited && !last && time.Now().Before(l.nextOCR)) {
+	trusted := walk.hasUsableTree() && !walk.Cut
+	if trusted && (w.wasInTree || w.wantShown && !last && time.Now().Before(w.nextOCR)) {
 		return false, nil
 	}
 	began := time.Now()
-	lines, err := l.read(ctx, l.only)
-	l.nextOCR = time.Now().Add(max(ocrGap, ocrRest*time.Since(began)))
-	if err != nil && (trusted || walk.telling() && l.awaited) {
+	lines, err := w.read(ctx, w.only)
+	w.nextOCR = time.Now().Add(max(ocrGap, ocrBackoff*time.Since(began)))
+	if err != nil && (trusted || walk.hasUsableTree() && w.wantShown) {
 		return false, context.Cause(ctx) // a host without OCR can still wait on the tree
 	}
-	return readsAs(joinLines(lines), l.text), err
+	return ocrContains(joinLines(lines), w.text), err
 }

@@ -73,6 +73,7 @@ func (j *journal) start() error {
 	return nil
 }
 
+// fullNotice is part of the format: count looks for it.
 const fullNotice = "everything from here on, because the trace is full"
 
 func (j *journal) append(entry api.TraceEntry) error {
@@ -97,7 +98,7 @@ func (j *journal) append(entry api.TraceEntry) error {
 	return errors.Join(fmt.Errorf("it is full at %d entries or %d MiB; run `tart-remote trace stop DIR`", MaxEntries, MaxBytes>>20), err)
 }
 
-// count takes stock of a file that an earlier supervisor may have written.
+// count measures a file that an earlier supervisor may have written.
 func (j *journal) count() error {
 	if j.counted {
 		return nil
@@ -112,7 +113,7 @@ func (j *journal) count() error {
 	return err
 }
 
-// write puts the newline first, so that an entry cut short spoils no other.
+// write puts the newline first, so that a truncated entry does not corrupt the next.
 func (j *journal) write(entry api.TraceEntry) error {
 	line, err := json.Marshal(entry)
 	if err != nil {
@@ -156,14 +157,14 @@ func (j *journal) read(each func(line []byte) error) error {
 	return err
 }
 
-func (j *journal) handOver(ctx context.Context, each func(api.TraceEntry) error) error {
+func (j *journal) readEntries(ctx context.Context, each func(api.TraceEntry) error) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	var last time.Time
 	return j.read(func(line []byte) error {
 		var entry api.TraceEntry
 		if json.Unmarshal(line, &entry) != nil {
-			entry = api.TraceEntry{Time: last, Omitted: "something whose entry was cut short, by a full disk or a crash"}
+			entry = api.TraceEntry{Time: last, Omitted: "an entry that was cut short by a full disk or a crash"}
 		}
 		last = entry.Time
 		return errors.Join(each(entry), context.Cause(ctx))

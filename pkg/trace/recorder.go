@@ -1,5 +1,5 @@
-// Package trace notes what is done to a VM. The notes are on disk beside the VM,
-// so they outlive its supervisor.
+// Package trace records what is done to a VM. The trace is on disk beside the VM,
+// so it outlives its supervisor.
 package trace
 
 import (
@@ -13,56 +13,56 @@ import (
 	"tart-remote/pkg/desktop/steps"
 )
 
-// pictureLimit bounds the picture of a failure, whose caller may have left.
-const pictureLimit = 5 * time.Second
+// screenshotTimeout limits the screenshot of a failure, since the caller's context may have ended.
+const screenshotTimeout = 5 * time.Second
 
-// Recorder passes calls on, and notes them while a trace runs.
+// Recorder passes calls on, and records them while a trace runs.
 type Recorder struct {
 	desktop api.Desktop
 	journal *journal
-	// personNoted keeps a person's run of input to one entry.
-	personNoted atomic.Bool
+	// personRecorded keeps a person's consecutive inputs to one entry.
+	personRecorded atomic.Bool
 }
 
 var _ api.Tracing = (*Recorder)(nil)
 
-// NewRecorder keeps its trace in dir, and goes on with one that is there.
+// NewRecorder keeps its trace in dir, and continues one that is already there.
 func NewRecorder(dir string, desktop api.Desktop) *Recorder {
 	return &Recorder{desktop: desktop, journal: openJournal(dir)}
 }
 
 // StartTrace begins a trace, unless one runs.
 func (r *Recorder) StartTrace(context.Context) error {
-	r.personNoted.Store(false)
+	r.personRecorded.Store(false)
 	return r.journal.start()
 }
 
-// ReadTrace hands over the entries, the last a screenshot of how things ended.
+// ReadTrace passes each entry. The last is a screenshot of the final screen.
 func (r *Recorder) ReadTrace(ctx context.Context, each func(api.TraceEntry) error) error {
 	if r.journal.running() {
-		if end := r.look(ctx); end.Picture != nil {
+		if end := r.screenshot(ctx); end.Picture != nil {
 			// Only a picture is lost if this fails.
 			_ = r.journal.append(api.TraceEntry{Time: time.Now(), Step: &api.Step{Screenshot: &api.Screenshot{}}, Outcome: end})
 		}
 	}
-	return r.journal.handOver(ctx, each)
+	return r.journal.readEntries(ctx, each)
 }
 
 // EndTrace deletes the trace.
 func (r *Recorder) EndTrace(context.Context) error { return r.journal.end() }
 
-// Perform is the desktop's, with an entry for each step.
+// Perform calls the desktop's, and records each step.
 func (r *Recorder) Perform(ctx context.Context, batch api.Batch, done func(api.Outcome) error) error {
 	if !r.journal.running() || len(batch.Steps) == 0 {
 		return r.desktop.Perform(ctx, batch, done)
 	}
 	if batch.Viewer != "" { // a person's keys may spell a password
-		if !r.personNoted.Swap(true) {
+		if !r.personRecorded.Swap(true) {
 			r.Omit(ctx, "a person's input through `view`")
 		}
 		return r.desktop.Perform(ctx, batch, done)
 	}
-	r.personNoted.Store(false)
+	r.personRecorded.Store(false)
 
 	illustrated := batch
 	illustrated.Illustrate = true
@@ -70,7 +70,7 @@ func (r *Recorder) Perform(ctx context.Context, batch api.Batch, done func(api.O
 	var callerFailure error
 	err := r.desktop.Perform(ctx, illustrated, func(outcome api.Outcome) error {
 		step := batch.Steps[finished]
-		r.note(ctx, began, api.TraceEntry{Step: new(steps.WithoutSecret(step)), Outcome: outcome})
+		r.record(ctx, began, api.TraceEntry{Step: new(steps.WithoutSecret(step)), Outcome: outcome})
 		if step.Screenshot == nil && !batch.Illustrate {
 			outcome.Picture = nil
 		}
@@ -82,12 +82,12 @@ func (r *Recorder) Perform(ctx context.Context, batch api.Batch, done func(api.O
 	})
 	if err != nil && callerFailure == nil {
 		step := batch.Steps[batch.FailedStep(err, finished)]
-		r.note(ctx, began, api.TraceEntry{Step: new(steps.WithoutSecret(step)), Failure: failureOf(err), Outcome: r.look(ctx)})
+		r.record(ctx, began, api.TraceEntry{Step: new(steps.WithoutSecret(step)), Failure: failureOf(err), Outcome: r.screenshot(ctx)})
 	}
 	return err
 }
 
-// Exec is the shell's, with an entry for the command but none of its input or output.
+// Exec calls the shell's, and records the command but not its input or output.
 func (r *Recorder) Exec(ctx context.Context, shell api.Shell, cmd api.Command, stdio api.Stdio) (int, error) {
 	if !r.journal.running() {
 		return shell.Exec(ctx, cmd, stdio)
@@ -110,7 +110,7 @@ func (r *Recorder) Exec(ctx context.Context, shell api.Shell, cmd api.Command, s
 	case input.used.Load():
 		entry.Command, entry.Omitted = nil, fmt.Sprintf("a command that was given input: %q", cmd.Argv)
 	}
-	r.note(ctx, began, entry)
+	r.record(ctx, began, entry)
 	return code, err
 }
 
@@ -127,19 +127,19 @@ func (w *watchedReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Open calls open, with an entry for the target.
+// Open calls open, and records the target.
 func (r *Recorder) Open(ctx context.Context, target string, open func(context.Context, string) error) error {
 	began := time.Now()
 	err := open(ctx, target)
 	if r.journal.running() {
-		r.note(ctx, began, api.TraceEntry{Opened: target, Failure: failureOf(err), Outcome: r.look(ctx)})
+		r.record(ctx, began, api.TraceEntry{Opened: target, Failure: failureOf(err), Outcome: r.screenshot(ctx)})
 	}
 	return err
 }
 
-// Omit notes that something was done which the trace's script will lack.
+// Omit records an action that the trace's script cannot repeat.
 func (r *Recorder) Omit(ctx context.Context, what string) {
-	r.note(ctx, time.Now(), api.TraceEntry{Omitted: what})
+	r.record(ctx, time.Now(), api.TraceEntry{Omitted: what})
 }
 
 func failureOf(err error) string {
@@ -149,19 +149,19 @@ func failureOf(err error) string {
 	return api.AsError(err).Describe()
 }
 
-// look has a picture of the screen now, if one can be taken.
-func (r *Recorder) look(ctx context.Context) (outcome api.Outcome) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), pictureLimit)
+// screenshot has no picture if none can be taken.
+func (r *Recorder) screenshot(ctx context.Context) (outcome api.Outcome) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), screenshotTimeout)
 	defer cancel()
 	shot := api.Batch{Steps: []api.Step{{Screenshot: &api.Screenshot{Format: api.JPEG}}}}
 	_ = r.desktop.Perform(ctx, shot, func(taken api.Outcome) error { outcome = taken; return nil })
 	return outcome
 }
 
-// note does not fail the action, which has happened and must not be repeated.
-func (r *Recorder) note(ctx context.Context, began time.Time, entry api.TraceEntry) {
+// record does not fail the action, which has happened and must not be repeated.
+func (r *Recorder) record(ctx context.Context, began time.Time, entry api.TraceEntry) {
 	entry.Time, entry.Took = began, time.Since(began)
 	if err := r.journal.append(entry); err != nil {
-		api.Warnf(ctx, "this is missing from the trace: %v", err)
+		api.Warnf(ctx, "this action is missing from the trace: %v", err)
 	}
 }

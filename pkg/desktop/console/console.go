@@ -1,5 +1,5 @@
 // Package console is the desktop driver that needs nothing in the guest: it
-// reads QEMU's display and works its keyboard and tablet, through QMP. It serves
+// reads QEMU's display and drives its keyboard and tablet, through QMP. It works with
 // firmware and installers as well as a running system.
 package console
 
@@ -15,9 +15,9 @@ import (
 	"tart-remote/pkg/qmp"
 )
 
-// answerLimit is how long QEMU may take over a command. It answers nothing
+// replyTimeout is how long QEMU may take to reply. It does not reply
 // while it saves a guest's memory.
-const answerLimit = time.Minute
+const replyTimeout = time.Minute
 
 // Driver is a VM's console. It keeps its files beside the socket, under names
 // that start with the socket's.
@@ -47,7 +47,7 @@ func New(socketPath string) *Driver { return &Driver{socket: socketPath} }
 // Name is api.DriverConsole.
 func (*Driver) Name() api.DriverName { return api.DriverConsole }
 
-// Prove shows that QEMU has a display or the input device. Whether the guest
+// Prove checks that QEMU has a display or the input device. Whether the guest
 // reads that device changes as it boots, so each action checks for itself.
 func (d *Driver) Prove(ctx context.Context, ability api.Ability) error {
 	switch ability {
@@ -106,7 +106,7 @@ func (d *Driver) connect(ctx context.Context) (*qmp.Conn, error) {
 		d.conn.Close()
 		d.conn = nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 	defer cancel()
 	conn, err := qmp.Dial(ctx, d.socket)
 	if err != nil {
@@ -114,7 +114,7 @@ func (d *Driver) connect(ctx context.Context) (*qmp.Conn, error) {
 	}
 	d.conn = conn
 	// A paused VM takes no input; the next action tries again.
-	_ = d.releaseLeftovers(ctx, conn)
+	_ = d.releaseHeldKeys(ctx, conn)
 	return conn, nil
 }
 
@@ -123,7 +123,7 @@ func query[Result any](ctx context.Context, d *Driver, command string, args qmp.
 	if err != nil {
 		return result, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 	defer cancel()
 	return qmp.Query[Result](ctx, conn, command, args)
 }

@@ -57,20 +57,20 @@ type input struct {
 // this tells the next driver that its predecessor was killed in an action.
 func (d *Driver) heldFile() string { return d.socket + ".held" }
 
-// Recover lets go of what a killed predecessor held. Input through another
-// driver would never lead to that.
+// Recover releases the keys and buttons that a killed process left down. Input
+// through another driver would not release them.
 func (d *Driver) Recover(ctx context.Context) {
 	if _, err := os.Stat(d.heldFile()); err == nil {
-		ctx, cancel := context.WithTimeout(ctx, recoverLimit)
+		ctx, cancel := context.WithTimeout(ctx, recoverTimeout)
 		defer cancel()
 		_, _ = d.connect(ctx) // which releases them; the next action tries again
 	}
 }
 
-// recoverLimit is short, because a new supervisor's first caller waits.
-const recoverLimit = 5 * time.Second
+// recoverTimeout is short, because a new supervisor's first caller waits.
+const recoverTimeout = 5 * time.Second
 
-// act runs an action, and lets go of everything if that fails.
+// act runs an action, and releases every key and button if that fails.
 func (d *Driver) act(ctx context.Context, action func(*input) error) error {
 	conn, err := d.connect(ctx)
 	if err != nil {
@@ -83,12 +83,12 @@ func (d *Driver) act(ctx context.Context, action func(*input) error) error {
 	if in.keyboard, in.tablet, err = findQueues(ctx, conn); err != nil {
 		return err
 	}
-	if err := errors.Join(d.releaseLeftovers(ctx, conn), os.WriteFile(d.heldFile(), nil, 0o600)); err != nil {
+	if err := errors.Join(d.releaseHeldKeys(ctx, conn), os.WriteFile(d.heldFile(), nil, 0o600)); err != nil {
 		return err
 	}
 	if err := action(in); err != nil {
 		// If this fails too the file stays, and the next action tries again.
-		_ = d.releaseLeftovers(context.WithoutCancel(ctx), conn)
+		_ = d.releaseHeldKeys(context.WithoutCancel(ctx), conn)
 		return err
 	}
 	return os.Remove(d.heldFile())
@@ -96,11 +96,11 @@ func (d *Driver) act(ctx context.Context, action func(*input) error) error {
 
 // awaitRunning waits out the pause in which a snapshot is saved.
 func awaitRunning(ctx context.Context, conn *qmp.Conn) error {
-	paused := api.Errorf(api.TimedOut, "the VM is paused, and takes no input").WithFix("run `tart-remote vm-up` to let it go on")
+	paused := api.Errorf(api.TimedOut, "the VM is paused, so it cannot receive input").WithFix("run `tart-remote vm-up` to resume it")
 	return await(ctx, paused, conn.Running)
 }
 
-func (d *Driver) releaseLeftovers(ctx context.Context, conn *qmp.Conn) error {
+func (d *Driver) releaseHeldKeys(ctx context.Context, conn *qmp.Conn) error {
 	if _, err := os.Stat(d.heldFile()); errors.Is(err, os.ErrNotExist) {
 		return nil
 	}
@@ -119,7 +119,7 @@ func (d *Driver) releaseLeftovers(ctx context.Context, conn *qmp.Conn) error {
 
 // send hands QEMU the batches with no wait between them.
 func send(ctx context.Context, conn *qmp.Conn, batches ...[]event) error {
-	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 	defer cancel()
 	each := make([]qmp.Args, len(batches))
 	for i, events := range batches {
@@ -142,7 +142,7 @@ func (in *input) keys(ctx context.Context, events []event) error {
 	if err := in.deliver(ctx, in.keyboard, reports, events); err != nil {
 		return err
 	}
-	return in.rest(ctx)
+	return in.catchUp(ctx)
 }
 
 // point returns once the guest has read the events, which make one report.
@@ -157,10 +157,10 @@ func (in *input) deliver(ctx context.Context, to queue, reports int, batches ...
 	return err
 }
 
-// rest lets the guest's window system catch up with its kernel. The queue between
+// catchUp lets the guest's window system catch up with its kernel. The queue between
 // them cannot be watched, and on Linux holds as few as five characters. A guest
 // whose kernel has been slow to read is slow at that too.
-func (in *input) rest(ctx context.Context) error {
+func (in *input) catchUp(ctx context.Context) error {
 	const shortest, longest = 8 * time.Millisecond, 500 * time.Millisecond
 	return wait.Sleep(ctx, min(max(2*in.lag, shortest), longest))
 }

@@ -56,7 +56,7 @@ func planTyping(typing api.Typing) ([]burst, error) {
 		if !ok {
 			// The character itself may be part of a password.
 			return nil, api.Errorf(api.Failed, "the console types only ASCII, and character %d of the text is not; nothing was typed", i+1).
-				WithFix("other text takes a guest with SSH, and the helper driver")
+				WithFix("other text needs a guest with SSH, and the helper driver")
 		}
 		plan = append(plan, tap(chord))
 	}

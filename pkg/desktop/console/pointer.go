@@ -11,14 +11,14 @@ import (
 )
 
 const (
-	// tabletRange is how many places the tablet has on each axis.
+	// tabletRange is how many positions the tablet has on each axis.
 	tabletRange = 1 << 15
 	// A toolkit starts a drag only after several moves with time between them.
 	dragSteps = 10
 	dragGap   = 15 * time.Millisecond
 	// An X11 window manager freezes the pointer at a press. If it thaws it during
-	// the next press, the server merges the two. So a press comes late, yet in
-	// time for a double click, and is as short as can be.
+	// the next press, the server merges the two. So presses are spaced out, though
+	// still close enough for a double click, and each is as short as possible.
 	pressGap = 150 * time.Millisecond
 )
 
@@ -51,7 +51,7 @@ func (d *Driver) Click(ctx context.Context, click api.Click) error {
 			return nil
 		}
 		// The two devices have queues of their own, and the click must be first.
-		return cmp.Or(in.rest(ctx), in.keys(ctx, pressAndRelease[len(held):]))
+		return cmp.Or(in.catchUp(ctx), in.keys(ctx, pressAndRelease[len(held):]))
 	})
 }
 
@@ -104,7 +104,7 @@ func (d *Driver) Scroll(ctx context.Context, scroll api.Scroll) error {
 			if err := in.point(ctx, buttonEvent(notch, true), buttonEvent(notch, false)); err != nil {
 				return err
 			}
-			if err := in.rest(ctx); err != nil {
+			if err := in.catchUp(ctx); err != nil {
 				return err
 			}
 		}

@@ -12,20 +12,20 @@ import (
 	"tart-remote/pkg/wait"
 )
 
-// readLimit is how long a guest may leave its input unread.
-const readLimit = 30 * time.Second
+// readTimeout is how long a guest may leave its input unread.
+const readTimeout = 30 * time.Second
 
-// queue is the way from an input device to the guest. QEMU's devices hold 16
-// entries and drop the rest without a word, and no fixed pace is slow enough on
+// queue carries input from a device to the guest. QEMU's devices hold 16
+// entries and silently drop the rest, and no fixed pace is slow enough on
 // a busy host. So a queue watches the device's controller to see the guest read.
 type queue interface {
 	// deliver sends batches that make so many USB reports in all, and waits for the guest.
 	deliver(ctx context.Context, reports int, batches ...[]event) error
 }
 
-// findQueues asks afresh, because each stage of a boot may move the controller.
+// findQueues asks every time, because each stage of a boot may move the controller.
 func findQueues(ctx context.Context, conn *qmp.Conn) (keyboard, tablet queue, err error) {
-	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 	defer cancel()
 	buses, err := qmp.Query[[]struct {
 		Devices []struct {
@@ -54,12 +54,12 @@ func findQueues(ctx context.Context, conn *qmp.Conn) (keyboard, tablet queue, er
 
 func errUnread(device string) error {
 	return api.Errorf(api.TimedOut, "the guest is not reading its %s", device).
-		WithFix("look with `tart-remote screenshot`: it may be booting or hung, and firmware takes only keys")
+		WithFix("look with `tart-remote screenshot`: it may be booting or hung, and firmware reads only the keyboard")
 }
 
-// await polls until done reports true, and fails with late after readLimit.
+// await polls until done reports true, and fails with late after readTimeout.
 func await(ctx context.Context, late error, done func(context.Context) (bool, error)) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, readLimit, late)
+	ctx, cancel := context.WithTimeoutCause(ctx, readTimeout, late)
 	defer cancel()
 	err := wait.Poll(ctx, time.Millisecond, func() (bool, error) { return done(ctx) })
 	if err != nil && ctx.Err() != nil {
@@ -162,7 +162,7 @@ func (q usbQueue) deliver(ctx context.Context, reports int, batches ...[]event) 
 // positions says how far the guest has read each ring, in entries.
 func (q usbQueue) positions(ctx context.Context) (rings [interrupters]uint32, err error) {
 	const count = interrupters * interrupterWords
-	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 	defer cancel()
 	words, err := peek(ctx, q.conn, fmt.Sprintf("xp /%dwx %#x", count, q.registers+interruptersOffset), count)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 	"tart-remote/pkg/qmp"
 )
 
-// Size asks afresh each time: the screen changes size as the guest boots.
+// Size asks every time: the screen changes size as the guest boots.
 func (d *Driver) Size(ctx context.Context) (api.Size, error) {
 	dump, err := d.dump(ctx)
 	if err != nil {

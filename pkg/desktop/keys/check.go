@@ -9,14 +9,14 @@ import (
 	"tart-remote/pkg/api"
 )
 
-// The limits of one step. Its pauses hold up every other caller's input.
+// The limits of one step. Its pauses block every other caller's input.
 const (
 	MaxStrokes = 10_000
 	MaxPause   = time.Minute
 	MaxText    = 100_000 // characters
 )
 
-// Check makes sure that strokes keep the promises of api.Stroke, and the limits.
+// Check makes sure that strokes follow the rules of api.Stroke, and are within the limits.
 func Check(strokes []api.Stroke) error {
 	if len(strokes) > MaxStrokes {
 		return api.Errorf(api.Usage, "%d key strokes are over the limit of %d", len(strokes), MaxStrokes)
@@ -28,7 +28,7 @@ func Check(strokes []api.Stroke) error {
 	)
 	for _, stroke := range strokes {
 		if !board.allows(stroke) {
-			return api.Errorf(api.Usage, "the stroke %q of the key %.40q is not possible at its place", stroke.Kind, stroke.Key)
+			return api.Errorf(api.Usage, "the stroke %q of the key %.40q is not allowed at this point in the sequence", stroke.Kind, stroke.Key)
 		}
 		switch stroke.Kind {
 		case api.KeyDown:

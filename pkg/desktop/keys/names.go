@@ -8,7 +8,7 @@ import (
 )
 
 // aliases are the names that xdotool, browsers, models and people give to keys,
-// as plain writes them.
+// in normalized form.
 var aliases = map[string]api.Key{
 	"command": api.Cmd, "super": api.Cmd, "meta": api.Cmd, "win": api.Cmd, "windows": api.Cmd, "⌘": api.Cmd,
 	"control": api.Ctrl, "⌃": api.Ctrl,
@@ -41,8 +41,8 @@ var aliases = map[string]api.Key{
 // cliclickNames mean another key after kp: than they do anywhere else.
 var cliclickNames = map[string]api.Key{"delete": "backspace", "enter": "num-enter"}
 
-// plain drops what does not tell names apart, so Page_Up is page-up.
-func plain(name string) string {
+// normalize drops case, - and _, so that Page_Up equals page-up.
+func normalize(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '-' || r == '_' {
 			return -1
@@ -56,9 +56,9 @@ func lookup(name string) (api.Key, bool) {
 		return api.Key(name), true
 	}
 	// xdotool tells Control_L from Control_R.
-	name = plain(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), "_l"), "_r"))
+	name = normalize(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), "_l"), "_r"))
 	for _, key := range append(api.Modifiers(), api.NamedKeys()...) {
-		if plain(string(key)) == name {
+		if normalize(string(key)) == name {
 			return key, true
 		}
 	}

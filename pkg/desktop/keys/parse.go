@@ -19,7 +19,7 @@ const (
 	usage     = "write keys as cmd+shift+a, Return, page-down or kd:cmd t:a ku:cmd; use `tart-remote type` for text"
 )
 
-// word is what stands between spaces. Only the text of t: can be quoted.
+// word matches the text between spaces. Only the text of t: can be quoted.
 var word = regexp.MustCompile(`(t:"(?:[^"\\]|\\.)+"|t:'[^']+'|\S+)(?:\s|$)`)
 
 // Parse reads keys. The strokes release every modifier that they press, whether
@@ -83,7 +83,7 @@ func (k *keyboard) read(word string) error {
 	case "ku":
 		return eachModifier(argument, k.release)
 	case "kp":
-		if key, ok := cliclickNames[plain(argument)]; ok {
+		if key, ok := cliclickNames[normalize(argument)]; ok {
 			k.tap(key)
 			return nil
 		}

@@ -5,41 +5,41 @@ import (
 	"slices"
 )
 
-// Sizes are in pixels of a plain screen.
+// Sizes are in pixels of a non-Retina screen.
 const (
-	// evenShade is how much neighbours may differ within one patch, as in a gradient.
-	evenShade = 5
+	// shadeTolerance is how much neighbours may differ within one patch, as in a gradient.
+	shadeTolerance = 5
 	// largestLetter is the side of the largest patch that can be a letter.
 	largestLetter = 56
-	// A solid patch of smallestFace each way is the face of a small button.
-	smallestFace = 16
-	// A patch that is slimmest times as long as it is wide is a border or a caret.
-	slimmest = 15
+	// A solid patch of smallestButton each way is a small button.
+	smallestButton = 16
+	// A patch that is lineRatio times as long as it is wide is a border or a caret.
+	lineRatio = 15
 	// Faint text is strengthened within a tile, up to a point that leaves shadows blank.
-	tile, faintest = 16, 80
+	tile, minContrast = 16, 80
 )
 
-// part is what a patch of one shade is to the text.
+// part is the class of a patch of one shade.
 type part uint8
 
 const (
 	unknown part = iota
 	letter
-	ground
+	background
 	rule
 )
 
-// inkOf is how far each pixel of a letter stands out from the ground on its
-// left, lighter or darker. density is the number of pixels to a plain one.
+// inkOf is how far each pixel of a letter stands out from the background on its
+// left, lighter or darker. density is the number of pixels to a non-Retina one.
 func inkOf(shades *image.Gray, density int) *image.Gray {
 	parts := partsOf(shades, density)
 	ink := image.NewGray(shades.Rect)
 	for start := 0; start < len(parts); start += shades.Stride {
-		// A letter at the screen's edge has no ground on its left.
-		behind := shades.Pix[start+max(0, slices.Index(parts[start:start+shades.Stride], ground))]
+		// A letter at the screen's edge has no background on its left.
+		behind := shades.Pix[start+max(0, slices.Index(parts[start:start+shades.Stride], background))]
 		for i := start; i < start+shades.Stride; i++ {
 			switch parts[i] {
-			case ground:
+			case background:
 				behind = shades.Pix[i]
 			case letter:
 				ink.Pix[i] = distance(shades.Pix[i], behind)
@@ -51,7 +51,7 @@ func inkOf(shades *image.Gray, density int) *image.Gray {
 
 func distance(a, b uint8) uint8 { return max(a, b) - min(a, b) }
 
-// partsOf floods each patch of one shade, and judges it by its outline.
+// partsOf floods each patch of one shade, and classifies it by its outline.
 func partsOf(shades *image.Gray, density int) []part {
 	width, parts := shades.Stride, make([]part, len(shades.Pix))
 	var patch []int32
@@ -66,25 +66,25 @@ func partsOf(shades *image.Gray, density int) []part {
 			x, y := i%width, i/width
 			left, right, bottom = min(left, x), max(right, x), max(bottom, y)
 			for _, next := range [...]int{i - min(x, 1), i + min(width-1-x, 1), i - width, i + width} {
-				if next >= 0 && next < len(parts) && parts[next] == unknown && distance(shades.Pix[i], shades.Pix[next]) <= evenShade {
+				if next >= 0 && next < len(parts) && parts[next] == unknown && distance(shades.Pix[i], shades.Pix[next]) <= shadeTolerance {
 					patch, parts[next] = append(patch, int32(next)), letter
 				}
 			}
 		}
-		judged := judge(right-left+1, bottom-seed/width+1, len(patch), density)
+		class := classify(right-left+1, bottom-seed/width+1, len(patch), density)
 		for _, i := range patch {
-			parts[i] = judged
+			parts[i] = class
 		}
 	}
 	return parts
 }
 
-func judge(width, height, area, density int) part {
+func classify(width, height, area, density int) part {
 	short, long := min(width, height), max(width, height)
 	switch thickness := area / long; {
-	case long > largestLetter*density && thickness > 4*density, short >= smallestFace*density && 3*area > 2*width*height:
-		return ground
-	case long > largestLetter*density, long >= slimmest*max(short, density):
+	case long > largestLetter*density && thickness > 4*density, short >= smallestButton*density && 3*area > 2*width*height:
+		return background
+	case long > largestLetter*density, long >= lineRatio*max(short, density):
 		return rule
 	}
 	return letter
@@ -96,7 +96,7 @@ func strengthen(ink *image.Gray, side int) *image.Gray {
 	for top := 0; top < ink.Rect.Dy(); top += side {
 		for left := 0; left < ink.Rect.Dx(); left += side {
 			area := image.Rect(left, top, left+side, top+side).Intersect(ink.Rect)
-			strongest := uint8(faintest)
+			strongest := uint8(minContrast)
 			eachPixel(ink, area.Inset(-side/4).Intersect(ink.Rect), func(i int) { strongest = max(strongest, ink.Pix[i]) })
 			eachPixel(ink, area, func(i int) { strong.Pix[i] = uint8(int(ink.Pix[i]) * 255 / int(strongest)) })
 		}

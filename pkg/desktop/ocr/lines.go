@@ -8,7 +8,7 @@ import (
 	"tart-remote/pkg/desktop"
 )
 
-// intoLines joins words that stand close together, and puts the lines in
+// intoLines joins words that are close together, and puts the lines in
 // reading order. tesseract's own lines run across neighbouring buttons.
 func intoLines(words []desktop.Word) []desktop.Line {
 	var lines []desktop.Line
@@ -24,7 +24,7 @@ func intoLines(words []desktop.Word) []desktop.Line {
 	return lines
 }
 
-// intoRows groups the words that stand at one height.
+// intoRows groups the words that are at the same height.
 func intoRows(words []desktop.Word) [][]desktop.Word {
 	slices.SortStableFunc(words, func(a, b desktop.Word) int { return cmp.Compare(middle(a.Frame), middle(b.Frame)) })
 	var rows [][]desktop.Word

@@ -5,8 +5,8 @@ import (
 	"image"
 )
 
-// tesseract expects a scan: large dark letters on one light ground. A screen has
-// small letters of any colour on many grounds, among boxes and rules.
+// tesseract expects a scan: large dark letters on one light background. A screen has
+// small letters of any colour on many backgrounds, among boxes and rules.
 
 // retinaWidth is the width from which a capture's letters are large enough.
 const retinaWidth = 2200

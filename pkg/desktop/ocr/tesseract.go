@@ -18,7 +18,7 @@ import (
 
 const (
 	limit = 2 * time.Minute
-	// minConfidence, out of 100, drops what tesseract makes of icons.
+	// minConfidence, out of 100, drops the icons that tesseract reads as text.
 	minConfidence = 20
 )
 
@@ -36,7 +36,7 @@ func (tesseract) Read(ctx context.Context, img *image.RGBA) ([]desktop.Line, err
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	page, zoom := prepare(img)
-	// Mode 11 takes text wherever it stands. The page is all dark on light
+	// Mode 11 finds text anywhere on the page. The page is all dark on light
 	// already, and OpenMP's threads only slow a busy machine down.
 	cmd := exec.CommandContext(ctx, program, "stdin", "stdout", "--psm", "11", "--dpi", "200",
 		"-c", "tessedit_do_invert=0", "-c", "tessedit_create_tsv=1")
@@ -72,7 +72,7 @@ func parseWords(table string, zoom int) ([]desktop.Word, error) {
 		for i := range numbers {
 			number, err := strconv.ParseFloat(cells[6+i], 64)
 			if err != nil {
-				return nil, api.Errorf(api.Failed, "tesseract wrote a row that makes no sense: %q", row)
+				return nil, api.Errorf(api.Failed, "tesseract wrote a row that cannot be parsed: %q", row)
 			}
 			numbers[i] = int(number)
 		}

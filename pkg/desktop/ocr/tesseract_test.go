@@ -35,9 +35,9 @@ func TestSmallTextIsReadOnEveryGroundInItsPlace(t *testing.T) {
 	}
 	paint(screen.Rect, color.Gray{Y: 236})
 	buttons := []struct {
-		label       string
-		box         image.Rectangle
-		ink, ground color.Color
+		label           string
+		box             image.Rectangle
+		ink, background color.Color
 	}{
 		{"Cancel", image.Rect(20, 20, 90, 44), color.Black, color.White},
 		{"Save changes", image.Rect(100, 20, 210, 44), color.White, color.RGBA{R: 0, G: 110, B: 255, A: 255}},
@@ -46,7 +46,7 @@ func TestSmallTextIsReadOnEveryGroundInItsPlace(t *testing.T) {
 	}
 	for _, b := range buttons {
 		paint(b.box.Inset(-1), color.Gray{Y: 110})
-		paint(b.box, b.ground)
+		paint(b.box, b.background)
 		(&font.Drawer{Dst: screen, Src: image.NewUniform(b.ink), Face: face, Dot: fixed.P(b.box.Min.X+14, b.box.Min.Y+17)}).DrawString(b.label)
 	}
 

@@ -12,10 +12,10 @@ import (
 	"tart-remote/pkg/api"
 )
 
-// roster knows which driver is good for which ability.
-type roster struct {
-	hands *hands
-	only  api.DriverName
+// driverSet knows which driver is good for which ability.
+type driverSet struct {
+	inputLock *inputLock
+	only      api.DriverName
 	// candidates are in order for each ability, the best first.
 	candidates map[api.Ability][]*candidate
 	retries    sync.WaitGroup
@@ -24,12 +24,12 @@ type roster struct {
 // need is what a driver is picked for.
 type need struct {
 	ability api.Ability
-	// only, unless empty or auto, takes the place of the roster's.
+	// only, unless empty or auto, overrides the driverSet's.
 	only api.DriverName
 	// step, if not nil, rules out the drivers that refuse it.
 	step *api.Step
-	// optional says that the caller has another way, and so does not wait for
-	// a proof that has failed before.
+	// optional says that the caller has another way, and so does not wait
+	// for a driver that has failed its check before.
 	optional bool
 }
 
@@ -53,8 +53,8 @@ func offers(driver Driver, ability api.Ability) (ok bool) {
 	return ok
 }
 
-func newRoster(config Config, hands *hands) *roster {
-	r := &roster{hands: hands, only: forced(config.Only), candidates: map[api.Ability][]*candidate{}}
+func newDriverSet(config Config, inputLock *inputLock) *driverSet {
+	r := &driverSet{inputLock: inputLock, only: forced(config.Only), candidates: map[api.Ability][]*candidate{}}
 	for _, ability := range abilities() {
 		for _, driver := range config.Drivers {
 			if offers(driver, ability) {
@@ -72,7 +72,7 @@ func forced(name api.DriverName) api.DriverName {
 	return name
 }
 
-func (r *roster) allowed(n need) []*candidate {
+func (r *driverSet) allowed(n need) []*candidate {
 	only := cmp.Or(forced(n.only), r.only)
 	var allowed []*candidate
 	for _, c := range r.candidates[n.ability] {
@@ -83,16 +83,16 @@ func (r *roster) allowed(n need) []*candidate {
 	return allowed
 }
 
-// pick returns the best driver that has proved itself. Those that failed before
-// are proved again only when no other will do.
-func (r *roster) pick(ctx context.Context, n need) (*candidate, error) {
+// pick returns the best driver that passes its check. Those that failed before
+// are checked again only if no other works.
+func (r *driverSet) pick(ctx context.Context, n need) (*candidate, error) {
 	allowed := r.allowed(n)
 	reasons := make([]error, len(allowed))
 	var demoted []int
 	for i, c := range allowed {
-		known := c.review()
+		known := c.refreshState()
 		if reasons[i] = known.failure; reasons[i] == nil {
-			if reasons[i] = r.qualify(ctx, c, n); reasons[i] == nil {
+			if reasons[i] = r.checkCandidate(ctx, c, n); reasons[i] == nil {
 				return c, nil
 			}
 		} else if known.crashed || !n.optional {
@@ -100,7 +100,7 @@ func (r *roster) pick(ctx context.Context, n need) (*candidate, error) {
 		}
 	}
 	for _, i := range demoted {
-		if reasons[i] = r.qualify(ctx, allowed[i], n); reasons[i] == nil {
+		if reasons[i] = r.checkCandidate(ctx, allowed[i], n); reasons[i] == nil {
 			return allowed[i], nil
 		}
 	}
@@ -110,10 +110,10 @@ func (r *roster) pick(ctx context.Context, n need) (*candidate, error) {
 	return nil, r.errNoDriver(n, allowed, reasons)
 }
 
-func (r *roster) qualify(ctx context.Context, c *candidate, n need) error {
-	if !c.standing().proven {
+func (r *driverSet) checkCandidate(ctx context.Context, c *candidate, n need) error {
+	if !c.state().proven {
 		if c.sendsInput() {
-			turn, err := r.hands.borrow(ctx)
+			turn, err := r.inputLock.acquireIgnoringControl(ctx)
 			if err != nil {
 				return err
 			}
@@ -130,18 +130,18 @@ func (r *roster) qualify(ctx context.Context, c *candidate, n need) error {
 	return nil
 }
 
-func (r *roster) errNoDriver(n need, tried []*candidate, reasons []error) error {
+func (r *driverSet) errNoDriver(n need, tried []*candidate, reasons []error) error {
 	if len(tried) == 0 {
 		if only := cmp.Or(forced(n.only), r.only); only != "" {
 			return api.Errorf(api.Failed, "this guest has no %s driver for the %s", only, n.ability).
 				WithFix("leave out --driver, and the best one that works is used")
 		}
 		return api.Errorf(api.Failed, "this guest has no driver for the %s", n.ability).
-			WithFix("that takes a guest with SSH and a desktop session; see `tart-remote vm-status`")
+			WithFix("this needs a guest with SSH and a desktop session; see `tart-remote vm-status`")
 	}
 	var lines []string
 	failure := &api.Error{Kind: api.AsError(reasons[0]).Kind}
-	for i, reason := range slices.Backward(reasons) { // the plainest driver is the easiest to mend
+	for i, reason := range slices.Backward(reasons) { // the simplest driver is the easiest to fix
 		flat := api.AsError(reason)
 		lines = append(lines, fmt.Sprintf("%s: %s", tried[i].driver.Name(), flat.Message))
 		failure.Fix = cmp.Or(failure.Fix, flat.Fix)
@@ -154,9 +154,9 @@ func (r *roster) errNoDriver(n need, tried []*candidate, reasons []error) error 
 	return failure
 }
 
-// observe reads through the best driver. A reading changes nothing, so unlike
-// input it goes on to the next driver when one breaks.
-func observe[Ability, Result any](ctx context.Context, r *roster, n need, read func(Ability) (Result, error)) (result Result, err error) {
+// readWithFallback reads through the best driver. Reading changes nothing, so unlike
+// input it is repeated with the next driver when one breaks.
+func readWithFallback[Ability, Result any](ctx context.Context, r *driverSet, n need, read func(Ability) (Result, error)) (result Result, err error) {
 	for range max(1, len(r.allowed(n))) {
 		var c *candidate
 		if c, err = r.pick(ctx, n); err != nil {
@@ -171,30 +171,30 @@ func observe[Ability, Result any](ctx context.Context, r *roster, n need, read f
 
 // retryDemoted gives drivers that failed a while ago another chance, in the
 // background.
-func (r *roster) retryDemoted(life context.Context) {
+func (r *driverSet) retryDemoted(life context.Context) {
 	for _, ability := range abilities() {
 		for _, c := range r.allowed(need{ability: ability}) {
 			if life.Err() == nil && c.claimRetry() {
-				r.retries.Go(func() { c.retry(life, r.hands) })
+				r.retries.Go(func() { c.retry(life, r.inputLock) })
 			}
 		}
 	}
 }
 
-func (r *roster) forget(ability api.Ability) {
+func (r *driverSet) forget(ability api.Ability) {
 	for _, c := range r.candidates[ability] {
-		c.update(func(s *standing) { *s = standing{} })
+		c.update(func(s *driverState) { *s = driverState{} })
 	}
 }
 
-func (r *roster) choices() []api.DriverChoice {
+func (r *driverSet) choices() []api.DriverChoice {
 	var choices []api.DriverChoice
 	for _, ability := range abilities() {
 		choice := api.DriverChoice{Ability: ability, Driver: "none"}
 		var used bool
 		var reasons []error
 		for _, c := range r.allowed(need{ability: ability}) {
-			known := c.review()
+			known := c.refreshState()
 			used = used || known.proven || known.failure != nil
 			if known.failure == nil {
 				choice.Driver = c.driver.Name()
