@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/steps"
 	"tart-remote/pkg/wait"
 )
 
@@ -70,22 +71,30 @@ func (g Guard) watch(ctx context.Context, cancel context.CancelCauseFunc, needsD
 	}
 }
 
-// checkAfter leaves out a click or a chord, which is over at once and may be meant to lock the screen.
+// checkAfter fails a step during which the screen locked. A screenshot only warns.
 func (g Guard) checkAfter(ctx context.Context, step api.Step) error {
-	isSlow := func(stroke api.Stroke) bool { return stroke.Kind == api.KeyText || stroke.Kind == api.KeyPause }
-	switch {
-	case step.Screenshot != nil:
-		if err := g.Check(ctx); err != nil {
-			api.Warnf(ctx, "%v", err)
-		}
-	case step.Wait != nil:
-		return g.Check(ctx)
-	case step.Type != nil, slices.ContainsFunc(step.Keys, isSlow):
-		if err := g.Check(ctx); err != nil {
-			return api.Errorf(api.AsError(err).Kind, "part of the input may not have reached the app: %w", err)
-		}
+	if isInstant(step) {
+		return nil
 	}
-	return nil
+	switch err := g.Check(ctx); {
+	case err == nil:
+		return nil
+	case step.Screenshot != nil:
+		api.Warnf(ctx, "%v", err)
+		return nil
+	case steps.KindOf(step).Effect == steps.Input:
+		return api.Errorf(api.AsError(err).Kind, "part of the input may not have reached the app: %w", err)
+	default:
+		return err
+	}
+}
+
+// isInstant reports whether input is over at once. Such a click or chord may be meant to lock the screen.
+func isInstant(step api.Step) bool {
+	if len(step.Keys) > 0 {
+		return !slices.ContainsFunc(step.Keys, func(stroke api.Stroke) bool { return stroke.Kind == api.KeyText || stroke.Kind == api.KeyPause })
+	}
+	return step.Click != nil || step.Move != nil || step.Drag != nil || step.Scroll != nil || step.SetClipboard != nil
 }
 
 // diagnose puts the session's fault, if it has one, before the error that it caused.
