@@ -52,8 +52,11 @@ func (g Guard) Perform(ctx context.Context, batch api.Batch, done func(api.Outco
 		}
 		return stopped
 	})
-	if stopped != nil || watched.Err() != nil {
+	switch {
+	case err == nil || stopped != nil || ctx.Err() != nil:
 		return err
+	case watched.Err() != nil:
+		return withCause(err, context.Cause(watched))
 	}
 	cancel(nil)
 	return g.diagnose(ctx, err)
@@ -108,8 +111,15 @@ func (g Guard) diagnose(ctx context.Context, err error) error {
 	if fault == nil || ctx.Err() != nil {
 		return err
 	}
+	return withCause(err, fault)
+}
+
+// withCause keeps the step and the message of err, and takes the kind and the fix of fault.
+func withCause(err, fault error) error {
 	symptom, cause := api.AsError(err), api.AsError(fault).WithStep(api.AsError(err).Step)
-	if !strings.Contains(symptom.Message, cause.Message) {
+	if strings.Contains(symptom.Message, cause.Message) {
+		cause.Message = symptom.Message
+	} else {
 		cause.Message += ": " + symptom.Message
 	}
 	return cause
