@@ -23,6 +23,7 @@ func (s *server) routes() http.Handler {
 	handleRead(r, protocol.CheckSession, func(session loginSession, ctx context.Context) (none api.None, err error) {
 		return none, session.CheckSession(ctx)
 	}, unchanged)
+	handleRead(r, protocol.FindXDisplay, loginSession.XDisplay, unchanged)
 	handleRead(r, protocol.EnableAccessibility, loginSession.EnableAccessibility, unchanged)
 
 	handleInput(r, protocol.WaitForInput, func(Desktop, context.Context, api.None) error { return nil })

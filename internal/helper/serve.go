@@ -32,6 +32,7 @@ type Desktop interface {
 // loginSession is a Desktop that also knows the user's login session.
 type loginSession interface {
 	CheckSession(ctx context.Context) error
+	XDisplay(ctx context.Context) (protocol.XDisplay, error)
 	EnableAccessibility(ctx context.Context) (changed bool, err error)
 	// RestoreKeymap undoes the changes that typing made to the keymap.
 	RestoreKeymap() error

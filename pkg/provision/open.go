@@ -29,19 +29,21 @@ func (p *Provisioner) Open(ctx context.Context, target string) error {
 	if err != nil {
 		return err
 	}
-	script := guest.Script{Text: linuxSession + openLinuxScript, Args: []string{"name", target}}
-	if system.OS == api.Darwin {
-		script.Text = openMacScript
-	}
+	args := []string{"name", target}
 	switch {
 	case urlScheme.MatchString(target):
-		script.Args = []string{"url", target}
+		args = []string{"url", target}
 	case strings.HasPrefix(target+"/", "~/"):
-		script.Args = []string{"path", system.Home + target[1:]}
+		args = []string{"path", system.Home + target[1:]}
 	case strings.Contains(target, "/"):
-		script.Args = []string{"path", target}
+		args = []string{"path", target}
 	}
-	if err := scriptError(p.Guest.Run(ctx, script)); err != nil {
+	if system.OS == api.Darwin {
+		err = scriptError(p.Guest.Run(ctx, guest.Script{Text: openMacScript, Args: args}))
+	} else {
+		err = scriptError(p.runInLinuxSession(ctx, openLinuxScript, args...))
+	}
+	if err != nil {
 		return api.Errorf(api.AsError(err).Kind, "cannot open %q: %w", target, err)
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/helper/protocol"
 	"tart-remote/pkg/guest"
 )
 
@@ -27,6 +28,7 @@ type Desktop interface {
 // Helper is what provisioning needs of the helper on an attached Linux machine.
 type Helper interface {
 	CheckSession(ctx context.Context) error
+	XDisplay(ctx context.Context) (protocol.XDisplay, error)
 	EnableAccessibility(ctx context.Context) (changed bool, err error)
 }
 

@@ -57,8 +57,7 @@ func candidateDisplays(own environment, others []environment) []environment {
 		if s.display == "" {
 			continue
 		}
-		s.bus = ""
-		s.wayland = slices.ContainsFunc(others, func(other environment) bool { return other.wayland && other.display == s.display })
+		s.bus, s.wayland = "", false
 		if s.display == own.display && !slices.Contains(likely, s) {
 			likely = append(likely, s)
 		} else if s.display != own.display && own.display == usualDisplay && !slices.Contains(rest, s) {

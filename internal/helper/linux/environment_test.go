@@ -30,8 +30,3 @@ func TestTheDesktopIsFoundThroughTheUsersOwnProcesses(t *testing.T) {
 	assert.Empty(t, environmentsOf(os.Getuid()+1, proc))
 	assert.Equal(t, []environment{{display: ":7"}}, candidateDisplays(environment{display: ":7"}, others), "a display that was chosen is the only one")
 }
-
-func TestXwaylandIsNotTakenForADesktop(t *testing.T) {
-	others := environmentsOf(os.Getuid(), processes(t, "DISPLAY=:0 WAYLAND_DISPLAY=wayland-0"))
-	assert.Equal(t, []environment{{display: ":0", wayland: true}}, candidateDisplays(environment{display: ":0"}, others))
-}

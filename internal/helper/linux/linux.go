@@ -22,6 +22,7 @@ type Desktop struct {
 	*x11.Display
 	accessibility *atspi.Bus
 	login         *loginMonitor
+	address       protocol.XDisplay
 }
 
 // Lacks lists what X has no key for.
@@ -34,25 +35,23 @@ func Open(options protocol.Options) (*Desktop, error) {
 	others := environmentsOf(os.Getuid(), "/proc")
 	var failure error
 	for _, candidate := range candidateDisplays(own, others) {
-		if candidate.wayland {
-			return nil, x11.ErrWayland
-		}
 		display, err := x11.Open(candidate.display, candidate.authority)
 		if err == nil {
 			locate := locator(candidate.display, display)
 			login := &loginMonitor{display: candidate.display, vt: display.VT(), sessionBuses: func() []string { return locate().Sessions }}
-			return &Desktop{Display: display, accessibility: atspi.New(locate, !options.Attached), login: login}, nil
+			address := protocol.XDisplay{Name: candidate.display, Authority: candidate.authority}
+			return &Desktop{Display: display, address: address, accessibility: atspi.New(locate, !options.Attached), login: login}, nil
 		}
 		if errors.Is(err, x11.ErrWayland) {
 			return nil, err
 		}
 		failure = err
 	}
-	if slices.ContainsFunc(others, func(s environment) bool { return s.wayland }) {
-		return nil, x11.ErrWayland
-	}
 	if err := consoleInUse("/proc"); err != nil {
 		return nil, err
+	}
+	if slices.ContainsFunc(others, func(s environment) bool { return s.wayland }) {
+		return nil, x11.ErrWayland
 	}
 	return nil, api.Errorf(api.Failed, "the guest's user has no X desktop: %w", failure).
 		WithFix("log that user in to an X11 session, for example by automatic login")
@@ -65,6 +64,9 @@ func (d *Desktop) CheckSession(ctx context.Context) error {
 	}
 	return d.CheckLocker()
 }
+
+// XDisplay is the display that the helper drives.
+func (d *Desktop) XDisplay(context.Context) (protocol.XDisplay, error) { return d.address, nil }
 
 // EnableAccessibility turns the user's preference on, and reports whether it was off.
 func (d *Desktop) EnableAccessibility(ctx context.Context) (changed bool, err error) {

@@ -90,6 +90,11 @@ func (d *Driver) CheckSession(ctx context.Context) (err error) {
 	return err
 }
 
+// XDisplay names the display that the helper drives in a Linux guest.
+func (d *Driver) XDisplay(ctx context.Context) (protocol.XDisplay, error) {
+	return request(ctx, d, protocol.FindXDisplay, api.None{}, 0)
+}
+
 // EnableAccessibility turns on the preference that Qt apps and browsers on Linux
 // need to offer a tree, and reports whether it was off.
 func (d *Driver) EnableAccessibility(ctx context.Context) (changed bool, err error) {

@@ -3,6 +3,7 @@
 package x11
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/jezek/xgb"
+	"github.com/jezek/xgb/randr"
 	"github.com/jezek/xgb/res"
 	"github.com/jezek/xgb/xproto"
 	"github.com/jezek/xgb/xtest"
@@ -56,13 +58,26 @@ func Open(name, authority string) (*Display, error) {
 }
 
 func (d *Display) prepare() error {
-	if _, wayland := d.extension("XWAYLAND"); wayland {
+	if d.isXwayland() {
 		return ErrWayland
 	}
 	d.loadChanges()
 	// Apps answer a ping to whoever watches the root window's children.
 	watch := xproto.ChangeWindowAttributesChecked(d.conn, d.root, xproto.CwEventMask, []uint32{xproto.EventMaskSubstructureNotify})
 	return errors.Join(watch.Check(), xtest.Init(d.conn), res.Init(d.conn), d.useXKB(), d.prepareClipboard())
+}
+
+// isXwayland goes by the extension that Xwayland has from 23.1, or by its outputs' names before that.
+func (d *Display) isXwayland() bool {
+	if _, present := d.extension("XWAYLAND"); present || randr.Init(d.conn) != nil {
+		return present
+	}
+	resources, err := randr.GetScreenResourcesCurrent(d.conn, d.root).Reply()
+	if err != nil || len(resources.Outputs) == 0 {
+		return false
+	}
+	output, err := randr.GetOutputInfo(d.conn, resources.Outputs[0], resources.ConfigTimestamp).Reply()
+	return err == nil && bytes.HasPrefix(output.Name, []byte("XWAYLAND"))
 }
 
 func (d *Display) extension(name string) (opcode byte, present bool) {

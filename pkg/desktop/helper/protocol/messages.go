@@ -22,6 +22,11 @@ type Options struct {
 	Attached bool
 }
 
+// XDisplay is the DISPLAY and XAUTHORITY that reach a Linux guest's desktop.
+type XDisplay struct {
+	Name, Authority string
+}
+
 // Lacks is what the helper cannot do on its guest's system.
 type Lacks struct {
 	Keys  []api.Key

@@ -45,6 +45,7 @@ var (
 	Prove        = Call[api.Ability, api.None]{Path: "/prove", MaxReply: MaxShort}
 	// CheckSession fails if input would not reach the user's apps.
 	CheckSession = Call[api.None, api.None]{Path: "/check-session", MaxReply: MaxShort}
+	FindXDisplay = Call[api.None, XDisplay]{Path: "/x-display", MaxReply: MaxShort}
 	// EnableAccessibility reports whether it changed the user's setting.
 	EnableAccessibility = Call[api.None, bool]{Path: "/enable-accessibility", MaxReply: MaxShort}
 
