@@ -17,7 +17,7 @@ func lifecycleCommands() []command {
 		summary: "create the VM if need be, boot it, and print its address",
 		details: "Returns when the desktop is usable, or for a guest without one when SSH answers.\n" +
 			"It is safe to repeat. The VM remembers its settings, and one that differs from\n" +
-			"the running VM's is an error.",
+			"the running VM's is an error. With --ssh it attaches a machine that already runs.",
 		flags: append(upFlags(), ttlFlag(), waitFlag("")),
 		parse: parseUp(func(ctx context.Context, s *session, req api.UpRequest) error {
 			status, err := s.host().Up(ctx, req)
@@ -34,8 +34,9 @@ func lifecycleCommands() []command {
 	}, {
 		name:    "vm-ip",
 		summary: "print the running VM's address",
-		details: "Under QEMU this is the forwarded SSH port, as 127.0.0.1:PORT.",
-		parse:   always(showAddress),
+		details: "Under QEMU this is the forwarded SSH port, as 127.0.0.1:PORT. For an attached\n" +
+			"machine it is the ssh destination.",
+		parse: always(showAddress),
 	}, {
 		name:    "vm-status",
 		summary: "print key=value lines about the VM, also about an absent one",
@@ -48,13 +49,14 @@ func lifecycleCommands() []command {
 		name:    "vm-down",
 		summary: "sync the guest's disk and stop the VM",
 		details: "A guest with no SSH is asked through ACPI. If a guest cannot be synced or does\n" +
-			"not shut down, only --force pulls the plug.",
+			"not shut down, only --force cuts the power. An attached machine is only detached.",
 		parse: always(func(ctx context.Context, s *session) error { return s.host().Down(ctx, s.target) }),
 	}, {
 		name:    "vm-gc",
 		summary: "stop the VM and delete it",
-		details: "It also deletes every VM whose time to live has run out.",
-		parse:   always(func(ctx context.Context, s *session) error { return s.host().Delete(ctx, s.target) }),
+		details: "It also deletes every VM whose time to live has run out. An attached machine is\n" +
+			"only detached and forgotten.",
+		parse: always(func(ctx context.Context, s *session) error { return s.host().Delete(ctx, s.target) }),
 	}, {
 		name:    "eject",
 		summary: "remove a QEMU guest's ISO",

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/term"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/host"
 	"tart-remote/pkg/remote"
 )
 
@@ -31,7 +30,7 @@ func linkCommands() []command {
 		summary: "answer a link's calls on stdin and stdout",
 		parse: func(c *cli.Context) (job, error) {
 			return jobFunc(func(ctx context.Context, s *session) error {
-				return remote.Serve(ctx, host.New(s.stateDir), c.Args().First(), s.in, s.out)
+				return remote.Serve(ctx, s.localHost(), c.Args().First(), s.in, s.out)
 			}), nil
 		},
 	}, {

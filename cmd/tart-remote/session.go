@@ -13,7 +13,6 @@ import (
 	"golang.org/x/term"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/host"
 	"tart-remote/pkg/remote"
 )
 
@@ -52,11 +51,11 @@ func globalFlags() []cli.Flag {
 	return []cli.Flag{
 		text("vm", "the VM's `NAME`", "TART_VM", string(api.DefaultVM)),
 		text("host", "run the VM on this ssh `DESTINATION`", "TART_HOST", "this machine"),
-		text("ssh-config", "the ssh configuration `FILE` for --host", "TART_SSH_CONFIG", ""),
+		text("ssh-config", "the ssh configuration `FILE` for --host, or without it for --ssh", "TART_SSH_CONFIG", ""),
 		text("owner", "`WHO` you are; a VM made with an owner refuses everyone else", "TART_OWNER", "with --host, USER@MACHINE"),
 		text("user", "the guest's login `NAME`; its password is TART_PASS", "TART_USER", api.DefaultUser),
 		text("state-dir", "the `FOLDER` of this machine's records and sockets", "TART_STATE_DIR", api.DefaultStateDir),
-		toggle("force", "act on a VM or snapshot that is someone else's, or that tart-remote did not create; stop a guest that has hung"),
+		toggle("force", "act on a VM or snapshot that is someone else's, or that tart-remote did not create; stop a guest that has hung; take over an attached machine"),
 		toggle("json", "report and log as JSON"),
 	}
 }
@@ -117,7 +116,7 @@ func (s *session) pickHost() api.Host {
 	if s.hostName != "" {
 		return remote.Connect(s.remoteConfig())
 	}
-	return host.New(s.stateDir)
+	return s.localHost()
 }
 
 func (s *session) machine() api.Machine { return s.host().Machine(s.target) }

@@ -31,6 +31,7 @@ func keychainFlag() cli.Flag {
 func settingsFlags() []cli.Flag {
 	return []cli.Flag{
 		withDefault(textFlag("image", "a Tart `IMAGE`, or a qcow2 or raw disk file for QEMU", "TART_IMAGE"), api.DefaultImage),
+		textFlag("ssh", "make no VM: attach the running machine at this ssh `DESTINATION`", "TART_SSH"),
 		withDefault(textFlag("cpu", "the `NUMBER` of processors", "TART_CPU"), strconv.Itoa(api.DefaultCPU)),
 		withDefault(textFlag("memory", "memory in `MIB`", "TART_MEMORY"), strconv.Itoa(api.DefaultMemoryMiB)),
 		withDefault(textFlag("display", "the screen's `SIZE` in points", "TART_DISPLAY"), api.Size{Width: api.DefaultWidth, Height: api.DefaultHeight}.String()),
@@ -54,8 +55,15 @@ func settingsFlags() []cli.Flag {
 func readSettings(c *cli.Context) (api.Settings, error) {
 	s := api.Settings{
 		Image: setting(c, "image"), User: setting(c, "user"), CacheDir: setting(c, "cache-dir"),
-		ISO: setting(c, "iso"), Firmware: setting(c, "firmware"),
+		SSH: setting(c, "ssh"), ISO: setting(c, "iso"), Firmware: setting(c, "firmware"),
 		Suspendable: c.Bool("suspendable"), TPM: c.Bool("tpm"), NoSSH: c.Bool("no-ssh"),
+	}
+	switch {
+	case s.SSH == "" && c.IsSet("ssh") && !isEmptyVariable("TART_SSH"):
+		// An unset shell variable in --ssh "$MAC" must not lead to a new VM.
+		return s, api.Errorf(api.Usage, "--ssh is empty")
+	case s.SSH != "" && setting(c, "host") == "":
+		s.SSHConfig = setting(c, "ssh-config")
 	}
 	var tartShare api.Share
 	err := cmp.Or(

@@ -63,6 +63,7 @@ func statusLines(status api.Status) []string {
 	add("backend", string(status.Backend))
 	add("managed", yesNo(status.Managed))
 	add("owner", string(status.Owner))
+	add("ssh", status.Settings.SSH)
 	add("image", cmp.Or(status.Settings.Image, status.Settings.ISO))
 	if status.Settings.CPU > 0 {
 		add("cpu", strconv.Itoa(status.Settings.CPU))
@@ -100,6 +101,9 @@ func listVMs(ctx context.Context, s *session) error {
 			age, idle = roughly(time.Since(status.Created)), roughly(status.Idle.Duration())
 		} else {
 			note = "not created by tart-remote"
+		}
+		if status.Attached {
+			note = status.Settings.SSH
 		}
 		if status.TTL > 0 {
 			expires = roughly(expiresIn(status))

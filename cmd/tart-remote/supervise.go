@@ -11,7 +11,7 @@ func superviseCommands() []command {
 		name: host.SuperviseCommand, hidden: true,
 		summary: "supervise a running VM",
 		parse: always(func(ctx context.Context, s *session) error {
-			return host.New(s.stateDir).Supervise(ctx, s.target.VM)
+			return s.localHost().Supervise(ctx, s.target.VM)
 		}),
 	}}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/provision"
 )
 
 const (
@@ -32,7 +33,8 @@ func withCommands() []command {
 		name: "with", args: "-- COMMAND...", minArgs: 1, maxArgs: anyNumber, words: flagsFirst, passesExitCode: true,
 		summary: "run a command on this machine with a VM of its own, and delete the VM",
 		details: "It queues for a slot, makes a VM with a new name, provisions it if need be, and runs\n" +
-			"COMMAND with TART_VM set. If `with` is killed, the VM goes when its lease runs out.",
+			"COMMAND with TART_VM set. If `with` is killed, the VM goes when its lease runs out.\n" +
+			"With --ssh it queues for that machine, attaches it without provisioning, and detaches it.",
 		flags: append(upFlags(),
 			waitFlag(defaultJobWait.String()),
 			withDefault(textFlag("ttl", "the lease, renewed while COMMAND runs: the VM outlives a killed job by this `TIME`"), defaultLease.String()),
@@ -72,13 +74,13 @@ func (j ciJob) run(ctx context.Context, s *session, req api.UpRequest) error {
 	s.target.VM, s.target.Leaseholder = jobName(s.target.VM), true
 	req.Target, req.TTL, req.Wait = s.target, cmp.Or(req.TTL, defaultLease), cmp.Or(req.Wait, defaultJobWait)
 
-	status, err := s.host().Up(ctx, req)
+	status, err := provision.Boot(ctx, s.host(), req, script)
 	defer deleteVM(ctx, s, status.Exists)
 	lease, endLease := context.WithCancel(context.WithoutCancel(ctx))
 	defer endLease()
 	go renewLease(lease, s.machine(), req.TTL)
 	if err == nil {
-		err = j.work(ctx, s, status, script)
+		err = j.work(ctx, s)
 	}
 	if err != nil && j.artifacts != "" {
 		j.saveArtifacts(lease, s, status.Running)
@@ -117,12 +119,7 @@ func renewLease(ctx context.Context, machine api.Machine, lease time.Duration) {
 	}
 }
 
-func (j ciJob) work(ctx context.Context, s *session, status api.Status, script []byte) error {
-	if script != nil || !status.Provisioned && !status.Settings.NoSSH {
-		if err := s.machine().Provision(ctx, api.ProvisionRequest{Script: script}); err != nil {
-			return err
-		}
-	}
+func (j ciJob) work(ctx context.Context, s *session) error {
 	if j.record {
 		if err := s.machine().StartRecording(ctx); err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/provision"
 )
 
 // defaultQueue is how long vm_up queues when asked to.
@@ -99,18 +100,14 @@ func (c *call) boot(ctx context.Context, args upArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	status, err := c.host.Up(ctx, c.upRequest(args, before))
+	status, err := provision.Boot(ctx, c.host, c.upRequest(args, before), c.options.Provision.Script)
 	if err != nil {
 		return "", err
 	}
-	// A copy of a provisioned snapshot has yet to run the user's script.
-	due := !status.Provisioned || !survives(before) && c.options.Provision.Script != nil
-	if due && status.Managed && !status.Settings.NoSSH && status.Settings.ISO == "" {
-		if err := c.machine().Provision(ctx, c.options.Provision); err != nil {
-			return "", fmt.Errorf("%s is running, but could not be made ready for GUI work: %w", status.VM, err)
-		}
-	}
 	report := fmt.Sprintf("%s is running (%s), and is now the default vm.", status.VM, status.Backend)
+	if status.Attached {
+		return report + " It is someone's real machine, not a disposable VM: what you change there stays, and it has no snapshots.", nil
+	}
 	if status.TTL > 0 {
 		report += fmt.Sprintf(" It is disposable: its time to live is %s, after which an unused VM is deleted with all its files.", status.TTL.Duration())
 	}
@@ -190,6 +187,8 @@ func (c *call) down(ctx context.Context, args downArgs) error {
 		before, err := c.host.Status(ctx, c.target.VM)
 		if err == nil && !before.Exists {
 			done = "does not exist; vm_list shows the VMs that do"
+		} else if before.Attached {
+			done = "is detached; the machine keeps running, with all its files"
 		}
 		return fmt.Sprintf("%s %s.", c.target.VM, done), do(ctx, c.target)
 	}})

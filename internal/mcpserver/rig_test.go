@@ -83,6 +83,9 @@ func (h *fakeHost) Up(ctx context.Context, req api.UpRequest) (api.Status, error
 		return vm, api.Errorf(api.Refused, "%s belongs to %s", req.VM, vm.Owner).WithFix("add --force")
 	} else if !vm.Exists {
 		h.vms[req.VM] = api.Status{VM: req.VM, Exists: true, Managed: true, Provisioned: req.From != "", Backend: api.Tart, TTL: api.SecondsOf(req.TTL)}
+		created := h.vms[req.VM]
+		created.New = true
+		return created, nil
 	}
 	return h.vms[req.VM], nil
 }

@@ -11,13 +11,16 @@ type Lifecycle interface {
 	Create(ctx context.Context, req UpRequest) error
 	// Up creates the VM if need be, boots it, and returns once it is usable.
 	Up(ctx context.Context, req UpRequest) (Status, error)
+	// Platform says which build of this program the guest of that request will
+	// need. It is zero if the guest needs none, or the host's own.
+	Platform(ctx context.Context, req UpRequest) (Platform, error)
 	// Status reports on a VM, also on an absent one.
 	Status(ctx context.Context, vm Name) (Status, error)
 	// List reports on every VM of the host, without asking the guests.
 	List(ctx context.Context) ([]Status, error)
-	// Down syncs the guest and stops it.
+	// Down syncs the guest and stops it. An attached machine is only detached.
 	Down(ctx context.Context, target Target) error
-	// Delete stops the VM and deletes it.
+	// Delete stops the VM and deletes it. An attached machine is only detached and forgotten.
 	Delete(ctx context.Context, target Target) error
 	// Eject removes a QEMU guest's ISO.
 	Eject(ctx context.Context, target Target) error
@@ -64,7 +67,7 @@ type UpRequest struct {
 	Keychain Secret
 }
 
-// State is what the hypervisor says of a VM.
+// State is what the back end says of a VM.
 type State string
 
 // The states.
@@ -81,11 +84,17 @@ type Status struct {
 	Exists      bool `json:"exists"`
 	Running     bool `json:"running"`
 	Provisioned bool `json:"provisioned"`
-	// IP is the guest's address, or under QEMU its forwarded SSH port as
-	// 127.0.0.1:PORT. It is empty in a list, and unless the VM runs.
+	// IP is the guest's address, under QEMU its forwarded SSH port as 127.0.0.1:PORT,
+	// and for an attached machine its destination. It is empty in a list, and unless
+	// the VM runs.
 	IP      string  `json:"ip"`
 	State   State   `json:"state"`
 	Backend Backend `json:"backend"`
+	// Attached marks someone's own machine. Running then means that it is attached
+	// now, and Stopped that it is detached.
+	Attached bool `json:"attached,omitzero"`
+	// New is set by an Up that has created the VM.
+	New bool `json:"-"`
 	// Managed says that tart-remote created the VM.
 	Managed  bool      `json:"managed"`
 	Owner    Owner     `json:"owner"`

@@ -21,6 +21,10 @@ type Settings struct {
 	Dial      Dial       `json:"dial,omitzero"`
 	Driver    DriverName `json:"driver,omitzero"`
 
+	// SSH is the destination of a machine to attach, as ssh takes it.
+	SSH       string `json:"ssh,omitzero"`
+	SSHConfig string `json:"ssh_config,omitzero"`
+
 	// Tart only.
 	Suspendable bool `json:"suspendable,omitzero"`
 
@@ -57,10 +61,10 @@ type Share struct {
 	Tag string `json:"tag,omitzero"`
 }
 
-// Backend is a kind of hypervisor.
+// Backend names what provides a VM.
 type Backend string
 
-// The hypervisors.
+// The back ends that records of format 1 can name. The others name themselves.
 const (
 	Tart Backend = "tart"
 	QEMU Backend = "qemu"

@@ -58,9 +58,3 @@ func (b Build) Save(path string) (changed bool, err error) {
 	}
 	return true, renameio.WriteFile(path, b.Data, 0o755, renameio.WithTempDir(folder), renameio.WithStaticPermissions(0o755))
 }
-
-// Guests lists the builds that a host needs besides its own. A Mac runs only
-// macOS guests of its own kind, but any host runs Linux guests of either.
-func Guests() []api.Platform {
-	return []api.Platform{{OS: api.Linux, Arch: "arm64"}, {OS: api.Linux, Arch: "amd64"}}
-}

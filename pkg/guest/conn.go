@@ -13,16 +13,24 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/backend"
 )
 
 // Config says how to reach a guest.
 type Config struct {
-	// Locate is asked before each login, because an address can change.
-	Locate   func(context.Context) (backend.Endpoint, error)
-	User     string
+	// Connect is asked before each login, because an address can change.
+	Connect func(context.Context) (Endpoint, error)
+	// Password is for sudo. With none, sudo must not need one.
 	Password api.Secret
-	Dial     api.Dial
+	// Attached marks someone's own machine, which nobody is advised to power off.
+	Attached bool
+}
+
+// fix is the advice for a guest that does not answer.
+func (c Config) fix() string {
+	if c.Attached {
+		return "check that the machine is awake and on the network, and run `tart-remote vm-up`"
+	}
+	return "run `tart-remote vm-up`, which waits for a booting guest; if it has hung, run `tart-remote vm-down --force` first"
 }
 
 // Conn keeps one connection into a guest, and logs in again when it breaks.
@@ -45,8 +53,8 @@ type Conn struct {
 type priority int
 
 const (
-	ours   priority = 0
-	theirs priority = 5 // sessions of the first connection that a user's command may not take
+	ownPriority  priority = 0
+	userPriority priority = 5 // sessions of the first connection that a user's command may not take
 )
 
 const (
@@ -86,7 +94,7 @@ func (c *Conn) Close() error {
 
 // System describes the guest. It logs in if no connection is open.
 func (c *Conn) System(ctx context.Context) (System, error) {
-	l, err := c.reserve(ctx, ours)
+	l, err := c.reserve(ctx, ownPriority)
 	if err != nil {
 		return System{}, err
 	}
@@ -98,6 +106,13 @@ func (c *Conn) System(ctx context.Context) (System, error) {
 func (c *Conn) Probe(ctx context.Context) (System, error) {
 	_, err := c.Run(ctx, Script{Text: "true"})
 	return c.LastSeen(), err
+}
+
+// Connected reports whether a connection is open.
+func (c *Conn) Connected() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.ContainsFunc(c.logins, func(l *login) bool { return !l.closed() })
 }
 
 // LastSeen describes the guest as of the last login, without connecting.

@@ -42,7 +42,7 @@ func (c *Conn) Push(ctx context.Context, to string, archive io.Reader) error {
 	}
 	stderr := &boundedBuffer{limit: maxComplaint}
 	line := shellCommand(pushScript, target, path.Base(top.Name), rand.Text()[:8])
-	process, err := c.start(ctx, command{line: line, priority: theirs}, nil, stderr)
+	process, err := c.start(ctx, command{line: line, priority: userPriority}, nil, stderr)
 	if err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func (c *Conn) Pull(ctx context.Context, from string, archive io.Writer) error {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	stderr := &boundedBuffer{limit: maxComplaint}
-	process, err := c.start(ctx, command{line: shellCommand(pullScript, source), priority: theirs}, aborting{archive, abort}, stderr)
+	process, err := c.start(ctx, command{line: shellCommand(pullScript, source), priority: userPriority}, aborting{archive, abort}, stderr)
 	if err != nil {
 		return err
 	}
@@ -135,7 +135,7 @@ func (c *Conn) Pull(ctx context.Context, from string, archive io.Writer) error {
 	case code != 0:
 		return api.Errorf(api.Failed, "cannot read %q in the guest: %w", from, &ExitError{Code: code, Stderr: stderr.String()})
 	case stderr.Len() > 0:
-		api.Warnf(ctx, "the guest said %q", strings.TrimSpace(stderr.String()))
+		api.Warnf(ctx, "tar in the guest printed %q", strings.TrimSpace(stderr.String()))
 	}
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 	"tart-remote/pkg/api"
 )
 
-// ErrWrongGuest means that another machine has the VM's address.
+// ErrWrongGuest means that the machine which answers failed the check of its Identity.
 var ErrWrongGuest = errors.New("another machine answers at the VM's address")
 
 // System describes a guest and the user that is logged in to it.
@@ -27,12 +27,11 @@ type System struct {
 }
 
 const identifyScript = `uname -sm; id -un; id -u; printf '%s\n' "$HOME"
-if [ "$(uname -s)" = Darwin ]; then sw_vers -productVersion; /sbin/ifconfig en0
-else echo; cat /sys/class/net/*/address; fi`
+if [ "$(uname -s)" = Darwin ]; then sw_vers -productVersion; else echo; fi
+`
 
-// identify asks who answered, and refuses a guest with another MAC address: a
-// stale DHCP lease or a reused port can lead into a neighbour's VM.
-func identify(client *ssh.Client, mac string) (System, error) {
+// identify asks who answered, and refuses another machine than the wanted one.
+func identify(client *ssh.Client, identity Identity) (System, error) {
 	s, err := client.NewSession()
 	if err != nil {
 		return System{}, err
@@ -41,16 +40,17 @@ func identify(client *ssh.Client, mac string) (System, error) {
 	output := &boundedBuffer{limit: 64 << 10}
 	stdout := newPreamble(output)
 	s.Stdout = stdout
-	if err := s.Run(announcePID + shellCommand(identifyScript)); err != nil {
-		return System{}, fmt.Errorf("asking the guest who it is (it needs a POSIX shell): %w", err)
+	if err := s.Run(announcePID + shellCommand(identifyScript+identity.Script)); err != nil {
+		return System{}, fmt.Errorf("cannot identify the guest, which needs a POSIX shell: %w", err)
 	}
 	lines := strings.SplitN(output.String(), "\n", 6)
 	if len(lines) < 6 {
-		return System{}, fmt.Errorf("asked who it is, the guest said %q", output.String())
+		return System{}, fmt.Errorf("cannot identify the guest: it printed %q", output.String())
 	}
-	if mac == "" || !strings.Contains(strings.ToLower(lines[5]), strings.ToLower(mac)) {
-		return System{}, api.Errorf(api.Failed, "%w: its MAC address is not %s", ErrWrongGuest, mac).
-			WithFix("run `tart-remote vm-down --force` and `tart-remote vm-up`; if it comes back, see \"DHCP leases\" in docs/mac.md")
+	if identity.Check != nil {
+		if err := identity.Check(lines[5]); err != nil {
+			return System{}, err
+		}
 	}
 	system := System{User: lines[1], Home: lines[3], Version: lines[4]}
 	if system.Platform, err = api.ParsePlatform(lines[0]); err != nil {

@@ -12,14 +12,13 @@ import (
 	"tart-remote/internal/standin"
 	"tart-remote/internal/testkit"
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/backend"
 )
 
 func connectedGuest(t *testing.T) (*standin.Guest, *Conn) {
 	t.Helper()
 	g := standin.New(t, standin.Options{NoTartRemote: true}).Boot("x")
-	endpoint := backend.Endpoint{Address: g.ExposeSSH(), MAC: g.VM.MAC}
-	conn := New(Config{User: "admin", Password: "admin", Locate: func(context.Context) (backend.Endpoint, error) { return endpoint, nil }})
+	endpoint := Direct(g.ExposeSSH(), "admin", "admin")
+	conn := New(Config{Password: "admin", Connect: func(context.Context) (Endpoint, error) { return endpoint, nil }})
 	t.Cleanup(func() { conn.Close() })
 	require.NoError(t, conn.Await(t.Context()))
 	return g, conn

@@ -90,7 +90,11 @@ func (c *Conn) Start(ctx context.Context, script Script, stdout, stderr io.Write
 	if script.Root {
 		// The script never sees the password, even when sudo leaves it unread.
 		args := append([]string{"exec </dev/null\n" + script.Text, "sh"}, script.Args...)
-		line = shellCommand(`exec sudo -S -p '' /bin/sh -c "$@"`, args...)
+		options := "-S -p ''"
+		if c.config.Password == "" {
+			options = "-n" // an empty password would count as a failed attempt
+		}
+		line = shellCommand("exec sudo "+options+` /bin/sh -c "$@"`, args...)
 	}
 	var terminal *api.Terminal
 	if script.Terminal {

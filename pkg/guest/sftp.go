@@ -10,7 +10,7 @@ import (
 // WithSFTP lends use an SFTP client, which starts in the user's home folder.
 // The library takes no context, so the session is closed under it when ctx ends.
 func (c *Conn) WithSFTP(ctx context.Context, use func(*sftp.Client) error) error {
-	s, err := c.open(ctx, theirs)
+	s, err := c.open(ctx, userPriority)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func (c *Conn) Exec(ctx context.Context, cmd api.Command, stdio api.Stdio) (int,
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	process, err := c.start(ctx, command{line: line, priority: theirs, terminal: cmd.Terminal, tethered: true}, stdio.Out, stdio.Err)
+	process, err := c.start(ctx, command{line: line, priority: userPriority, terminal: cmd.Terminal, tethered: true}, stdio.Out, stdio.Err)
 	if err != nil {
 		return 0, err
 	}
@@ -47,7 +47,7 @@ func (c *Conn) Exec(ctx context.Context, cmd api.Command, stdio api.Stdio) (int,
 
 // Forward carries one TCP connection to a port on the guest's loopback.
 func (c *Conn) Forward(ctx context.Context, port uint16, in io.Reader, out io.Writer) error {
-	l, err := c.reserve(ctx, ours)
+	l, err := c.reserve(ctx, ownPriority)
 	if err != nil {
 		return err
 	}

@@ -27,10 +27,10 @@ func TestTheTetherSparesAProcessThatHasTheIDOfAnEndedCommand(t *testing.T) {
 				processes[number] = testkit.Start(t, sleep)
 				fmt.Fprintln(&lines, number, sleep.Process.Pid)
 			}
-			ledger := filepath.Join(t.TempDir(), "ledger")
-			require.NoError(t, os.WriteFile(ledger, []byte(lines.String()), 0o600))
+			registry := filepath.Join(t.TempDir(), "registry")
+			require.NoError(t, os.WriteFile(registry, []byte(lines.String()), 0o600))
 
-			tether := exec.Command(shell, "-c", tetherScript, "sh", ledger)
+			tether := exec.Command(shell, "-c", tetherScript, "sh", registry)
 			tether.Stdin = strings.NewReader("2 1 2\n21 12\n22") // the last line is cut off
 			testkit.Run(t, tether)
 
@@ -40,7 +40,7 @@ func TestTheTetherSparesAProcessThatHasTheIDOfAnEndedCommand(t *testing.T) {
 			for _, ended := range []int{1, 2, 21} {
 				assert.True(t, processes[ended].Running(), ended)
 			}
-			assert.NoFileExists(t, ledger)
+			assert.NoFileExists(t, registry)
 		})
 	}
 }

@@ -14,7 +14,6 @@ import (
 	"tart-remote/pkg/backend"
 	"tart-remote/pkg/daemon"
 	"tart-remote/pkg/guest"
-	"tart-remote/pkg/host/doctor"
 	"tart-remote/pkg/host/supervisor"
 )
 
@@ -25,16 +24,12 @@ func (h *Host) Doctor(ctx context.Context, req api.DoctorRequest) (api.Diagnosis
 	if err := checkName(req.VM); err != nil {
 		return api.Diagnosis{}, err
 	}
-	patient, refusal := h.patient(req)
-	diagnosis := api.Diagnosis{Findings: doctor.Examine(ctx, patient)}
-	if refusal != nil {
-		diagnosis.Findings = append(diagnosis.Findings, api.FindingOf("settings", api.Broken, refusal))
-	}
-	vms := h.usableBy(req.Target)
+	diagnosis := api.Diagnosis{Findings: h.checkHost(ctx, req)}
+	vms := h.usableBy(ctx, req.Target)
 	perVM := make([][]api.Finding, len(vms))
 	var probes sync.WaitGroup
 	for i, f := range vms {
-		probes.Go(func() { perVM[i] = h.examine(ctx, f, req.Target) })
+		probes.Go(func() { perVM[i] = h.checkVM(ctx, f, req.Target) })
 		if req.Logs {
 			diagnosis.Logs = append(diagnosis.Logs, f.logs(req.Password)...)
 		}
@@ -44,29 +39,51 @@ func (h *Host) Doctor(ctx context.Context, req api.DoctorRequest) (api.Diagnosis
 	return diagnosis, context.Cause(ctx)
 }
 
-// patient says what the caller means to run, and why vm-up would refuse it.
-func (h *Host) patient(req api.DoctorRequest) (doctor.Patient, error) {
-	given, err := absolutePaths(req.Settings)
-	if f, _ := h.find(req.VM); f.managed() && given.Image == "" && given.ISO == "" {
-		given, _ = overlay(f.settings(), given)
+// checkHost checks what vm-up would need with the request's settings. It changes nothing.
+func (h *Host) checkHost(ctx context.Context, req api.DoctorRequest) []api.Finding {
+	settings, refusal := absolutePaths(req.Settings)
+	given := backend.Spec{Name: req.VM, Settings: settings, Password: req.Password}
+	if f, _ := h.find(ctx, req.VM); f.managed() && cmp.Or(settings.Image, settings.ISO, settings.SSH) == "" {
+		given.Settings, _ = backend.Overlay(f.settings(), settings)
+		given.Password = cmp.Or(given.Password, f.record.Password)
 	}
-	settings, defaultsErr := withDefaults(given)
-	backend := backendOf(settings)
-	_, refusal := h.hypervisor(backend).Complete(settings)
-	return doctor.Patient{
-		Tart: h.tart, QEMU: h.qemu, StateDir: string(h.store),
-		Backend: backend, Settings: settings, Chosen: given.Image != "",
-	}, cmp.Or(err, defaultsErr, refusal, checkShares(settings.Shares), daemon.CheckSocketPath(h.store.VM(req.VM).Socket))
+	chosen, err := h.backendFor(given.Settings)
+	if err != nil {
+		return []api.Finding{api.FindingOf("settings", api.Broken, err)}
+	}
+	findings := diagnose(ctx, chosen, given, true)
+	// If the default back end cannot run here, the caller must mean another.
+	othersNeeded := len(findings) == 0
+	for _, b := range h.backends {
+		if b != chosen {
+			findings = append(findings, diagnose(ctx, b, given, othersNeeded)...)
+		}
+	}
+	if !slices.ContainsFunc(findings, func(f api.Finding) bool { return f.Check == "system" }) {
+		findings = slices.Insert(findings, 0, api.Finding{Check: "system", Health: api.Healthy, Detail: backend.Output(ctx, "uname", "-srm")})
+	}
+	_, err = chosen.Complete(ctx, given)
+	if err := cmp.Or(refusal, err, checkShares(given.Shares), daemon.CheckSocketPath(h.store.VM(req.VM).Socket)); err != nil {
+		findings = append(findings, api.FindingOf("settings", api.Broken, err))
+	}
+	return findings
+}
+
+func diagnose(ctx context.Context, b backend.Backend, given backend.Spec, needed bool) []api.Finding {
+	if doctor, ok := b.(backend.Doctor); ok {
+		return doctor.Diagnose(ctx, given, needed)
+	}
+	return nil
 }
 
 // usableBy leaves out others' VMs, and those that cannot be listed, which the
-// hypervisor's own findings explain.
-func (h *Host) usableBy(target api.Target) []found {
+// back end's own findings explain.
+func (h *Host) usableBy(ctx context.Context, target api.Target) []found {
 	var vms []found
-	for _, hypervisor := range h.hypervisors() {
-		infos, _ := hypervisor.List()
+	for _, b := range h.backends {
+		infos, _ := b.List(ctx)
 		for _, info := range infos {
-			if f := h.join(hypervisor, info); target.MayUse(f.Name, f.record.Owner) == nil {
+			if f := h.addRecord(ctx, b, info); target.MayUse(f.Name, f.record.Owner) == nil {
 				vms = append(vms, f)
 			}
 		}
@@ -74,16 +91,16 @@ func (h *Host) usableBy(target api.Target) []found {
 	return vms
 }
 
-// examine makes an error only of the VM that the caller named. It does not log
+// checkVM makes an error only of the VM that the caller named. It does not log
 // in to a VM that tart-remote has never been pointed at.
-func (h *Host) examine(ctx context.Context, f found, target api.Target) []api.Finding {
+func (h *Host) checkVM(ctx context.Context, f found, target api.Target) []api.Finding {
 	check, ifBad := "vm "+string(f.Name), api.Doubtful
 	if f.Name.Key() == target.VM.Key() {
 		ifBad = api.Broken
 	}
 	switch {
-	case f.unreadable != nil:
-		return []api.Finding{api.FindingOf(check, ifBad, f.unreadable)}
+	case f.unusable != nil:
+		return []api.Finding{api.FindingOf(check, ifBad, f.unusable)}
 	case f.Problem != "":
 		return []api.Finding{{Check: check, Health: ifBad, Detail: f.Problem, Fix: "if it is yours, run `tart-remote vm-gc --force --vm " + string(f.Name) + "`"}}
 	case !f.running() || !f.recorded() || f.record.Settings.NoSSH:
@@ -99,8 +116,8 @@ func (h *Host) examine(ctx context.Context, f found, target api.Target) []api.Fi
 	return []api.Finding{{Check: check, Health: api.Healthy, Detail: fmt.Sprintf("%s answers %s at %s", name, from, system.Address)}}
 }
 
-// probe prefers the supervisor's route, since Local Network Privacy can cut that
-// off while it spares a command whose login is alive.
+// probe prefers the supervisor's route, since macOS can cut a detached process off
+// from the network while this command still has it.
 func (h *Host) probe(ctx context.Context, f found) (system guest.System, from string, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, probeLimit, api.Errorf(api.TimedOut, "no answer in %s", probeLimit))
 	defer cancel()
@@ -108,8 +125,8 @@ func (h *Host) probe(ctx context.Context, f found) (system guest.System, from st
 		return system, "its supervisor", err
 	}
 	conn := guest.New(guest.Config{
-		Locate: func(ctx context.Context) (backend.Endpoint, error) { return f.hypervisor.Locate(ctx, f.Name) },
-		User:   f.record.Settings.User, Password: f.record.Password, Dial: f.record.Settings.Dial,
+		Connect:  func(ctx context.Context) (guest.Endpoint, error) { return f.backend.Connect(ctx, f.spec()) },
+		Attached: f.Attached,
 	})
 	defer conn.End()
 	system, err = conn.Probe(ctx)

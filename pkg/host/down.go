@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"tart-remote/pkg/api"
@@ -12,7 +11,7 @@ import (
 )
 
 const (
-	// How long a guest gets to obey the power button; --force waits less.
+	// How long a guest gets to react to the power button; --force waits less.
 	shutdownLimit = 2 * time.Minute
 	forcedLimit   = 3 * time.Second
 	// With --force, and before deleting, a sync is worth only this long.
@@ -21,15 +20,18 @@ const (
 
 // Down implements api.Lifecycle.
 func (h *Host) Down(ctx context.Context, target api.Target) error {
-	return h.stopping(ctx, target, target.Force, func(f found) error {
-		if errors.Is(f.unreadable, errElsewhere) {
-			return f.unreadable
+	return h.withLockToStop(ctx, target, target.Force, func(f found) error {
+		if !f.exists() {
+			return f.mayErase(api.Target{})
+		}
+		if err := f.mayErase(target); err != nil {
+			return err
 		}
 		if !f.running() {
 			if err := target.MayUse(f.Name, f.record.Owner); err != nil || !f.managed() {
 				return err
 			}
-			return h.powerOff(ctx, f) // a crash leaves sockets behind
+			return h.stop(ctx, f) // a crash leaves sockets behind
 		}
 		if err := f.mayDisturb(target); err != nil {
 			return err
@@ -37,14 +39,17 @@ func (h *Host) Down(ctx context.Context, target api.Target) error {
 		if err := h.flush(ctx, f, target); err != nil {
 			return err
 		}
-		return h.powerOff(ctx, f)
+		return h.stop(ctx, f)
 	})
 }
 
 // flush gets the guest's writes onto its disk. --force goes on without.
 func (h *Host) flush(ctx context.Context, f found, target api.Target) error {
+	if f.Attached { // its power stays on
+		return nil
+	}
 	var err error
-	if console, ok := f.hypervisor.(backend.Console); ok && f.record.Settings.NoSSH {
+	if console, ok := f.backend.(backend.Console); ok && f.record.Settings.NoSSH {
 		err = shutDown(ctx, f, console, target.Force)
 	} else {
 		err = h.sync(ctx, f, target)
@@ -53,11 +58,11 @@ func (h *Host) flush(ctx context.Context, f found, target api.Target) error {
 	case err == nil || ctx.Err() != nil:
 		return context.Cause(ctx)
 	case target.Force:
-		api.Warnf(ctx, "pulling the plug, so recent writes may be lost: %v", err)
+		api.Warnf(ctx, "cutting the power, so recent writes may be lost: %v", err)
 		return nil
 	default:
 		return api.Errorf(api.AsError(err).Kind, "%s was left running, because its recent writes could be lost: %w", f.Name, err).
-			WithFix("add --force to pull the plug")
+			WithFix("add --force to cut the power")
 	}
 }
 
@@ -100,31 +105,31 @@ func shutDown(ctx context.Context, f found, console backend.Console, force bool)
 		return err
 	}
 	defer time.AfterFunc(forcedLimit+time.Second, func() {
-		api.Logf(ctx, "waiting up to %s for %s to shut down; --force pulls the plug", limit, f.Name)
+		api.Logf(ctx, "waiting up to %s for %s to shut down; --force cuts the power", limit, f.Name)
 	}).Stop()
 	return wait.Poll(ctx, 50*time.Millisecond, func() (bool, error) {
-		info, err := f.hypervisor.Inspect(f.Name)
+		info, err := f.backend.Inspect(ctx, f.Name)
 		return info.State != api.Running, err
 	})
 }
 
-// powerOff ends the supervisor first, so that its callers learn why, and again
+// stop ends the supervisor first, so that its callers learn why, and again
 // afterwards, since one of them may have started another.
-func (h *Host) powerOff(ctx context.Context, f found) error {
+func (h *Host) stop(ctx context.Context, f found) error {
 	supervisor := h.supervisor(f.Name)
 	_ = supervisor.Stop(ctx)
-	return cmp.Or(f.hypervisor.PowerOff(ctx, f.Name), supervisor.Stop(ctx))
+	return cmp.Or(f.backend.Stop(ctx, f.spec()), supervisor.Stop(ctx))
 }
 
 // Delete implements api.Lifecycle.
 func (h *Host) Delete(ctx context.Context, target api.Target) error {
-	err := h.stopping(ctx, target, true, func(f found) error {
-		if errors.Is(f.unreadable, errElsewhere) {
-			return f.unreadable
+	err := h.withLockToStop(ctx, target, true, func(f found) error {
+		if err := f.mayErase(target); err != nil {
+			return err
 		}
 		if !f.exists() {
 			api.Logf(ctx, "there is no VM %s to delete", f.Name)
-			return h.clearRemains(ctx, f)
+			return h.removeLeftovers(ctx, f)
 		}
 		if err := f.mayDisturb(target); err != nil {
 			return err
@@ -143,23 +148,23 @@ func (h *Host) Delete(ctx context.Context, target api.Target) error {
 // destroy deletes a VM and all that we know of it. Once begun, it is finished.
 func (h *Host) destroy(ctx context.Context, f found) error {
 	ctx = context.WithoutCancel(ctx)
-	if err := h.powerOff(ctx, f); err != nil {
+	if err := h.stop(ctx, f); err != nil {
 		return err
 	}
-	if err := f.hypervisor.Delete(ctx, f.Name); err != nil {
+	if err := recoverIn(ctx, f.backend, f.spec()); err != nil {
+		return err
+	}
+	if err := f.backend.Delete(ctx, f.Name); err != nil {
 		return err
 	}
 	return f.folder.Remove()
 }
 
-// clearRemains removes what is left of a VM that does not exist: its record, and
+// removeLeftovers removes what is left of a VM that does not exist: its record, and
 // any draft of a creation that was killed.
-func (h *Host) clearRemains(ctx context.Context, f found) error {
-	if f.keepsRecord() {
-		return nil
-	}
-	for _, hypervisor := range h.hypervisors() {
-		if err := hypervisor.Delete(ctx, f.Name); err != nil {
+func (h *Host) removeLeftovers(ctx context.Context, f found) error {
+	for _, b := range h.backends {
+		if err := recoverIn(ctx, b, f.spec()); err != nil {
 			return err
 		}
 	}
@@ -172,13 +177,13 @@ func (h *Host) forget(ctx context.Context, name api.Name) error {
 
 // Eject implements api.Lifecycle.
 func (h *Host) Eject(ctx context.Context, target api.Target) error {
-	return h.changing(ctx, target.VM, func(f found) error {
-		console, ok := f.hypervisor.(backend.Console)
+	return h.withLock(ctx, target.VM, func(f found) error {
+		console, ok := f.backend.(backend.Console)
 		switch {
 		case !f.exists():
 			return api.ErrNotRunning(f.Name, f.State)
 		case !ok:
-			return api.Errorf(api.Usage, "%s is a Tart VM, and only QEMU guests have an ISO", f.Name)
+			return api.Errorf(api.Usage, "%s has no ISO: its back end, %s, takes none", f.Name, f.backend.Name())
 		}
 		if err := f.mayUse(target); err != nil {
 			return err

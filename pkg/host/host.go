@@ -1,6 +1,6 @@
 // Package host decides which VMs of this machine exist, whose they are, and who
 // waits. It has no daemon: it runs inside the command, and commands agree
-// through locks in the state folder.
+// through locks in the state folder. It knows back ends only by their interfaces.
 package host
 
 import (
@@ -12,8 +12,6 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/backend"
-	"tart-remote/pkg/backend/qemu"
-	"tart-remote/pkg/backend/tart"
 	"tart-remote/pkg/cache"
 	"tart-remote/pkg/host/store"
 	"tart-remote/pkg/lock"
@@ -25,9 +23,9 @@ const lockLimit = 2 * time.Hour
 
 // Host is this machine.
 type Host struct {
-	store store.Store
-	tart  *tart.Hypervisor
-	qemu  *qemu.Hypervisor
+	store      store.Store
+	backends   []backend.Backend
+	supervisor func(api.Name) supervisorClient
 
 	mu          sync.Mutex
 	connections map[api.Target]wire.Client
@@ -35,19 +33,35 @@ type Host struct {
 
 var _ api.Host = (*Host)(nil)
 
-// New is the host whose state is in stateDir, an absolute path. It touches nothing.
-func New(stateDir string) *Host {
-	s := store.Store(stateDir)
-	return &Host{store: s, tart: tart.New(), qemu: qemu.New(s.QEMU(), s.Sockets()), connections: map[api.Target]wire.Client{}}
+// New makes a Host, and touches nothing. A new VM goes to the first back end that accepts it.
+func New(s store.Store, backends ...backend.Backend) *Host {
+	h := &Host{store: s, backends: backends, connections: map[api.Target]wire.Client{}}
+	h.supervisor = h.supervisorProcess
+	return h
 }
 
-func (h *Host) hypervisors() []backend.Hypervisor { return []backend.Hypervisor{h.qemu, h.tart} }
+// errUnknownBackend means that another release wrote the record, which must be left alone.
+var errUnknownBackend = errors.New("this tart-remote has no such back end")
 
-func (h *Host) hypervisor(backend api.Backend) backend.Hypervisor {
-	if backend == api.QEMU {
-		return h.qemu
+// backendOf is the back end that a record names.
+func (h *Host) backendOf(record store.Record) (backend.Backend, error) {
+	for _, b := range h.backends {
+		if b.Name() == record.Backend {
+			return b, nil
+		}
 	}
-	return h.tart
+	return nil, api.Errorf(api.Failed, "%s belongs to the back end %q: %w", record.Name, record.Backend, errUnknownBackend).
+		WithFix("use the tart-remote that made it")
+}
+
+// backendFor is the back end of a new VM.
+func (h *Host) backendFor(settings api.Settings) (backend.Backend, error) {
+	for _, b := range h.backends {
+		if b.Accepts(settings) {
+			return b, nil
+		}
+	}
+	return nil, api.Errorf(api.Usage, "no back end of this host takes these settings")
 }
 
 // lock waits until no other command is changing the VM or snapshot.
@@ -66,14 +80,14 @@ func (h *Host) lock(ctx context.Context, name api.Name, folder store.Folder) (*l
 	return lock.Wait(ctx, folder.Lock)
 }
 
-// changing runs change on a VM while it holds the VM's lock.
-func (h *Host) changing(ctx context.Context, name api.Name, change func(found) error) error {
+// withLock runs change on a VM while it holds the VM's lock.
+func (h *Host) withLock(ctx context.Context, name api.Name, change func(found) error) error {
 	held, err := h.lock(ctx, name, h.store.VM(name))
 	if err != nil {
 		return err
 	}
 	defer held.Release()
-	f, err := h.find(name)
+	f, err := h.find(ctx, name)
 	if err != nil {
 		return err
 	}

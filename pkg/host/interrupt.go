@@ -12,19 +12,19 @@ import (
 // A vm-up keeps the VM's lock while it waits for a guest that may never come up.
 // So it gives way to a command that is going to cut the power in any case.
 
-// stopping is changing for a command that stops the VM. If urgent, it interrupts a boot.
-func (h *Host) stopping(ctx context.Context, target api.Target, urgent bool, stop func(found) error) error {
-	f, err := h.find(target.VM)
+// withLockToStop is withLock for a command that stops the VM. If urgent, it interrupts a boot.
+func (h *Host) withLockToStop(ctx context.Context, target api.Target, urgent bool, stop func(found) error) error {
+	f, err := h.find(ctx, target.VM)
 	if err != nil || !urgent || !f.running() || f.mayDisturb(target) != nil || !lock.Held(f.folder.Lock) {
-		return h.changing(ctx, target.VM, stop)
+		return h.withLock(ctx, target.VM, stop)
 	}
-	asking, err := lock.Wait(ctx, f.folder.StopLock)
+	request, err := lock.Wait(ctx, f.folder.StopLock)
 	if err != nil {
 		return err
 	}
-	defer asking.Release()
-	return h.changing(ctx, target.VM, func(f found) error {
-		asking.Release() // or it would interrupt the next vm-up too
+	defer request.Release()
+	return h.withLock(ctx, target.VM, func(f found) error {
+		request.Release() // or it would interrupt the next vm-up too
 		return stop(f)
 	})
 }

@@ -13,8 +13,8 @@ import (
 const reportedLog = 32 << 10
 
 // Logs implements api.Host.
-func (h *Host) Logs(_ context.Context, target api.Target) ([]api.Log, error) {
-	f, err := h.find(target.VM)
+func (h *Host) Logs(ctx context.Context, target api.Target) ([]api.Log, error) {
+	f, err := h.find(ctx, target.VM)
 	if err := cmp.Or(err, f.mayUse(target)); err != nil {
 		return nil, err
 	}

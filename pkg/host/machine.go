@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/guest"
 	"tart-remote/pkg/host/supervisor"
 	"tart-remote/pkg/wire"
 )
@@ -15,7 +16,18 @@ const SuperviseCommand = "supervise"
 // maxConnections bounds what a long-lived process keeps of VMs that come and go.
 const maxConnections = 64
 
-func (h *Host) supervisor(name api.Name) supervisor.Client {
+// supervisorClient is a supervisor.Client, as far as the host uses it.
+type supervisorClient interface {
+	Connection(mayStart func(context.Context) error) wire.Client
+	Start(ctx context.Context) error
+	Stop(ctx context.Context) error
+	AwaitReady(ctx context.Context, req supervisor.Readiness) error
+	Sync(ctx context.Context) error
+	Report(ctx context.Context) (supervisor.Report, error)
+	Probe(ctx context.Context) (guest.System, error)
+}
+
+func (h *Host) supervisorProcess(name api.Name) supervisorClient {
 	return supervisor.Client{
 		Name: name, Folder: h.store.VM(name),
 		// The flags override whatever the caller's variables say.
@@ -35,14 +47,14 @@ func (h *Host) Machine(target api.Target) api.Machine {
 			}
 			clear(h.connections)
 		}
-		connection = h.supervisor(target.VM).Connection(func(context.Context) error { return h.readyToSupervise(target) })
+		connection = h.supervisor(target.VM).Connection(func(ctx context.Context) error { return h.readyToSupervise(ctx, target) })
 		h.connections[target] = connection
 	}
 	return wire.Machine(connection, target)
 }
 
-func (h *Host) readyToSupervise(target api.Target) error {
-	f, err := h.find(target.VM)
+func (h *Host) readyToSupervise(ctx context.Context, target api.Target) error {
+	f, err := h.find(ctx, target.VM)
 	if err != nil {
 		return err
 	}
@@ -54,22 +66,29 @@ func (h *Host) readyToSupervise(target api.Target) error {
 		_ = f.folder.MarkUsed(0) // on a full disk the call itself still counts
 	}
 	if !f.running() {
-		return api.ErrNotRunning(f.Name, f.State)
+		return f.errNotRunning()
 	}
 	return cmp.Or(h.store.Open(), f.adopt(target))
 }
 
 // Supervise is the body of a VM's supervisor process.
 func (h *Host) Supervise(ctx context.Context, name api.Name) error {
-	f, err := h.find(name)
+	f, err := h.find(ctx, name)
 	switch {
-	case err != nil || f.unreadable != nil:
-		return cmp.Or(err, f.unreadable)
+	case err != nil || f.unusable != nil:
+		return cmp.Or(err, f.unusable)
 	case !f.running() || !f.recorded():
 		return api.ErrNotRunning(f.Name, f.State)
 	}
 	return supervisor.Run(ctx, supervisor.Config{
-		Hypervisor: f.hypervisor, Info: f.Info, Spec: f.spec(), Record: f.record, Folder: f.folder,
+		Backend: f.backend, Info: f.Info, Spec: f.spec(), Record: f.record, Folder: f.folder,
 		Reap: func(ctx context.Context) { h.reapOne(ctx, name, onlyIf(f.ID)) },
 	})
+}
+
+func (f found) errNotRunning() error {
+	if f.Attached {
+		return api.Errorf(api.NotRunning, "%s is detached", f.Name).WithFix("run `tart-remote vm-up --vm %s`", f.Name)
+	}
+	return api.ErrNotRunning(f.Name, f.State)
 }

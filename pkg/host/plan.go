@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"time"
 
@@ -23,20 +24,36 @@ type plan struct {
 	provisioned bool
 }
 
-func (h *Host) plan(f found, req api.UpRequest) (p plan, err error) {
+// Platform implements api.Lifecycle.
+func (h *Host) Platform(ctx context.Context, req api.UpRequest) (api.Platform, error) {
+	f, err := h.find(ctx, req.VM)
+	if err != nil {
+		return api.Platform{}, err
+	}
+	if h.expired(ctx, f) { // Up will make a new one
+		f.State = api.Absent
+	}
+	p, err := h.plan(ctx, f, req)
+	if crossPlatform, ok := p.backend.(backend.CrossPlatform); ok && err == nil {
+		return crossPlatform.Platform(ctx, p.spec())
+	}
+	return api.Platform{}, err
+}
+
+func (h *Host) plan(ctx context.Context, f found, req api.UpRequest) (p plan, err error) {
 	req.Settings.User = cmp.Or(req.Settings.User, req.User)
 	if req.Settings, err = absolutePaths(req.Settings); err != nil {
 		return p, err
 	}
 	switch {
 	case f.exists():
-		p, err = planChanges(f, req)
-	case f.keepsRecord():
-		err = f.unreadable
+		p, err = planChanges(ctx, f, req)
+	case f.keepRecord != keepNever:
+		err = f.unusable
 	case req.From != "":
-		p, err = h.planFromSnapshot(f, req)
+		p, err = h.planFromSnapshot(ctx, f, req)
 	default:
-		p, err = h.planNew(f, req)
+		p, err = h.planFromImage(ctx, f, req)
 	}
 	if err != nil {
 		return p, err
@@ -52,29 +69,39 @@ func lifetime(ttl time.Duration) api.Seconds { return api.SecondsOf(ttl + time.S
 
 func newID() backend.ID { return backend.ID(rand.Text()) }
 
-func (h *Host) newborn(f found, req api.UpRequest, kind api.Backend, settings api.Settings) (p plan, err error) {
-	p = plan{create: true, found: found{hypervisor: h.hypervisor(kind), folder: f.folder}}
+// planNew plans a VM that is absent.
+func planNew(ctx context.Context, f found, req api.UpRequest, b backend.Backend) (plan, error) {
+	p := plan{create: true, found: found{backend: b, folder: f.folder}}
 	p.Info = backend.Info{Name: req.VM, ID: newID(), State: api.Absent}
 	p.record = store.Record{
-		Format: store.Format, Name: req.VM, Backend: kind, ID: p.ID, TartHome: p.tartHome(), Owner: req.Owner, Created: time.Now(),
-		TTL: lifetime(req.TTL), Leased: req.Leaseholder, From: req.From, Password: cmp.Or(req.Password, api.DefaultPassword),
+		Format: store.Format, Name: req.VM, Backend: b.Name(), ID: p.ID, Home: homeOf(b), Owner: req.Owner, Created: time.Now(),
+		TTL: lifetime(req.TTL), Leased: req.Leaseholder, From: req.From, Settings: req.Settings, Password: req.Password,
 	}
-	p.record.Settings, err = p.hypervisor.Complete(settings)
+	err := p.complete(ctx)
 	return p, err
 }
 
-func (h *Host) planNew(f found, req api.UpRequest) (plan, error) {
-	settings, err := withDefaults(req.Settings)
+// complete has the back end check the planned settings, and fill in its defaults.
+func (p *plan) complete(ctx context.Context) error {
+	spec, err := p.backend.Complete(ctx, p.spec())
+	p.record.Settings, p.record.Password = spec.Settings, spec.Password
+	return err
+}
+
+func (h *Host) planFromImage(ctx context.Context, f found, req api.UpRequest) (plan, error) {
+	b, err := h.backendFor(req.Settings)
 	if err != nil {
 		return plan{}, err
 	}
-	backend := backendOf(settings)
-	p, err := h.newborn(f, req, backend, settings)
-	p.MacOS = backend == api.Tart && !h.tart.IsLinux(settings.Image)
-	return p, err
+	return planNew(ctx, f, req, b)
 }
 
-func (h *Host) planFromSnapshot(f found, req api.UpRequest) (plan, error) {
+func (h *Host) planFromSnapshot(ctx context.Context, f found, req api.UpRequest) (plan, error) {
+	if b, err := h.backendFor(req.Settings); err == nil {
+		if _, err := snapshotterOf(b); err != nil {
+			return plan{}, err
+		}
+	}
 	snapshot, err := h.readSnapshot(req.From)
 	if err == nil && len(req.Settings.Shares) == 0 {
 		err = mayInheritShares(req.Target, snapshot)
@@ -86,17 +113,18 @@ func (h *Host) planFromSnapshot(f found, req api.UpRequest) (plan, error) {
 	if snapshot.Memory {
 		state = api.Suspended
 	}
-	settings, changes := overlay(snapshot.Settings, req.Settings)
-	if err := refuseChanges("the snapshot "+req.From, state, changes); err != nil {
+	settings, changes := backend.Overlay(snapshot.Settings, req.Settings)
+	b, err := h.backendOf(snapshot)
+	if err := cmp.Or(err, refuseChanges("the snapshot "+req.From, state, changes)); err != nil {
 		return plan{}, err
 	}
-	req.Password = cmp.Or(req.Password, snapshot.Password)
-	p, err := h.newborn(f, req, snapshot.Backend, settings)
-	p.MacOS, p.provisioned = snapshot.MacOS, h.store.Snapshot(req.From).Provisioned()
+	req.Settings, req.Password = settings, cmp.Or(req.Password, snapshot.Password)
+	p, err := planNew(ctx, f, req, b)
+	p.provisioned = h.store.Snapshot(req.From).Provisioned()
 	return p, err
 }
 
-func planChanges(f found, req api.UpRequest) (p plan, err error) {
+func planChanges(ctx context.Context, f found, req api.UpRequest) (p plan, err error) {
 	if err := f.mayUse(req.Target); err != nil {
 		return p, err
 	}
@@ -112,27 +140,29 @@ func planChanges(f found, req api.UpRequest) (p plan, err error) {
 	if p.record.Adopted {
 		req.Settings.Image = "" // nobody knows what it was cloned from
 	}
-	settings, changes := overlay(p.settings(), req.Settings)
-	if p.resize = anyOf(changes, hardware); p.resize {
-		err = f.mayDisturb(req.Target)
-	}
-	if err := cmp.Or(err, refuseChanges(f.Name, f.State, changes)); err != nil {
-		return p, err
-	}
-	if len(changes) > 0 {
-		settings, err = f.hypervisor.Complete(settings)
-	}
-	p.newLogin = anyOf(changes, login) || req.Password != "" && req.Password != p.record.Password
+	settings, changes := backend.Overlay(p.settings(), req.Settings)
+	p.resize = anyOf(changes, backend.ByResizing)
+	p.newLogin = anyOf(changes, backend.AnyTime) || req.Password != "" && req.Password != p.record.Password
 	p.CPU, p.MemoryMiB, p.Display = settings.CPU, settings.MemoryMiB, settings.Display
 	p.record.Settings, p.record.Password = settings, cmp.Or(req.Password, p.record.Password)
 	p.record.TTL = cmp.Or(lifetime(req.TTL), p.record.TTL)
-	return p, err
+	if len(changes) > 0 {
+		// First, since stopping the VM is bad advice for a setting that it can never have.
+		err = p.complete(ctx)
+	}
+	if p.resize {
+		err = cmp.Or(err, f.mayDisturb(req.Target))
+		if _, ok := f.backend.(backend.Resizer); !ok {
+			err = cmp.Or[error](err, api.Errorf(api.Usage, "the back end %s cannot change the size of %s", f.backend.Name(), f.Name))
+		}
+	}
+	return p, cmp.Or(err, refuseChanges(f.Name, f.State, changes))
 }
 
 // checkOrigin refuses what only a new VM can be given.
 func (p plan) checkOrigin(req api.UpRequest) error {
 	switch {
-	case req.TTL > 0 && p.record.TTL == 0:
+	case req.TTL > 0 && p.record.TTL == 0 && !p.Attached:
 		return api.Errorf(api.Usage, "%s exists and has no time to live, and --ttl would get it deleted", p.Name).
 			WithFix("leave --ttl out, or make a new VM under another name")
 	case req.From != "" && req.From.Key() != p.record.From.Key():

@@ -8,6 +8,7 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/backend"
+	"tart-remote/pkg/host/queue"
 	"tart-remote/pkg/host/supervisor"
 	"tart-remote/pkg/lock"
 )
@@ -20,7 +21,7 @@ func (h *Host) reap(ctx context.Context) {
 		api.Warnf(ctx, "cannot look for expired VMs: %v", err)
 	}
 	for _, name := range names {
-		if f, err := h.find(name); err == nil && (!f.exists() && !f.unplugged() || f.overdue()) {
+		if f, err := h.find(ctx, name); err == nil && (f.stale() || f.overdue()) {
 			h.reapOne(ctx, name, h.expired)
 		}
 	}
@@ -30,12 +31,11 @@ func (h *Host) reap(ctx context.Context) {
 			h.reapSnapshot(ctx, name)
 		}
 	}
-	h.tart.DiscardOldDrafts(ctx)
 	locks, _ := os.ReadDir(h.store.Locks())
 	for _, file := range locks {
-		lock.Held(filepath.Join(h.store.Locks(), file.Name()))
+		lock.Held(filepath.Join(h.store.Locks(), file.Name())) // it removes a file that nobody holds
 	}
-	if err := h.queue().Tidy(ctx); err != nil && ctx.Err() == nil {
+	if err := (queue.Queue{Dir: h.store.Queue()}).Tidy(ctx); err != nil && ctx.Err() == nil {
 		api.Warnf(ctx, "cannot tidy the queue: %v", err)
 	}
 }
@@ -48,17 +48,21 @@ func (h *Host) reapOne(ctx context.Context, name api.Name, expired func(context.
 		return
 	}
 	defer held.Release()
-	f, err := h.find(name)
+	f, err := h.find(ctx, name)
 	switch {
 	case err != nil:
-	case !f.exists():
-		err = h.clearRemains(ctx, f)
+	case f.stale():
+		err = h.removeLeftovers(ctx, f)
 	case expired(ctx, f):
-		api.Logf(ctx, "deleting %s, which nobody has used for %s", f.Name, f.record.TTL.Duration())
+		verb := "deleting"
+		if f.Attached {
+			verb = "detaching"
+		}
+		api.Logf(ctx, "%s %s, which nobody has used for %s", verb, f.Name, f.record.TTL.Duration())
 		err = h.destroy(ctx, f)
 	}
 	if err != nil {
-		api.Warnf(ctx, "cannot clear %s away: %v", name, err)
+		api.Warnf(ctx, "cannot remove %s: %v", name, err)
 	}
 }
 
@@ -70,20 +74,12 @@ func (h *Host) reapSnapshot(ctx context.Context, name api.Name) {
 	}
 	defer held.Release()
 	if err := h.dropUnfinished(ctx, name); err != nil {
-		api.Warnf(ctx, "cannot clear the unfinished snapshot %s away: %v", name, err)
+		api.Warnf(ctx, "cannot remove the unfinished snapshot %s: %v", name, err)
 	}
 }
 
-// unplugged reports whether the VM's TART_HOME is missing, as on an external disk
-// that is not mounted. The VM may well come back.
-func (f found) unplugged() bool {
-	record, err := f.folder.Read()
-	if err != nil || record.TartHome == "" {
-		return false
-	}
-	_, err = os.Stat(record.TartHome)
-	return err != nil
-}
+// stale reports whether the VM is known to be gone, so that its record can go too.
+func (f found) stale() bool { return !f.exists() && f.keepRecord == keepNever }
 
 // overdue goes by the note on disk, which lags a supervisor by up to a second.
 func (f found) overdue() bool {

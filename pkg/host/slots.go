@@ -2,12 +2,13 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/backend/tart"
+	"tart-remote/pkg/backend"
 	"tart-remote/pkg/host/queue"
 	"tart-remote/pkg/wait"
 )
@@ -16,67 +17,62 @@ const (
 	queuePoll = 200 * time.Millisecond
 	// A waiter frees the slots of expired VMs whose supervisors have died.
 	queueReapEvery = 2 * time.Second
-	// After Tart's own refusal, only another try tells whether there is room.
-	bounceRetry = 2 * time.Second
+	// After a back end's own refusal, only another try tells whether there is room.
+	startRetryEvery = 2 * time.Second
 )
 
-// slot is a caller's claim on one of the host's macOS slots. It has no ticket
-// if the VM needs none.
+// slot is a caller's place in a pool. It has no ticket if the VM needs no slot.
 type slot struct {
 	ticket   *queue.Ticket
+	wait     time.Duration
 	deadline time.Time
-	bounced  bool
+	// refusal is the last one that the caller has been told.
+	refusal string
 }
 
-func (h *Host) queue() queue.Queue {
-	return queue.Queue{Dir: h.store.Queue(), Slots: tart.MacOSSlots, Running: func() ([]api.Name, error) {
-		infos, err := h.tart.List()
-		var running []api.Name
-		for _, info := range infos {
-			if info.MacOS && info.State == api.Running {
-				running = append(running, info.Name)
-			}
-		}
-		return running, err
-	}}
+func poolOf(b backend.Backend, spec backend.Spec) *backend.Pool {
+	if limited, ok := b.(backend.Limited); ok {
+		return limited.Pool(spec)
+	}
+	return nil
 }
 
-// awaitSlot returns once the VM may run. It reaps the expired on the way.
-func (h *Host) awaitSlot(ctx context.Context, f found, patience time.Duration) (_ *slot, err error) {
-	s := &slot{deadline: time.Now().Add(patience)}
-	if !f.MacOS {
+// awaitSlot returns once the VM may run. It deletes expired VMs meanwhile.
+func (h *Host) awaitSlot(ctx context.Context, b backend.Backend, spec backend.Spec, wait time.Duration) (_ *slot, err error) {
+	s := &slot{wait: wait, deadline: time.Now().Add(wait)}
+	pool := poolOf(b, spec)
+	if pool == nil {
 		h.reap(ctx)
 		return s, nil
 	}
-	if s.ticket, err = h.queue().Join(ctx, f.Name); err != nil {
+	if s.ticket, err = (queue.Queue{Dir: h.store.Queue(), Pool: *pool}).Join(ctx, spec.Name); err != nil {
 		return nil, err
 	}
-	if err := h.waitInLine(ctx, s, patience); err != nil {
+	if err := h.waitInLine(ctx, s, pool); err != nil {
 		s.leave()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (h *Host) waitInLine(ctx context.Context, s *slot, patience time.Duration) error {
+func (h *Host) waitInLine(ctx context.Context, s *slot, pool *backend.Pool) error {
 	var reaped time.Time
 	for place := 0; ; {
 		if time.Since(reaped) > queueReapEvery {
 			h.reap(ctx)
 			reaped = time.Now()
 		}
-		standing, err := s.ticket.Try(ctx)
+		position, err := s.ticket.Try(ctx)
 		switch {
-		case err != nil || standing.Admitted:
+		case err != nil || position.Admitted:
 			return err
-		case patience == 0:
-			return api.Errorf(api.Refused, "%w: %s", tart.ErrHostFull, h.describe(standing)).
-				WithFix("queue with --wait 20m, or stop a VM of yours with `tart-remote vm-down`")
+		case s.wait == 0:
+			return api.Errorf(api.Refused, "%s: %s", pool.Full, h.describe(ctx, pool, position)).WithFix("%s", pool.Fix)
 		case time.Now().After(s.deadline):
-			return api.Errorf(api.TimedOut, "no slot came free in %s: %s", patience, h.describe(standing)).WithFix("give a longer --wait")
-		case place != len(standing.Ahead)+1:
-			place = len(standing.Ahead) + 1
-			api.Logf(ctx, "number %d in the queue: %s", place, h.describe(standing))
+			return s.errTimedOut(h.describe(ctx, pool, position))
+		case place != len(position.Ahead)+1:
+			place = len(position.Ahead) + 1
+			api.Logf(ctx, "number %d in the queue: %s", place, h.describe(ctx, pool, position))
 		}
 		if err := wait.Sleep(ctx, queuePoll); err != nil {
 			return err
@@ -84,36 +80,51 @@ func (h *Host) waitInLine(ctx context.Context, s *slot, patience time.Duration) 
 	}
 }
 
-func (h *Host) describe(standing queue.Standing) string {
+func (h *Host) describe(ctx context.Context, pool *backend.Pool, position queue.Position) string {
 	var holders []string
-	for _, name := range standing.Holders {
+	for _, name := range position.Holders {
 		holder := string(name)
-		if f, err := h.find(name); err == nil && f.record.Owner != "" {
+		if f, err := h.find(ctx, name); err == nil && f.record.Owner != "" {
 			holder += fmt.Sprintf(" (%s)", f.record.Owner)
 		}
 		holders = append(holders, holder)
 	}
-	text := fmt.Sprintf("a Mac runs %d macOS guests at most", tart.MacOSSlots)
-	if len(holders) > 0 {
+	text := pool.Limit
+	switch {
+	case len(holders) == 0:
+	case pool.Slots == 1:
+		text += ", and it is held by " + strings.Join(holders, " and ")
+	default:
 		text += ", and slots are held by " + strings.Join(holders, " and ")
 	}
-	if len(standing.Ahead) > 0 {
-		text += fmt.Sprintf("; %d waiting ahead", len(standing.Ahead))
+	if len(position.Ahead) > 0 {
+		text += fmt.Sprintf("; %d waiting ahead", len(position.Ahead))
 	}
 	return text
 }
 
-// awaitRetry keeps the caller's place after Tart has refused to run the VM, and
-// reports whether there is time to try again.
-func (s *slot) awaitRetry(ctx context.Context) bool {
-	if s.ticket == nil || time.Now().After(s.deadline) || s.ticket.Bounce() != nil {
-		return false
+// awaitRetry keeps the caller's place after the back end has refused to start the
+// VM. It returns nil when it is time to try again.
+func (s *slot) awaitRetry(ctx context.Context, refusal error) error {
+	switch {
+	case s.wait == 0:
+		return refusal
+	case time.Now().After(s.deadline):
+		return s.errTimedOut(refusal.Error())
+	case s.ticket != nil:
+		if err := s.ticket.Retry(); err != nil {
+			return errors.Join(refusal, err)
+		}
 	}
-	if !s.bounced {
-		s.bounced = true
-		api.Logf(ctx, "number 1 in the queue: Tart says that the host is full")
+	if s.refusal != refusal.Error() {
+		s.refusal = refusal.Error()
+		api.Logf(ctx, "number 1 in the queue: %s", s.refusal)
 	}
-	return wait.Sleep(ctx, bounceRetry) == nil
+	return wait.Sleep(ctx, startRetryEvery)
+}
+
+func (s *slot) errTimedOut(why string) error {
+	return api.Errorf(api.TimedOut, "no slot came free in %s: %s", s.wait, why).WithFix("give a longer --wait")
 }
 
 func (s *slot) leave() {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"reflect"
+	"sync"
 	"time"
 
 	"tart-remote/pkg/api"
@@ -30,17 +31,27 @@ func mayInheritShares(target api.Target, snapshot store.Record) error {
 		return nil
 	}
 	return api.Errorf(api.Refused, "the snapshot %s belongs to %s, and its guest can write to the host: it has --dir %s",
-		snapshot.Name, snapshot.Owner, describeShares(snapshot.Settings.Shares)).
+		snapshot.Name, snapshot.Owner, backend.DescribeShares(snapshot.Settings.Shares)).
 		WithFix("give `tart-remote vm-up --from` a --dir of your own, or if you must, add --force")
 }
 
-// withBoth locks the VM, which must exist and be the caller's, and the snapshot.
-func (h *Host) withBoth(ctx context.Context, req api.SnapshotRequest, change func(found) error) error {
-	return h.changing(ctx, req.VM, func(f found) error {
+func snapshotterOf(b backend.Backend) (backend.Snapshotter, error) {
+	snapshotter, ok := b.(backend.Snapshotter)
+	if !ok {
+		return nil, api.Errorf(api.Usage, "the back end %s has no snapshots", b.Name()).
+			WithFix("use a VM from --image, or reset the machine by its own means")
+	}
+	return snapshotter, nil
+}
+
+// withBothLocks locks the VM, which must exist and be the caller's, and the snapshot.
+func (h *Host) withBothLocks(ctx context.Context, req api.SnapshotRequest, change func(found, backend.Snapshotter) error) error {
+	return h.withLock(ctx, req.VM, func(f found) error {
 		if !f.exists() {
 			return api.ErrNotRunning(f.Name, f.State)
 		}
-		if err := f.mayUse(req.Target); err != nil {
+		snapshotter, err := snapshotterOf(f.backend)
+		if err := cmp.Or(err, f.mayUse(req.Target)); err != nil {
 			return err
 		}
 		held, err := h.lock(ctx, req.Snapshot, h.store.Snapshot(req.Snapshot))
@@ -48,13 +59,16 @@ func (h *Host) withBoth(ctx context.Context, req api.SnapshotRequest, change fun
 			return err
 		}
 		defer held.Release()
-		return change(f)
+		if f, err = h.recover(ctx, f); err != nil {
+			return err
+		}
+		return change(f, snapshotter)
 	})
 }
 
 // SaveSnapshot implements api.Snapshots.
 func (h *Host) SaveSnapshot(ctx context.Context, req api.SnapshotRequest) error {
-	return h.withBoth(ctx, req, func(f found) error {
+	return h.withBothLocks(ctx, req, func(f found, snapshotter backend.Snapshotter) error {
 		if _, err := h.readSnapshot(req.Snapshot); !api.NotRunning.Is(err) {
 			return cmp.Or[error](err, api.Errorf(api.Failed, "the snapshot %s exists, and snapshots are never overwritten", req.Snapshot).
 				WithFix("choose another name, or run `tart-remote snapshot delete %s` first", req.Snapshot))
@@ -67,26 +81,18 @@ func (h *Host) SaveSnapshot(ctx context.Context, req api.SnapshotRequest) error 
 		if err := cmp.Or(f.adopt(req.Target), h.dropUnfinished(ctx, req.Snapshot)); err != nil {
 			return err
 		}
-		return h.keepingUp(ctx, f, req.Keychain, func() error {
-			// QEMU saves the memory, and with it whatever is not yet on the disk.
-			if _, live := f.hypervisor.(backend.Console); f.running() && !live {
-				if err := h.flush(ctx, f, req.Target); err != nil {
-					return err
-				}
-			}
-			return h.save(ctx, f, req)
-		})
+		return h.keepRunning(ctx, f, req.Keychain, func() error { return h.save(ctx, f, snapshotter, req) })
 	})
 }
 
-func (h *Host) save(ctx context.Context, f found, req api.SnapshotRequest) (err error) {
+func (h *Host) save(ctx context.Context, f found, snapshotter backend.Snapshotter, req api.SnapshotRequest) (err error) {
 	folder := h.store.Snapshot(req.Snapshot)
 	record := store.Record{
-		Name: req.Snapshot, Backend: f.hypervisor.Backend(), ID: f.ID, Owner: req.Owner, Created: time.Now(), From: f.Name,
+		Name: req.Snapshot, Backend: f.backend.Name(), ID: f.ID, Owner: req.Owner, Created: time.Now(), From: f.Name,
 		Settings: f.settings(), Password: f.record.Password, MacOS: f.MacOS, Unfinished: true,
 	}
 	if err = cmp.Or(folder.Write(record), folder.SetProvisioned(f.folder.Provisioned())); err == nil {
-		record.Memory, err = f.hypervisor.Save(ctx, f.spec(), req.Snapshot, req.Memory)
+		record.Memory, err = snapshotter.Save(ctx, f.spec(), req.Snapshot, req.Memory, func() error { return h.flush(ctx, f, req.Target) })
 		if errors.Is(err, fs.ErrExist) { // so it is not ours to remove
 			return errors.Join(err, folder.Remove())
 		}
@@ -107,49 +113,60 @@ func (h *Host) dropUnfinished(ctx context.Context, name api.Name) error {
 	case errors.Is(err, fs.ErrNotExist):
 	case !record.Unfinished:
 		return nil
-	case record.Backend == api.Tart && h.tart.SavedFromAnother(name, record.ID):
 	default:
-		if err := h.hypervisor(record.Backend).DeleteSnapshot(ctx, name); err != nil {
+		snapshotter, err := h.snapshotterFor(record)
+		if err != nil {
+			return err
+		}
+		if err := snapshotter.AbandonSnapshot(ctx, name, record.ID); err != nil {
 			return err
 		}
 	}
 	return folder.Remove()
 }
 
+func (h *Host) snapshotterFor(snapshot store.Record) (backend.Snapshotter, error) {
+	b, err := h.backendOf(snapshot)
+	if err != nil {
+		return nil, err
+	}
+	return snapshotterOf(b)
+}
+
 // RestoreSnapshot implements api.Snapshots.
 func (h *Host) RestoreSnapshot(ctx context.Context, req api.SnapshotRequest) error {
-	return h.withBoth(ctx, req, func(f found) error {
+	return h.withBothLocks(ctx, req, func(f found, snapshotter backend.Snapshotter) error {
 		snapshot, err := h.readSnapshot(req.Snapshot)
 		if err := cmp.Or(err, f.mayDisturb(req.Target), mayInheritShares(req.Target, snapshot)); err != nil {
 			return err
 		}
-		if snapshot.Backend != f.hypervisor.Backend() {
-			return api.Errorf(api.Usage, "%s runs under %s, and the snapshot %s is %s's", f.Name, f.hypervisor.Backend(), snapshot.Name, snapshot.Backend).
+		if snapshot.Backend != f.backend.Name() {
+			return api.Errorf(api.Usage, "%s runs under %s, and the snapshot %s is %s's", f.Name, f.backend.Name(), snapshot.Name, snapshot.Backend).
 				WithFix("make a new VM of it with `tart-remote vm-up --vm NAME --from %s`", snapshot.Name)
 		}
 		if err := cmp.Or(checkShares(snapshot.Settings.Shares), f.adopt(req.Target)); err != nil {
 			return err
 		}
-		return h.keepingUp(ctx, f, req.Keychain, func() error { return h.restore(ctx, f, snapshot) })
+		return h.keepRunning(ctx, f, req.Keychain, func() error { return h.restore(ctx, f, snapshotter, snapshot) })
 	})
 }
 
 // restore gives the VM the snapshot's machine and login. It keeps its name, its
 // owner and its time to live.
-func (h *Host) restore(ctx context.Context, f found, snapshot store.Record) error {
+func (h *Host) restore(ctx context.Context, f found, snapshotter backend.Snapshotter, snapshot store.Record) error {
 	record, err := f.prepareRecord(snapshot)
 	if err != nil {
 		return err
 	}
 	spec := f.spec()
 	spec.ID, spec.Settings = record.ID, record.Settings
-	// A restore that pulls the plug can still fail, and go back to this disk.
-	flush := h.flushBriefly
-	if f.record.Backend == api.QEMU && h.qemu.RestoresInPlace(spec, snapshot.Name) {
-		flush = h.flushShares
-	}
-	if err := flush(ctx, f); err != nil {
-		return err
+	// A restore that cuts the power can still fail, and go back to this disk. One that
+	// does not cut it still discards what the guest has yet to write to its shares.
+	flush := sync.OnceValue(func() error { return h.flushBriefly(ctx, f) })
+	if anyWritable(f.record.Settings.Shares) {
+		if err := flush(); err != nil {
+			return err
+		}
 	}
 	was, will := f.folder.Provisioned(), h.store.Snapshot(snapshot.Name).Provisioned()
 	if was && !will { // after a kill, provisioning again is the harmless mistake
@@ -157,7 +174,7 @@ func (h *Host) restore(ctx context.Context, f found, snapshot store.Record) erro
 			return err
 		}
 	}
-	if err := f.hypervisor.Restore(ctx, spec, snapshot.Name); err != nil {
+	if err := snapshotter.Restore(ctx, spec, snapshot.Name, flush); err != nil {
 		return errors.Join(err, f.folder.SetProvisioned(was))
 	}
 	// The guest knows nothing of the supervisor's connections now.
@@ -165,8 +182,8 @@ func (h *Host) restore(ctx context.Context, f found, snapshot store.Record) erro
 }
 
 // prepareRecord returns the VM's record for after a restore. If that differs, it
-// is stored beside the present one under a new ID. The hypervisor changes machine
-// and ID at one stroke, so whenever a kill comes, the ID picks the true record.
+// is stored beside the present one under a new ID. The back end changes machine
+// and ID atomically, so whenever a kill comes, the ID picks the true record.
 func (f found) prepareRecord(snapshot store.Record) (store.Record, error) {
 	record := f.record
 	record.Settings, record.Password = snapshot.Settings, snapshot.Password
@@ -182,29 +199,29 @@ func (f found) prepareRecord(snapshot store.Record) (store.Record, error) {
 	return record, f.folder.Restored().Write(record)
 }
 
-// keepingUp runs work, which may stop the VM. A VM that was running keeps its
+// keepRunning runs work, which may stop the VM. A VM that was running keeps its
 // slot meanwhile and runs again afterwards, also when the work has failed.
-func (h *Host) keepingUp(ctx context.Context, f found, keychain api.Secret, work func() error) error {
-	if f.running() && f.MacOS {
-		slot, err := h.awaitSlot(ctx, f, 0)
+func (h *Host) keepRunning(ctx context.Context, f found, keychain api.Secret, work func() error) error {
+	if f.running() && poolOf(f.backend, f.spec()) != nil {
+		slot, err := h.awaitSlot(ctx, f.backend, f.spec(), 0)
 		if err != nil {
 			return err
 		}
 		defer slot.leave()
 	}
-	if err := h.unlock(ctx, f, keychain); err != nil {
+	if err := unlock(ctx, f.backend, keychain); err != nil {
 		return err
 	}
 	failure := work()
 	_ = f.folder.MarkUsed(0) // the supervisor notes it again
-	now, err := h.find(f.Name)
+	now, err := h.find(context.WithoutCancel(ctx), f.Name)
 	switch {
 	case err != nil:
 	case now.running():
 		err = h.supervisor(f.Name).Start(context.WithoutCancel(ctx))
 	case f.running():
-		if err = h.boot(ctx, f.Name, 0); err != nil && failure == nil {
-			api.Logf(ctx, "the snapshot's work is done, and only the restart of %s has failed", f.Name)
+		if err = h.boot(ctx, api.UpRequest{Target: api.Target{VM: f.Name}}); err != nil && failure == nil {
+			api.Logf(ctx, "the snapshot command succeeded; only the restart of %s failed", f.Name)
 		}
 	}
 	return errors.Join(failure, err)
@@ -229,12 +246,16 @@ func (h *Host) DeleteSnapshot(ctx context.Context, req api.SnapshotRequest) erro
 		return err
 	}
 	if record.Unfinished = true; record.Backend != "" {
+		if _, err := h.backendOf(record); err != nil {
+			return err
+		}
 		// Or a kill would leave it listed, with its disk gone.
 		_ = folder.Write(record) // deleting is how a full disk gets room
 	}
-	for _, hypervisor := range h.hypervisors() {
-		if record.Backend == "" || record.Backend == hypervisor.Backend() {
-			if err := hypervisor.DeleteSnapshot(ctx, req.Snapshot); err != nil {
+	for _, b := range h.backends {
+		// A record that cannot be read names no back end.
+		if snapshotter, ok := b.(backend.Snapshotter); ok && cmp.Or(record.Backend, b.Name()) == b.Name() {
+			if err := snapshotter.DeleteSnapshot(ctx, req.Snapshot); err != nil {
 				return err
 			}
 		}

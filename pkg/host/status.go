@@ -10,7 +10,7 @@ import (
 
 // Status implements api.Lifecycle.
 func (h *Host) Status(ctx context.Context, name api.Name) (api.Status, error) {
-	f, err := h.find(name)
+	f, err := h.find(ctx, name)
 	if err != nil {
 		return api.Status{}, err
 	}
@@ -23,7 +23,7 @@ func (h *Host) Status(ctx context.Context, name api.Name) (api.Status, error) {
 	}
 	if status.IP == "" {
 		// A VM that has only just started has no address yet, which is no error.
-		if endpoint, err := f.hypervisor.Locate(ctx, f.Name); err == nil {
+		if endpoint, err := f.backend.Connect(ctx, f.spec()); err == nil {
 			status.IP = endpoint.Address
 		}
 	}
@@ -32,13 +32,13 @@ func (h *Host) Status(ctx context.Context, name api.Name) (api.Status, error) {
 
 func (f found) status() api.Status {
 	status := api.Status{VM: f.Name, State: f.State, Exists: f.exists(), Running: f.running(), Problem: f.Problem}
+	if f.unusable != nil && !f.stale() {
+		status.Problem = f.unusable.Error()
+	}
 	if !f.exists() {
 		return status
 	}
-	status.Backend, status.Managed, status.Settings = f.hypervisor.Backend(), f.managed(), f.settings()
-	if f.unreadable != nil {
-		status.Problem = f.unreadable.Error()
-	}
+	status.Backend, status.Attached, status.Managed, status.Settings = f.backend.Name(), f.Attached, f.managed(), f.settings()
 	if f.recorded() {
 		status.Owner, status.TTL, status.Provisioned = f.record.Owner, f.record.TTL, f.folder.Provisioned()
 		status.Idle = api.SecondsOf(f.folder.Idle(f.record))
@@ -50,15 +50,15 @@ func (f found) status() api.Status {
 }
 
 // List implements api.Lifecycle.
-func (h *Host) List(context.Context) ([]api.Status, error) {
+func (h *Host) List(ctx context.Context) ([]api.Status, error) {
 	var list []api.Status
-	for _, hypervisor := range h.hypervisors() {
-		infos, err := hypervisor.List()
+	for _, b := range h.backends {
+		infos, err := b.List(ctx)
 		if err != nil {
 			return nil, err
 		}
 		for _, info := range infos {
-			list = append(list, h.join(hypervisor, info).status())
+			list = append(list, h.addRecord(ctx, b, info).status())
 		}
 	}
 	slices.SortFunc(list, func(a, b api.Status) int { return cmp.Compare(a.VM.Key(), b.VM.Key()) })

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/backend/tart"
+	"tart-remote/pkg/backend"
 	"tart-remote/pkg/host/supervisor"
 	"tart-remote/pkg/lock"
 	"tart-remote/pkg/wire"
@@ -17,14 +17,14 @@ const defaultBootLimit = 10 * time.Minute
 
 // Create implements api.Lifecycle.
 func (h *Host) Create(ctx context.Context, req api.UpRequest) error {
-	return h.planning(ctx, req, func(f found, p plan) error {
+	return h.withPlan(ctx, req, func(f found, p plan) error {
 		if !p.create {
 			if p.resize {
 				api.Warnf(ctx, "%s exists and keeps its size; `tart-remote vm-up` would change it", f.Name)
 			}
 			return nil
 		}
-		if err := h.unlock(ctx, p.found, req.Keychain); err != nil {
+		if err := unlock(ctx, p.backend, req.Keychain); err != nil {
 			return err
 		}
 		return h.create(ctx, p)
@@ -33,29 +33,33 @@ func (h *Host) Create(ctx context.Context, req api.UpRequest) error {
 
 // Up implements api.Lifecycle.
 func (h *Host) Up(ctx context.Context, req api.UpRequest) (status api.Status, err error) {
-	err = h.planning(ctx, req, func(f found, p plan) error {
+	err = h.withPlan(ctx, req, func(f found, p plan) error {
 		if err := h.bringUp(ctx, f, p, req); err != nil {
 			return h.undo(ctx, f, p, err)
 		}
 		status, err = h.Status(ctx, req.VM)
+		status.New = p.create
 		return err
 	})
 	return status, err
 }
 
-// planning locks the VM and plans the request.
-func (h *Host) planning(ctx context.Context, req api.UpRequest, carryOut func(before found, p plan) error) error {
-	return h.changing(ctx, req.VM, func(f found) (err error) {
-		if h.expired(ctx, f) {
-			api.Logf(ctx, "%s has outlived its time to live; making it anew", f.Name)
-			if err := h.destroy(ctx, f); err != nil {
-				return err
+// withPlan locks the VM and plans the request.
+func (h *Host) withPlan(ctx context.Context, req api.UpRequest, carryOut func(before found, p plan) error) error {
+	return h.withLock(ctx, req.VM, func(f found) (err error) {
+		switch {
+		case h.expired(ctx, f):
+			api.Logf(ctx, "the time to live of %s has run out; making a new one", f.Name)
+			if err = h.destroy(ctx, f); err == nil {
+				f, err = h.find(ctx, req.VM)
 			}
-			if f, err = h.find(req.VM); err != nil {
-				return err
-			}
+		case f.exists() && f.mayUse(req.Target) == nil:
+			f, err = h.recover(ctx, f)
 		}
-		p, err := h.plan(f, req)
+		if err != nil {
+			return err
+		}
+		p, err := h.plan(ctx, f, req)
 		if err != nil {
 			return err
 		}
@@ -64,31 +68,35 @@ func (h *Host) planning(ctx context.Context, req api.UpRequest, carryOut func(be
 }
 
 func (h *Host) bringUp(ctx context.Context, f found, p plan, req api.UpRequest) error {
-	slot, err := h.awaitSlot(ctx, p.found, req.Wait)
+	spec := p.spec()
+	spec.Force = req.Force
+	slot, err := h.awaitSlot(ctx, p.backend, spec, req.Wait)
 	if err != nil {
 		return err
 	}
 	defer slot.leave()
-	if err := h.unlock(ctx, p.found, req.Keychain); err != nil {
+	if err := unlock(ctx, p.backend, req.Keychain); err != nil {
 		return err
 	}
 	if err := h.apply(ctx, f, p); err != nil {
 		return err
 	}
 	for {
-		err := h.boot(ctx, p.Name, req.Timeout)
-		if !errors.Is(err, tart.ErrHostFull) || !slot.awaitRetry(ctx) {
+		err := h.boot(ctx, req)
+		if _, full := errors.AsType[backend.NoSlotError](err); !full {
 			return cmp.Or(context.Cause(ctx), err)
+		}
+		if err := slot.awaitRetry(ctx, err); err != nil {
+			return err
 		}
 	}
 }
 
-// unlock unlocks the keychain if Tart is about to need it.
-func (*Host) unlock(ctx context.Context, f found, password api.Secret) error {
-	if f.hypervisor.Backend() != api.Tart {
-		return nil
+func unlock(ctx context.Context, b backend.Backend, password api.Secret) error {
+	if unlocker, ok := b.(backend.Unlocker); ok {
+		return unlocker.Unlock(ctx, password)
 	}
-	return tart.UnlockKeychain(ctx, password)
+	return nil
 }
 
 // apply creates or changes the VM as planned, without booting it.
@@ -96,8 +104,8 @@ func (h *Host) apply(ctx context.Context, before found, p plan) error {
 	if p.create {
 		return h.create(ctx, p)
 	}
-	if p.resize {
-		if err := p.hypervisor.Resize(ctx, p.spec()); err != nil {
+	if resizer, ok := p.backend.(backend.Resizer); ok && p.resize {
+		if err := resizer.Resize(ctx, p.spec()); err != nil {
 			return err
 		}
 	}
@@ -113,20 +121,22 @@ func (h *Host) apply(ctx context.Context, before found, p plan) error {
 }
 
 func (h *Host) create(ctx context.Context, p plan) error {
-	// The record comes first, so that no VM of ours is ever without its owner.
-	if err := h.forget(ctx, p.Name); err != nil {
+	if err := cmp.Or(recoverIn(ctx, p.backend, p.spec()), h.forget(ctx, p.Name)); err != nil {
 		return err
 	}
+	// The record comes first, so that no VM of ours is ever without its owner.
 	if err := p.folder.Write(p.record); err != nil {
 		return err
 	}
 	var err error
-	if p.record.From == "" {
-		api.Logf(ctx, "creating %s from %s", p.Name, cmp.Or(p.record.Settings.Image, p.record.Settings.ISO))
-		err = p.hypervisor.Create(ctx, p.spec())
-	} else {
+	if snapshotter, ok := p.backend.(backend.Snapshotter); ok && p.record.From != "" {
 		api.Logf(ctx, "creating %s from the snapshot %s", p.Name, p.record.From)
-		err = p.hypervisor.Restore(ctx, p.spec(), p.record.From)
+		err = snapshotter.Restore(ctx, p.spec(), p.record.From, func() error { return nil })
+	} else {
+		if source := cmp.Or(p.record.Settings.Image, p.record.Settings.ISO); source != "" {
+			api.Logf(ctx, "creating %s from %s", p.Name, source)
+		}
+		err = p.backend.Create(ctx, p.spec())
 	}
 	if err != nil {
 		return errors.Join(err, h.abandon(ctx, p))
@@ -135,36 +145,43 @@ func (h *Host) create(ctx context.Context, p plan) error {
 }
 
 // boot starts the VM unless it runs, and waits until it is usable.
-func (h *Host) boot(ctx context.Context, name api.Name, limit time.Duration) error {
-	f, err := h.find(name)
+func (h *Host) boot(ctx context.Context, req api.UpRequest) error {
+	name := req.VM
+	f, err := h.find(ctx, name)
 	if err != nil {
 		return err
+	} else if !f.exists() {
+		return api.ErrNotRunning(name, f.State)
 	}
 	if !f.running() {
-		api.Logf(ctx, "booting %s", f.Name)
+		if !f.Attached {
+			api.Logf(ctx, "booting %s", f.Name)
+		}
 		if err := h.supervisor(name).Stop(ctx); err != nil {
 			return err
 		}
 	}
-	if err := f.hypervisor.Start(ctx, f.spec()); err != nil {
+	spec := f.spec()
+	spec.Force = req.Force
+	if err := f.backend.Start(ctx, spec); err != nil {
 		return err
 	}
 	_ = f.folder.MarkUsed(0) // the supervisor notes it again
 	ctx, done := f.untilInterrupted(ctx)
 	defer done()
-	readiness := supervisor.Readiness{Timeout: cmp.Or(limit, defaultBootLimit), TTL: f.record.TTL.Duration()}
+	readiness := supervisor.Readiness{Timeout: cmp.Or(req.Timeout, defaultBootLimit), TTL: f.record.TTL.Duration()}
 	err = h.awaitReady(ctx, name, readiness)
 	switch {
 	case ctx.Err() != nil:
 	case errors.Is(err, wire.ErrBroken):
 		err = h.awaitReady(ctx, name, readiness) // waiting is safe to repeat
-	case api.NotRunning.Is(err) && !h.hasStopped(name): // an earlier boot's supervisor answered
+	case api.NotRunning.Is(err) && !h.hasStopped(ctx, name): // an earlier boot's supervisor answered
 		if err = h.supervisor(name).Stop(ctx); err == nil {
 			err = h.awaitReady(ctx, name, readiness)
 		}
 	}
-	if err != nil && h.hasStopped(name) {
-		return errors.Join(f.hypervisor.WhyStopped(f.spec()), h.supervisor(name).Stop(ctx))
+	if err != nil && h.hasStopped(ctx, name) {
+		return errors.Join(backend.WhyStopped(ctx, f.backend, spec), h.supervisor(name).Stop(ctx))
 	}
 	return err
 }
@@ -177,41 +194,45 @@ func (h *Host) awaitReady(ctx context.Context, name api.Name, readiness supervis
 	return h.supervisor(name).AwaitReady(ctx, readiness)
 }
 
-func (h *Host) hasStopped(name api.Name) bool {
-	f, err := h.find(name)
+func (h *Host) hasStopped(ctx context.Context, name api.Name) bool {
+	f, err := h.find(context.WithoutCancel(ctx), name)
 	return err == nil && !f.running()
 }
 
 // undo tidies up after a failed Up. A VM that runs is kept, so that the caller
-// can look at it or go on waiting.
+// can look at it or go on waiting. Someone's own machine is left free for others.
 func (h *Host) undo(ctx context.Context, before found, p plan, failure error) error {
 	ctx = context.WithoutCancel(ctx)
-	now, err := h.find(p.Name)
+	now, err := h.find(ctx, p.Name)
 	switch {
 	case err != nil:
 		return failure
-	case p.create && !now.running():
+	case p.create && (!now.running() || now.Attached):
 		return errors.Join(failure, h.abandon(ctx, p))
 	case p.newLogin && before.recorded():
 		// A login or a driver that does not work must not replace one that may.
 		if report, err := h.supervisor(p.Name).Report(ctx); err != nil || report.Address == "" {
 			now.record.Password, now.record.Settings.User = before.record.Password, before.record.Settings.User
-			now.record.Settings.Dial = before.record.Settings.Dial
+			now.record.Settings.Dial, now.record.Settings.SSHConfig = before.record.Settings.Dial, before.record.Settings.SSHConfig
 		}
 		now.record.Settings.Driver = before.record.Settings.Driver
 		failure = errors.Join(failure, now.folder.Write(now.record), h.supervisor(p.Name).Stop(ctx))
 		_ = h.supervisor(p.Name).Start(ctx) // for the time to live; the next command tries again
 	}
-	if now.running() && !before.running() && !lock.Held(now.folder.StopLock) {
+	switch {
+	case !now.running() || before.running():
+	case now.Attached:
+		return errors.Join(failure, h.stop(ctx, now))
+	case !lock.Held(now.folder.StopLock):
 		api.Logf(ctx, "%s is kept running; `tart-remote vm-up` goes on waiting, and `tart-remote vm-gc` deletes it", p.Name)
 	}
 	return failure
 }
 
-// abandon removes a VM that this command has made and that never came to life.
+// abandon removes a VM that this command has made and that never became usable.
 func (h *Host) abandon(ctx context.Context, p plan) error {
 	ctx = context.WithoutCancel(ctx)
-	now, err := h.find(p.Name)
+	now, err := h.find(ctx, p.Name)
 	switch {
 	case err != nil:
 		return err

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,18 +18,13 @@ import (
 	"tart-remote/pkg/wire"
 )
 
-// A Linux guest's helper is another build than the host's. Those builds are sent
+// A guest's helper may be another build than the host's. Those builds are sent
 // only when a VM may need them, since each may have to be compiled first.
 const (
-	callMissingBuilds wire.Call[api.None, missingBuilds] = "host/builds/missing"
+	callMissingBuilds wire.Call[api.None, []api.Platform] = "host/builds/missing"
 	// callStoreBuild's input is the build, gzipped.
 	callStoreBuild wire.Call[storedBuild, api.None] = "host/builds/store"
 )
-
-type missingBuilds struct {
-	Host    api.Platform
-	Missing []api.Platform
-}
 
 type storedBuild struct {
 	Platform api.Platform
@@ -37,36 +33,24 @@ type storedBuild struct {
 
 // Up first sends the build that the guest's helper needs.
 func (h *Host) Up(ctx context.Context, req api.UpRequest) (api.Status, error) {
-	settings := req.Settings
-	if settings.Image == "" && settings.ISO == "" {
-		status, err := h.Status(ctx, req.VM)
-		if err != nil {
-			return api.Status{}, err
-		}
-		settings = status.Settings
+	guest, err := h.Platform(ctx, req)
+	if err == nil && guest != (api.Platform{}) {
+		err = h.supply(ctx, guest)
 	}
-	// Sending a build that turns out not to be needed costs only time.
-	mayBeLinux := req.From != "" || settings.ISO != "" || settings.Image != "" && !strings.Contains(strings.ToLower(settings.Image), "macos")
-	if mayBeLinux && !settings.NoSSH {
-		arch := map[api.Arch]string{api.X8664: "amd64", api.AArch64: "arm64"}[settings.Arch]
-		err := h.supply(ctx, func(host, guest api.Platform) bool {
-			return guest.Arch == arch || arch == "" && guest.Arch == host.Arch
-		})
-		if err != nil {
-			return api.Status{}, err
-		}
+	if err != nil {
+		return api.Status{}, err
 	}
 	return h.Host.Up(ctx, req)
 }
 
 // supply sends the wanted builds that the host lacks.
-func (h *Host) supply(ctx context.Context, wanted func(host, guest api.Platform) bool) error {
-	state, err := callMissingBuilds.Do(ctx, h.client, api.None{})
+func (h *Host) supply(ctx context.Context, wanted ...api.Platform) error {
+	missing, err := callMissingBuilds.Do(ctx, h.client, api.None{})
 	if err != nil {
 		return err
 	}
-	for _, platform := range state.Missing {
-		if !wanted(state.Host, platform) {
+	for _, platform := range missing {
+		if !slices.Contains(wanted, platform) {
 			continue
 		}
 		build, err := builds.Read(ctx, platform)
@@ -86,14 +70,11 @@ func (h *Host) supply(ctx context.Context, wanted func(host, guest api.Platform)
 // handleBuilds keeps guests' builds beside the one that is serving, where
 // builds.Find looks for them.
 func handleBuilds(mux *http.ServeMux, folder string) {
-	callMissingBuilds.Handle(mux, func(context.Context, api.None) (missingBuilds, error) {
-		state := missingBuilds{Host: builds.Own()}
-		for _, platform := range builds.Guests() {
-			if _, err := os.Stat(filepath.Join(folder, builds.Name(platform))); err != nil && platform != state.Host {
-				state.Missing = append(state.Missing, platform)
-			}
-		}
-		return state, nil
+	callMissingBuilds.Handle(mux, func(context.Context, api.None) ([]api.Platform, error) {
+		return slices.DeleteFunc(builds.Platforms(), func(platform api.Platform) bool {
+			_, err := os.Stat(filepath.Join(folder, builds.Name(platform)))
+			return err == nil || platform == builds.Own()
+		}), nil
 	})
 	callStoreBuild.HandleStream(mux, func(_ context.Context, req storedBuild, stdio api.Stdio, _ func(api.None) error) error {
 		unpacked, err := gzip.NewReader(stdio.In)

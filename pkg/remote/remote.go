@@ -7,7 +7,6 @@
 package remote
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -20,7 +19,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"unicode"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/builds"
@@ -82,7 +80,7 @@ func DefaultOwner() api.Owner {
 
 // Install sets the host up for plain `ssh HOST tart-remote`.
 func (h *Host) Install(ctx context.Context, req install.Request) error {
-	if err := h.supply(ctx, func(_, _ api.Platform) bool { return true }); err != nil {
+	if err := h.supply(ctx, builds.Platforms()...); err != nil {
 		return err
 	}
 	_, err := callInstall.Do(ctx, h.client, req)
@@ -96,12 +94,8 @@ type linkAddress struct {
 }
 
 func (c Config) link() (linkAddress, error) {
-	if strings.HasPrefix(c.Host, "-") || strings.ContainsFunc(c.Host, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
-		return linkAddress{}, api.Errorf(api.Usage, "%q is not an ssh destination", c.Host).
-			WithFix("write [USER@]NAME or ssh://[USER@]NAME:PORT, and put ssh's options in a file for --ssh-config")
-	}
-	if _, err := os.Stat(cmp.Or(c.SSHConfig, "/")); err != nil {
-		return linkAddress{}, api.Errorf(api.Usage, "cannot read the ssh configuration: %w", err)
+	if err := (sshclient.Request{Host: c.Host, SSHConfig: c.SSHConfig}).Check(); err != nil {
+		return linkAddress{}, err
 	}
 	executable, err := builds.Executable()
 	if err != nil {

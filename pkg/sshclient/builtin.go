@@ -66,22 +66,38 @@ func (c *chain) shell(ctx context.Context) (*Pipe, error) {
 	wait := sync.OnceValue(session.Wait)
 	return &Pipe{Reader: stdout, Writer: stdin, Stderr: &stderr, Close: c.close, Why: func() error {
 		defer c.close()
-		defer time.AfterFunc(lastWords, c.close).Stop()
+		defer time.AfterFunc(exitGrace, c.close).Stop()
 		_ = wait() // what it said tells more than its exit code
 		return errors.New(cmp.Or(stderr.String(), "the connection ended"))
 	}}, nil
 }
 
-// logIn logs in to the last of hops, through those before it. As in ssh, only
-// the first hop's own ProxyJump or ProxyCommand counts.
+// logIn logs in to the last of hops, through those before it.
 func (c *chain) logIn(ctx context.Context, hops []string, depth int) (*ssh.Client, error) {
+	conn, host, err := c.connect(ctx, hops, depth)
+	if err != nil {
+		return nil, err
+	}
+	client, err := handshake(ctx, conn, host)
+	if err != nil && depth > 0 {
+		return nil, fmt.Errorf("the jump host %s: %w", host.alias, err)
+	}
+	return client, err
+}
+
+// connect reaches the SSH port of the last of hops. As in ssh, only the first
+// hop's own ProxyJump or ProxyCommand counts.
+func (c *chain) connect(ctx context.Context, hops []string, depth int) (net.Conn, *hostConfig, error) {
 	if depth > maxJumps {
-		return nil, api.Errorf(api.Usage, "ProxyJump leads through more than %d hosts", maxJumps).
+		return nil, nil, api.Errorf(api.Usage, "ProxyJump leads through more than %d hosts", maxJumps).
 			WithFix("give the jump host `ProxyJump none`")
 	}
 	host, err := readConfig(c.req, hops[len(hops)-1])
 	if err != nil {
-		return nil, err
+		return nil, nil, err
+	}
+	if depth > 0 {
+		host.req.Password = ""
 	}
 	jumps := hops[:len(hops)-1]
 	if len(jumps) == 0 && host.proxy("proxyjump") != "" {
@@ -89,19 +105,15 @@ func (c *chain) logIn(ctx context.Context, hops []string, depth int) (*ssh.Clien
 	}
 	conn, err := c.dial(ctx, host, jumps, depth)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	c.mu.Lock()
 	c.conns = append(c.conns, conn)
 	c.mu.Unlock()
 	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+		return nil, nil, context.Cause(ctx)
 	}
-	client, err := handshake(ctx, conn, host)
-	if err != nil && depth > 0 {
-		return nil, fmt.Errorf("the jump host %s: %w", host.alias, err)
-	}
-	return client, err
+	return conn, host, nil
 }
 
 func (c *chain) dial(ctx context.Context, host *hostConfig, jumps []string, depth int) (net.Conn, error) {
@@ -118,7 +130,7 @@ func (c *chain) dial(ctx context.Context, host *hostConfig, jumps []string, dept
 	} else if command := host.proxy("proxycommand"); command != "" {
 		cmd := exec.Command("/bin/sh", "-c", "exec "+host.expand(command))
 		cmd.Env, cmd.Dir = slices.Clone(c.req.Env), c.req.Dir
-		pipe, err := startChild(cmd, func(said string) error { return fmt.Errorf("ProxyCommand: %s", said) })
+		pipe, err := StartChild(cmd, func(said string) error { return fmt.Errorf("ProxyCommand: %s", said) })
 		if err != nil {
 			return nil, err
 		}

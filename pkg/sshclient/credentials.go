@@ -37,10 +37,12 @@ func (c *credentials) close() {
 func (c *credentials) methods() []ssh.AuthMethod {
 	// All keys are in one method: the library never tries a second of a kind.
 	methods := []ssh.AuthMethod{ssh.PublicKeysCallback(c.signers)}
-	if c.host.req.Ask == nil {
+	tries := 3
+	if c.host.req.Password != "" {
+		tries = 1
+	} else if c.host.req.Ask == nil {
 		return methods
 	}
-	const tries = 3
 	return append(methods,
 		ssh.RetryableAuthMethod(ssh.KeyboardInteractive(c.answer), tries),
 		ssh.RetryableAuthMethod(ssh.PasswordCallback(func() (string, error) {
@@ -50,6 +52,9 @@ func (c *credentials) methods() []ssh.AuthMethod {
 
 func (c *credentials) ask(question string) (string, error) {
 	c.tried = true
+	if password := c.host.req.Password; password != "" {
+		return string(password), nil
+	}
 	answer, err := c.host.req.Ask(c.ctx, question)
 	return string(answer), err
 }

@@ -1,14 +1,18 @@
-// Package sshclient logs in to a host and starts a shell there. It goes through the
+// Package sshclient logs in to a machine, for --host and for --ssh. It goes through the
 // ssh on PATH, so that whatever `ssh HOST` does works, and where there is none
 // through a built-in client.
 package sshclient
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"tart-remote/pkg/api"
 )
@@ -29,13 +33,28 @@ type Request struct {
 	Ask Asker
 	// Askpass is a program that hands ssh's questions to Ask.
 	Askpass string
+	// Password, if not empty, is offered to Host, and never to a jump host.
+	Password api.Secret
+}
+
+// Check refuses a destination that ssh could take for an option, and a missing
+// configuration file.
+func (r Request) Check() error {
+	if strings.HasPrefix(r.Host, "-") || strings.ContainsFunc(r.Host, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
+		return api.Errorf(api.Usage, "%q is not an ssh destination", r.Host).
+			WithFix("write [USER@]NAME or ssh://[USER@]NAME:PORT, and put ssh's options in a file for --ssh-config")
+	}
+	if _, err := os.Stat(cmp.Or(r.SSHConfig, "/")); err != nil {
+		return api.Errorf(api.Usage, "cannot read the ssh configuration: %w", err)
+	}
+	return nil
 }
 
 // Asker gets a password, a passphrase or a code from the user.
 type Asker func(ctx context.Context, question string) (api.Secret, error)
 
 func (r Request) getenv(name string) string {
-	for _, entry := range r.Env {
+	for _, entry := range slices.Backward(r.Env) {
 		if value, ok := strings.CutPrefix(entry, name+"="); ok {
 			return value
 		}
@@ -53,6 +72,9 @@ type Pipe struct {
 	Close func()
 	// Why says why the pipe broke, and closes it.
 	Why func() error
+
+	// exited is closed when a child process has ended.
+	exited <-chan struct{}
 }
 
 // remoteShell is a command that every login shell reads alike, fish and csh too.

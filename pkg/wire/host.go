@@ -10,6 +10,7 @@ import (
 const (
 	callCreate          Call[api.UpRequest, api.None]          = "create"
 	callUp              Call[api.UpRequest, api.Status]        = "up"
+	callPlatform        Call[api.UpRequest, api.Platform]      = "platform"
 	callStatus          Call[api.Name, api.Status]             = "status"
 	callList            Call[api.None, []api.Status]           = "list"
 	callDown            Call[api.Target, api.None]             = "down"
@@ -34,6 +35,7 @@ type cacheRequest struct {
 func HandleHost(mux *http.ServeMux, host api.Host) {
 	callCreate.Handle(mux, withNoResult(host.Create))
 	callUp.Handle(mux, host.Up)
+	callPlatform.Handle(mux, host.Platform)
 	callStatus.Handle(mux, host.Status)
 	callList.Handle(mux, withNoRequest(host.List))
 	callDown.Handle(mux, withNoResult(host.Down))
@@ -75,6 +77,10 @@ func (h host) Create(ctx context.Context, req api.UpRequest) error {
 
 func (h host) Up(ctx context.Context, req api.UpRequest) (api.Status, error) {
 	return callUp.Do(ctx, h.client, req)
+}
+
+func (h host) Platform(ctx context.Context, req api.UpRequest) (api.Platform, error) {
+	return callPlatform.Do(ctx, h.client, req)
 }
 
 func (h host) Status(ctx context.Context, vm api.Name) (api.Status, error) {

@@ -28,7 +28,7 @@ func idleSupervisors(b *testing.B, guest testkit.VM) {
 	onMac := mac.Find("tart-remote supervise")
 	require.Len(b, onMac, 1)
 	folder := store.Store(guest.State).VM(api.Name(guest.Name))
-	pid, alive, err := lock.Holder(folder.SupervisorCard())
+	pid, alive, err := lock.Holder(folder.SupervisorVersion())
 	require.NoError(b, err)
 	require.True(b, alive)
 

@@ -57,3 +57,9 @@ func TestTheLinuxBuildHoldsNoTestCodeAndStaysStatic(t *testing.T) {
 		assert.NotContains(t, dependencies, banned)
 	}
 }
+
+func TestTheHostImportsNoBackEnd(t *testing.T) {
+	dependencies := goList(t, "-deps", "../../pkg/host/...", "../../pkg/machine")
+	require.Contains(t, dependencies, "tart-remote/pkg/backend\n")
+	assert.NotContains(t, dependencies, "tart-remote/pkg/backend/")
+}

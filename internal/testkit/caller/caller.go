@@ -73,7 +73,7 @@ func Package(t testing.TB, program string) string {
 	executable, builds := filepath.Join(dir, "tart-remote"), filepath.Join(dir, "tart-remote-builds")
 	testkit.Run(t, exec.Command("cp", program, executable)).OK(t)
 	require.NoError(t, os.Mkdir(builds, 0o755))
-	for _, name := range []string{"darwin-arm64", "linux-arm64", "linux-amd64"} {
+	for _, name := range []string{"darwin-arm64", "darwin-amd64", "linux-arm64", "linux-amd64"} {
 		require.NoError(t, os.WriteFile(filepath.Join(builds, name), []byte(name), 0o755))
 	}
 	return executable

@@ -9,6 +9,7 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/backend"
+	"tart-remote/pkg/guest"
 	"tart-remote/pkg/lock"
 	"tart-remote/pkg/qmp"
 	"tart-remote/pkg/wait"
@@ -60,21 +61,24 @@ func (m machine) control(ctx context.Context, commands func(context.Context, *qm
 
 var forwardedPort = regexp.MustCompile(`TCP\[HOST_FORWARD\] +\d+ +127\.0\.0\.1 +(\d+) `)
 
-// Locate asks QEMU which port it forwards. A guest without SSH has no address.
-func (h *Hypervisor) Locate(ctx context.Context, name api.Name) (backend.Endpoint, error) {
-	m := h.machine(name)
+// Connect asks QEMU which port it forwards. Ports get reused, so the guest's MAC
+// address is checked. A guest without SSH has no address.
+func (h *Hypervisor) Connect(ctx context.Context, spec backend.Spec) (guest.Endpoint, error) {
+	m := h.machine(spec.Name)
 	rec, err := m.read()
 	if err != nil {
-		return backend.Endpoint{}, err
+		return guest.Endpoint{}, err
 	}
-	endpoint := backend.Endpoint{MAC: rec.MAC}
+	var address string
 	err = m.control(ctx, func(ctx context.Context, conn *qmp.Conn) error {
 		table, err := conn.Human(ctx, "info usernet")
 		if match := forwardedPort.FindStringSubmatch(table); match != nil {
-			endpoint.Address = "127.0.0.1:" + match[1]
+			address = "127.0.0.1:" + match[1]
 		}
 		return err
 	})
+	endpoint := guest.Direct(address, spec.User, spec.Password)
+	endpoint.Identity = backend.HasMAC(rec.MAC, "run `tart-remote vm-down --force` and `tart-remote vm-up`")
 	return endpoint, err
 }
 
@@ -104,9 +108,9 @@ func (h *Hypervisor) Eject(ctx context.Context, name api.Name) error {
 	return m.write(rec)
 }
 
-// PowerOff ends QEMU and waits for its TPM.
-func (h *Hypervisor) PowerOff(ctx context.Context, name api.Name) error {
-	return h.machine(name).powerOff(ctx)
+// Stop ends QEMU and waits for its TPM.
+func (h *Hypervisor) Stop(ctx context.Context, spec backend.Spec) error {
+	return h.machine(spec.Name).powerOff(ctx)
 }
 
 func (m machine) powerOff(ctx context.Context) error {

@@ -2,14 +2,31 @@ package qemu
 
 import (
 	"context"
+	"fmt"
+	"os"
+	"slices"
 	"strings"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend"
 )
 
-// Findings says what is installed, and names the package of what is not. Only
+// Diagnose implements backend.Doctor.
+func (h *Hypervisor) Diagnose(ctx context.Context, given backend.Spec, needed bool) []api.Finding {
+	findings := toolFindings(ctx)
+	if needed {
+		return append(findings, backend.DiskFinding(h.dir, 0), imageFinding(given.Settings))
+	}
+	detail := "ready for guests from a disk or ISO file"
+	if slices.ContainsFunc(findings, func(f api.Finding) bool { return f.Health == api.Broken }) {
+		detail = "not ready, which matters only for guests from a disk or ISO file; doctor --image DISK says more"
+	}
+	return []api.Finding{{Check: "qemu", Health: api.Healthy, Detail: detail}}
+}
+
+// toolFindings says what is installed, and names the package of what is not. Only
 // what every VM of the host's own architecture needs can be api.Broken.
-func (*Hypervisor) Findings(ctx context.Context) []api.Finding {
+func toolFindings(ctx context.Context) []api.Finding {
 	findings := []api.Finding{imageTool().finding(ctx, api.Broken)}
 	for _, arch := range []api.Arch{api.X8664, api.AArch64} {
 		ifMissing := api.Doubtful
@@ -36,4 +53,33 @@ func finding(check, detail string, err error, ifMissing api.Health) api.Finding 
 		return api.Finding{Check: check, Health: ifMissing, Detail: err.Error(), Fix: api.AsError(err).Fix}
 	}
 	return api.Finding{Check: check, Health: api.Healthy, Detail: detail}
+}
+
+func imageFinding(settings api.Settings) api.Finding {
+	var paths []string
+	for _, path := range []string{settings.Image, settings.ISO} {
+		if path == "" {
+			continue
+		}
+		if err := readable(path); err != nil {
+			return api.Finding{Check: "image", Health: api.Broken, Detail: err.Error(), Fix: "give --image or --iso the path of a file on the host"}
+		}
+		paths = append(paths, path)
+	}
+	if len(paths) == 0 {
+		return api.Finding{Check: "image", Health: api.Healthy, Detail: "none is given; vm-up needs --image DISK, --iso FILE or --ssh DESTINATION here, or --host for a Mac"}
+	}
+	return api.Finding{Check: "image", Health: api.Healthy, Detail: strings.Join(paths, " and ") + " can be read"}
+}
+
+func readable(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if _, err := file.Read(make([]byte, 1)); err != nil {
+		return fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	return nil
 }

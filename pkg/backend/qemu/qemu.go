@@ -22,10 +22,16 @@ type Hypervisor struct {
 	dir, socketDir string
 }
 
-var (
-	_ backend.Hypervisor = (*Hypervisor)(nil)
-	_ backend.Console    = (*Hypervisor)(nil)
-)
+var _ interface {
+	backend.Backend
+	backend.Recoverer
+	backend.Resizer
+	backend.Snapshotter
+	backend.Console
+	backend.ExitExplainer
+	backend.CrossPlatform
+	backend.Doctor
+} = (*Hypervisor)(nil)
 
 // New keeps VMs and snapshots in dir, and sockets in socketDir, which must be
 // private and short. Both are absolute, and are made when first needed.
@@ -33,11 +39,11 @@ func New(dir, socketDir string) *Hypervisor {
 	return &Hypervisor{dir: dir, socketDir: socketDir}
 }
 
-// Backend is api.QEMU.
-func (*Hypervisor) Backend() api.Backend { return api.QEMU }
+// Name is api.QEMU.
+func (*Hypervisor) Name() api.Backend { return api.QEMU }
 
 // Inspect asks who holds the lock on QEMU's pid file.
-func (h *Hypervisor) Inspect(name api.Name) (backend.Info, error) {
+func (h *Hypervisor) Inspect(_ context.Context, name api.Name) (backend.Info, error) {
 	info := backend.Info{Name: name, State: api.Stopped}
 	m := h.machine(name)
 	switch rec, err := m.read(); {
@@ -56,7 +62,7 @@ func (h *Hypervisor) Inspect(name api.Name) (backend.Info, error) {
 }
 
 // List is Inspect for every VM.
-func (h *Hypervisor) List() ([]backend.Info, error) {
+func (h *Hypervisor) List(ctx context.Context) ([]backend.Info, error) {
 	entries, err := os.ReadDir(filepath.Join(h.dir, machinesDir))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -66,7 +72,7 @@ func (h *Hypervisor) List() ([]backend.Info, error) {
 		if !entry.IsDir() {
 			continue
 		}
-		info, err := h.Inspect(api.Name(entry.Name()))
+		info, err := h.Inspect(ctx, api.Name(entry.Name()))
 		if err != nil {
 			return nil, err
 		}
@@ -78,15 +84,23 @@ func (h *Hypervisor) List() ([]backend.Info, error) {
 }
 
 // Delete removes a VM that is not running.
-func (h *Hypervisor) Delete(ctx context.Context, name api.Name) error {
+func (h *Hypervisor) Delete(_ context.Context, name api.Name) error {
 	m := h.machine(name)
 	if m.running() {
 		return api.Errorf(api.Failed, "cannot delete %s while it runs", name).WithFix("tart-remote vm-down --vm %s", name)
 	}
-	if err := m.cleanUp(ctx); err != nil {
-		return err
-	}
 	return errors.Join(m.forget(), m.sweep())
+}
+
+// Recover removes the state folders that a killed Create or Restore has left, each
+// of which holds a whole disk, and the TPM and sockets of a QEMU that has died.
+func (h *Hypervisor) Recover(ctx context.Context, spec backend.Spec) error {
+	m := h.machine(spec.Name)
+	_ = m.sweep() // it fails for a damaged record, which must not stop a deletion
+	if m.running() {
+		return nil
+	}
+	return m.cleanUp(ctx)
 }
 
 // ConsoleSocket is the QMP socket kept for the VM's supervisor. Files whose

@@ -26,11 +26,10 @@ func blankPC(t *testing.T) (*Hypervisor, backend.Spec) {
 	sockets, err := os.MkdirTemp("", "qemu")
 	require.NoError(t, err)
 	h := New(t.TempDir(), sockets)
-	settings, err := h.Complete(api.Settings{
+	spec, err := h.Complete(t.Context(), backend.Spec{Name: "PC", ID: "first", Log: filepath.Join(sockets, "log"), Settings: api.Settings{
 		Arch: api.X8664, Boot: api.BIOS, CPU: 1, MemoryMiB: 32, DiskGiB: 2, Display: api.Size{Width: 800, Height: 600},
-	})
+	}})
 	require.NoError(t, err)
-	spec := backend.Spec{Name: "PC", ID: "first", Settings: settings, Log: filepath.Join(sockets, "log")}
 	require.NoError(t, h.Create(t.Context(), spec))
 	t.Cleanup(func() { os.RemoveAll(sockets) })
 	return h, spec
@@ -39,7 +38,7 @@ func blankPC(t *testing.T) (*Hypervisor, backend.Spec) {
 func start(t *testing.T, h *Hypervisor, spec backend.Spec) {
 	t.Helper()
 	require.NoError(t, h.Start(t.Context(), spec))
-	t.Cleanup(func() { assert.NoError(t, h.PowerOff(context.Background(), spec.Name)) })
+	t.Cleanup(func() { assert.NoError(t, h.Stop(context.Background(), spec)) })
 }
 
 func writeFile(t *testing.T, path, content string) string {
@@ -55,7 +54,7 @@ func TestAVMIsNeverReplacedWhateverTheLetterCase(t *testing.T) {
 
 	require.ErrorContains(t, h.Create(t.Context(), spec), "already exists")
 
-	list, err := h.List()
+	list, err := h.List(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, []backend.Info{{Name: "PC", ID: "first", State: api.Stopped}}, list)
 }
@@ -77,7 +76,7 @@ func TestARecordThatCannotBeReadIsListedAndLeftAlone(t *testing.T) {
 		h, spec := blankPC(t)
 		path := writeFile(t, h.machine(spec.Name).recordFile(), content)
 
-		info, err := h.Inspect(spec.Name)
+		info, err := h.Inspect(t.Context(), spec.Name)
 		require.NoError(t, err)
 		assert.Contains(t, info.Problem, problem)
 		require.ErrorContains(t, h.Start(t.Context(), spec), problem)
@@ -97,7 +96,7 @@ func TestAVMThatAKilledSaveLeftPausedRunsAgain(t *testing.T) {
 	defer console.Close()
 	require.NoError(t, console.Run(t.Context(), "stop", nil))
 
-	_, err = h.Locate(t.Context(), spec.Name)
+	_, err = h.Connect(t.Context(), spec)
 	require.NoError(t, err)
 
 	running, err := console.Running(t.Context())
@@ -109,7 +108,7 @@ func TestASnapshotCarriesNoEarlierOneAndFitsOnlyItsHardware(t *testing.T) {
 	h, spec := blankPC(t)
 	start(t, h, spec)
 	for _, name := range []api.Name{"first", "second"} {
-		memory, err := h.Save(t.Context(), spec, name, false)
+		memory, err := h.Save(t.Context(), spec, name, false, noFlush)
 		require.NoError(t, err)
 		assert.True(t, memory)
 	}
@@ -118,7 +117,7 @@ func TestASnapshotCarriesNoEarlierOneAndFitsOnlyItsHardware(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, disk.Snapshots, 1)
 	spec.MemoryMiB *= 2
-	require.ErrorContains(t, h.Restore(t.Context(), spec, "second"), "other hardware")
+	require.ErrorContains(t, h.Restore(t.Context(), spec, "second", noFlush), "other hardware")
 }
 
 func TestOnlyADiskWithABootSectorAndNoEFIPartitionGetsABIOS(t *testing.T) {
@@ -133,7 +132,7 @@ func TestOnlyADiskWithABootSectorAndNoEFIPartitionGetsABIOS(t *testing.T) {
 		sector("\x00", "\x00\x00"): api.UEFI,
 	} {
 		image := writeFile(t, filepath.Join(t.TempDir(), "disk.img"), content)
-		settings, err := New("", "").Complete(api.Settings{Image: image, Arch: api.X8664, MemoryMiB: 512})
+		settings, err := New("", "").Complete(t.Context(), backend.Spec{Settings: api.Settings{Image: image, Arch: api.X8664, MemoryMiB: 512}})
 		require.NoError(t, err)
 		assert.Equal(t, want, settings.Boot)
 	}
@@ -180,7 +179,7 @@ func TestAMissingProgramNamesItsPackage(t *testing.T) {
 
 func TestAHostWithEveryPackageIsHealthy(t *testing.T) {
 	testkit.SkipIfShort(t, "QEMU, its firmware and swtpm")
-	for _, finding := range New("", "").Findings(t.Context()) {
+	for _, finding := range toolFindings(t.Context()) {
 		assert.Equal(t, api.Healthy, finding.Health, finding)
 	}
 }
@@ -195,7 +194,7 @@ func TestKVMIsLeftOutOnlyOnAnX86ThatCannotVirtualise(t *testing.T) {
 
 func save(t *testing.T, h *Hypervisor, spec backend.Spec, snapshot api.Name) {
 	t.Helper()
-	_, err := h.Save(t.Context(), spec, snapshot, false)
+	_, err := h.Save(t.Context(), spec, snapshot, false, noFlush)
 	require.NoError(t, err)
 }
 
@@ -203,12 +202,12 @@ func TestARestoreAfterARestartBringsBackTheSnapshotsNetwork(t *testing.T) {
 	h, isolated := blankPC(t)
 	start(t, h, isolated)
 	save(t, h, isolated, "isolated")
-	require.NoError(t, h.PowerOff(t.Context(), isolated.Name))
+	require.NoError(t, h.Stop(t.Context(), isolated))
 	nat := isolated
 	nat.Network = api.NAT
 	start(t, h, nat)
 
-	require.NoError(t, h.Restore(t.Context(), isolated, "isolated"))
+	require.NoError(t, h.Restore(t.Context(), isolated, "isolated", noFlush))
 
 	require.NoError(t, h.machine(isolated.Name).control(t.Context(), func(ctx context.Context, conn *qmp.Conn) error {
 		network, err := conn.Human(ctx, "info network")
@@ -246,8 +245,8 @@ func TestARestoreThatHasDisturbedTheGuestIsFinished(t *testing.T) {
 	save(t, h, spec, "newest")
 	console := h.ConsoleSocket(spec.Name)
 
-	assert.NoError(t, h.Restore(interruptedAt(t, console, "STOP"), spec, "newest"))
-	assert.NoError(t, h.Restore(interruptedAt(t, console, "SHUTDOWN"), spec, "older"))
+	assert.NoError(t, h.Restore(interruptedAt(t, console, "STOP"), spec, "newest", noFlush))
+	assert.NoError(t, h.Restore(interruptedAt(t, console, "SHUTDOWN"), spec, "older", noFlush))
 
 	assert.True(t, h.machine(spec.Name).running())
 }
@@ -286,9 +285,11 @@ func TestASnapshotThatLacksAFileDoesNotBlameTheVM(t *testing.T) {
 
 	for file, fix := range map[string]string{spec.Image: "put the image back, or delete the snapshot", spec.ISO: "put the ISO back"} {
 		require.NoError(t, os.Rename(file, file+".away"))
-		err := h.Restore(t.Context(), spec, "saved")
+		err := h.Restore(t.Context(), spec, "saved", noFlush)
 		require.Error(t, err)
 		assert.Equal(t, fix, api.AsError(err).Fix)
 		require.NoError(t, os.Rename(file+".away", file))
 	}
 }
+
+func noFlush() error { return nil }

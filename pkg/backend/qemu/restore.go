@@ -14,14 +14,14 @@ import (
 var errDamaged = errors.New("it is damaged")
 
 // Restore leaves the VM running if the snapshot holds memory, and else stopped.
-func (h *Hypervisor) Restore(ctx context.Context, spec backend.Spec, snapshot api.Name) error {
+func (h *Hypervisor) Restore(ctx context.Context, spec backend.Spec, snapshot api.Name, flush backend.Flush) error {
 	m, dir := h.machine(spec.Name), h.snapshotDir(snapshot)
 	saved, err := readJSON[manifest](filepath.Join(dir, manifestName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return api.Errorf(api.NotRunning, "the files of the snapshot %s are missing from %s", snapshot, dir)
 	}
 	if err == nil {
-		err = m.restore(ctx, spec, dir, saved)
+		err = m.restore(ctx, spec, dir, saved, flush)
 	}
 	if errors.Is(err, errDamaged) {
 		return api.Errorf(api.Failed, "cannot restore the snapshot %s: %w", snapshot, err).WithFix("tart-remote snapshot delete %s", snapshot)
@@ -31,14 +31,7 @@ func (h *Hypervisor) Restore(ctx context.Context, spec backend.Spec, snapshot ap
 	return nil
 }
 
-// RestoresInPlace reports whether Restore would keep QEMU running.
-func (h *Hypervisor) RestoresInPlace(spec backend.Spec, snapshot api.Name) bool {
-	m, dir := h.machine(spec.Name), h.snapshotDir(snapshot)
-	saved, err := readJSON[manifest](filepath.Join(dir, manifestName))
-	return err == nil && m.holds(spec, dir, saved)
-}
-
-func (m machine) restore(ctx context.Context, spec backend.Spec, dir string, saved manifest) (err error) {
+func (m machine) restore(ctx context.Context, spec backend.Spec, dir string, saved manifest, flush backend.Flush) (err error) {
 	if err := saved.check(spec); err != nil {
 		return err
 	}
@@ -70,6 +63,11 @@ func (m machine) restore(ctx context.Context, spec backend.Spec, dir string, sav
 	}
 	if err := syncFiles(m.state(rec), saved.Files); err != nil {
 		return err
+	}
+	if m.running() { // the switch can still fail, and go back to this disk
+		if err := flush(); err != nil {
+			return err
+		}
 	}
 	return m.switchTo(ctx, spec, rec, old, saved.Memory)
 }

@@ -39,8 +39,8 @@ func (s *savedMemory) board() string {
 }
 
 // Save copies the VM's state folder. A running VM first saves its memory into
-// its disk, and is paused until that is copied.
-func (h *Hypervisor) Save(ctx context.Context, spec backend.Spec, snapshot api.Name, memory bool) (_ bool, err error) {
+// its disk, and is paused until that is copied. Unwritten data is in that memory.
+func (h *Hypervisor) Save(ctx context.Context, spec backend.Spec, snapshot api.Name, memory bool, _ backend.Flush) (_ bool, err error) {
 	m, dir := h.machine(spec.Name), h.snapshotDir(snapshot)
 	rec, err := m.read()
 	if err != nil {
@@ -164,4 +164,9 @@ func monitorSnapshot(ctx context.Context, conn *qmp.Conn, command, tag string) e
 func (h *Hypervisor) DeleteSnapshot(_ context.Context, snapshot api.Name) error {
 	dir := h.snapshotDir(snapshot)
 	return errors.Join(os.RemoveAll(filepath.Join(dir, manifestName)), os.RemoveAll(dir))
+}
+
+// AbandonSnapshot is DeleteSnapshot, since the folder is one state folder's alone.
+func (h *Hypervisor) AbandonSnapshot(ctx context.Context, snapshot api.Name, _ backend.ID) error {
+	return h.DeleteSnapshot(ctx, snapshot)
 }

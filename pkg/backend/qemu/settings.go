@@ -3,9 +3,11 @@ package qemu
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"runtime"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend"
 )
 
 const (
@@ -23,8 +25,21 @@ func hostArch() api.Arch {
 	return api.X8664
 }
 
-// Complete fills in the architecture, firmware, network and disk size.
-func (*Hypervisor) Complete(s api.Settings) (api.Settings, error) {
+// Accepts takes a disk or ISO file. The host has made the path of a file absolute.
+func (*Hypervisor) Accepts(s api.Settings) bool { return s.ISO != "" || filepath.IsAbs(s.Image) }
+
+// Platform is Linux, the only guest with SSH that has a helper.
+func (*Hypervisor) Platform(_ context.Context, spec backend.Spec) (api.Platform, error) {
+	if spec.NoSSH {
+		return api.Platform{}, nil
+	}
+	return api.ParsePlatform("Linux " + string(spec.Arch))
+}
+
+// Complete also fills in the architecture, firmware, network and disk size.
+func (*Hypervisor) Complete(ctx context.Context, spec backend.Spec) (backend.Spec, error) {
+	spec, err := backend.WithDefaults(spec)
+	s := &spec.Settings
 	if s.ISO != "" {
 		s.NoSSH = true
 		if s.Image == api.DefaultImage {
@@ -38,11 +53,11 @@ func (*Hypervisor) Complete(s api.Settings) (api.Settings, error) {
 	s.Network = cmp.Or(s.Network, api.Isolated)
 	if s.Boot == "" {
 		s.Boot = api.UEFI
-		if s.Arch == api.X8664 && s.Image != "" && s.Firmware == "" && bootsOnlyByBIOS(context.Background(), s.Image) {
+		if s.Arch == api.X8664 && s.Image != "" && s.Firmware == "" && bootsOnlyByBIOS(ctx, s.Image) {
 			s.Boot = api.BIOS
 		}
 	}
-	return s, checkSettings(s)
+	return spec, cmp.Or(err, checkSettings(*s))
 }
 
 func checkSettings(s api.Settings) error {

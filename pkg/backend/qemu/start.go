@@ -28,7 +28,6 @@ func (h *Hypervisor) Start(ctx context.Context, spec backend.Spec) error {
 	if err != nil {
 		return err
 	}
-	_ = m.sweep() // a killed restore leaves a whole disk; the next start tries again
 	if m.running() {
 		return m.control(ctx, func(context.Context, *qmp.Conn) error { return nil })
 	}
@@ -148,7 +147,7 @@ func (m machine) setRunning(ctx context.Context, spec backend.Spec, rec record, 
 		err = conn.Run(ctx, "cont", nil)
 	}
 	if errors.Is(err, qmp.ErrClosed) {
-		select { // its last words come after its sockets close
+		select { // its last output comes after its sockets close
 		case <-exited:
 		case <-time.After(controlLimit):
 		}
@@ -179,7 +178,7 @@ func (m machine) awaitControl(ctx context.Context, exited <-chan struct{}) (*qmp
 }
 
 // WhyStopped gives QEMU's own reason.
-func (*Hypervisor) WhyStopped(spec backend.Spec) error { return whyStopped(spec) }
+func (*Hypervisor) WhyStopped(_ context.Context, spec backend.Spec) error { return whyStopped(spec) }
 
 func whyStopped(spec backend.Spec) error {
 	reason := cmp.Or(complaints(spec.Log), "it gave no reason, so the guest switched itself off or QEMU was killed")

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -15,10 +14,8 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend"
 )
-
-// ErrHostFull means that macOS refused to run another macOS guest.
-var ErrHostFull = errors.New("the host is full")
 
 const (
 	commandLimit  = 2 * time.Minute
@@ -134,8 +131,8 @@ func explain(verb, said string) error {
 	}
 	switch {
 	case says("The number of VMs exceeds the system limit"):
-		return api.Errorf(api.Refused, "%w: %s", ErrHostFull, said).
-			WithFix("stop a VM or queue with --wait 20m; if fewer than two run, macOS has leaked a slot until it restarts")
+		return backend.NoSlotError{Reason: api.Errorf(api.Refused, "Tart says that %s: %s", hostFull, said).
+			WithFix("stop a VM or queue with --wait 20m; if fewer than two run, macOS has leaked a slot until it restarts")}
 	case says("VZErrorDomain Code=-9", "Failed to get current host key", "Failed to create new HostKey", "unsuccessful status -25308"):
 		return api.Errorf(api.Failed, "the Mac's login keychain is locked; tart %s said: %s", verb, said).WithFix(unlockFix)
 	case says("The virtual machine failed to start"):

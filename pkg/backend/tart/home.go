@@ -2,6 +2,7 @@ package tart
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -29,10 +30,7 @@ const (
 	suspendingFile = "tart-remote.suspending"
 )
 
-// ReservedPrefix starts the names of the Tart VMs that are not VMs to our users.
-const ReservedPrefix = "tart-remote."
-
-const anyDraftPrefix = ReservedPrefix + "draft."
+const anyDraftPrefix = backend.ReservedPrefix + "draft."
 
 // "=" is in no name of a user's, so one VM's prefix never matches another's.
 func draftPrefix(name api.Name) string { return anyDraftPrefix + name.Key() + "=" }
@@ -42,24 +40,39 @@ func draftName(name api.Name) api.Name {
 	return api.Name(draftPrefix(name) + strings.ToLower(rand.Text()[:8]))
 }
 
-const replacedPrefix = ReservedPrefix + "replaced."
+const replacedPrefix = backend.ReservedPrefix + "replaced."
 
 // replacedName holds a VM for the moment in which a restore swaps it.
 func replacedName(name api.Name) api.Name { return replacedPrefix + name }
 
 func snapshotName(snapshot api.Name) api.Name {
-	return api.Name(ReservedPrefix + "snapshot." + snapshot.Key())
+	return api.Name(backend.ReservedPrefix + "snapshot." + snapshot.Key())
 }
 
 // New finds Tart's folder as Tart does.
 func New() *Hypervisor {
 	home, _ := api.LocalPath(cmp.Or(os.Getenv("TART_HOME"), "~/.tart")) // with no home there are no VMs
-	return At(home)
+	return &Hypervisor{home: home}
 }
 
-// At is Tart's folder as a caller with another TART_HOME sees it. It is for
-// inspecting, since the tart command goes by this process's.
-func At(home string) *Hypervisor { return &Hypervisor{home: home} }
+// Home implements backend.Relocatable. A login at the desktop and one over SSH
+// often differ in their TART_HOME.
+func (h *Hypervisor) Home() string { return h.home }
+
+// InspectIn implements backend.Relocatable.
+func (*Hypervisor) InspectIn(ctx context.Context, home string, name api.Name) (backend.Info, error) {
+	if _, err := os.Stat(home); err != nil {
+		return backend.Info{}, api.Errorf(api.Failed, "cannot tell whether %s still exists, because its TART_HOME is missing: %w", name, err).
+			WithFix("mount that disk; if it is gone for good, run `tart-remote vm-gc --force --vm %s`", name)
+	}
+	return (&Hypervisor{home: home}).Inspect(ctx, name)
+}
+
+// ErrElsewhere implements backend.Relocatable.
+func (h *Hypervisor) ErrElsewhere(home string, name api.Name) error {
+	return api.Errorf(api.Failed, "%s is in another TART_HOME: %s, and not %s", name, home, h.home).
+		WithFix("set TART_HOME on the host (for ssh and zsh, in ~/.zshenv), or choose another name")
+}
 
 func (h *Hypervisor) path(name api.Name, file ...string) string {
 	return filepath.Join(append([]string{h.home, "vms", string(name)}, file...)...)
@@ -106,8 +119,8 @@ func (h *Hypervisor) folders() ([]api.Name, error) {
 	return names, nil
 }
 
-// Inspect implements backend.Hypervisor.
-func (h *Hypervisor) Inspect(name api.Name) (backend.Info, error) {
+// Inspect implements backend.Backend.
+func (h *Hypervisor) Inspect(_ context.Context, name api.Name) (backend.Info, error) {
 	if h.exists(name) {
 		return h.inspect(name, name)
 	}
@@ -149,8 +162,8 @@ func (h *Hypervisor) inspect(folder, name api.Name) (backend.Info, error) {
 	return info, nil
 }
 
-// List implements backend.Hypervisor.
-func (h *Hypervisor) List() ([]backend.Info, error) {
+// List implements backend.Backend.
+func (h *Hypervisor) List(context.Context) ([]backend.Info, error) {
 	folders, err := h.folders()
 	if err != nil {
 		return nil, err
@@ -158,7 +171,7 @@ func (h *Hypervisor) List() ([]backend.Info, error) {
 	var list []backend.Info
 	for _, folder := range folders {
 		name, replaced := strings.CutPrefix(string(folder), replacedPrefix)
-		if strings.HasPrefix(name, ReservedPrefix) || strings.HasPrefix(name, ".") || replaced && h.exists(api.Name(name)) {
+		if strings.HasPrefix(name, backend.ReservedPrefix) || strings.HasPrefix(name, ".") || replaced && h.exists(api.Name(name)) {
 			continue
 		}
 		info, err := h.inspect(folder, api.Name(name))
@@ -170,13 +183,6 @@ func (h *Hypervisor) List() ([]backend.Info, error) {
 		}
 	}
 	return list, nil
-}
-
-// IsLinux reports whether an image that is on this host holds Linux, which needs
-// no macOS slot. An image that has yet to be pulled counts as macOS.
-func (h *Hypervisor) IsLinux(image string) bool {
-	config, err := readConfig(h.imageDir(image))
-	return err == nil && config.OS == api.Linux
 }
 
 // imageDir is where a local VM is, or where a pull puts an image of a registry.

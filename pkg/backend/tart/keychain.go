@@ -13,11 +13,11 @@ import (
 // `security -i` reads lines of under 4,096 bytes, and escaping can double one.
 const maxPassword = 2000
 
-// UnlockKeychain unlocks the login keychain, which Tart needs to pull and to
+// Unlock unlocks the login keychain, which Tart needs to pull and to
 // boot. That lasts for one security session, so the process that calls this must
 // itself start Tart. A password that does not work is only a warning: after a
 // login at the desktop Tart needs none, and otherwise it says so itself.
-func UnlockKeychain(ctx context.Context, password api.Secret) error {
+func (*Hypervisor) Unlock(ctx context.Context, password api.Secret) error {
 	if password == "" {
 		return nil
 	}

@@ -1,7 +1,6 @@
 package tart
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -21,13 +20,13 @@ const (
 	logLimit  = 2 << 10
 )
 
-// Start implements backend.Hypervisor. Tart takes its lock before the boot has
+// Start implements backend.Backend. Tart takes its lock before the boot has
 // succeeded, so a failure can still follow; WhyStopped then tells it.
 func (h *Hypervisor) Start(ctx context.Context, spec backend.Spec) error {
-	if err := h.settle(ctx, spec.Name); err != nil || h.isRunning(spec.Name) {
-		return err
+	if h.isRunning(ctx, spec.Name) {
+		return nil
 	}
-	if err := cmp.Or(h.dropPartialMemory(ctx, spec), h.checkResumable(spec.Name)); err != nil {
+	if err := h.checkResumable(ctx, spec.Name); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(spec.CacheDir, 0o755); err != nil {
@@ -56,9 +55,9 @@ func (h *Hypervisor) Start(ctx context.Context, spec backend.Spec) error {
 	return wait.Poll(ctx, pollEvery, func() (bool, error) {
 		select {
 		case <-child.Exited:
-			return false, h.WhyStopped(spec)
+			return false, h.WhyStopped(ctx, spec)
 		default:
-			info, err := h.Inspect(spec.Name)
+			info, err := h.Inspect(ctx, spec.Name)
 			return info.State == api.Running, err
 		}
 	})
@@ -97,9 +96,9 @@ func shareArg(share api.Share) string {
 	}
 }
 
-// WhyStopped implements backend.Hypervisor. Tart exits 0 after some errors, so only
-// its words tell.
-func (*Hypervisor) WhyStopped(spec backend.Spec) error {
+// WhyStopped implements backend.ExitExplainer. Tart exits 0 after some errors, so only
+// its output tells.
+func (*Hypervisor) WhyStopped(_ context.Context, spec backend.Spec) error {
 	// Tart can drop its lock just before it prints why.
 	for range time.Second / pollEvery {
 		if said := daemon.LogTail(spec.Log, logLimit); said != "" {
@@ -107,31 +106,32 @@ func (*Hypervisor) WhyStopped(spec backend.Spec) error {
 		}
 		time.Sleep(pollEvery)
 	}
-	return api.Errorf(api.Failed, "tart run ended without a word: it was killed, or the guest shut down").
+	return api.Errorf(api.Failed, "tart run exited with no output: it was killed, or the guest shut down").
 		WithFix("run `tart-remote vm-up`")
 }
 
-// PowerOff implements backend.Hypervisor.
-func (h *Hypervisor) PowerOff(ctx context.Context, name api.Name) error {
+// Stop implements backend.Backend.
+func (h *Hypervisor) Stop(ctx context.Context, spec backend.Spec) error {
+	name := spec.Name
 	// On a suspended VM, `tart stop` deletes the saved memory.
-	if info, err := h.Inspect(name); err != nil || info.State != api.Running {
+	if info, err := h.Inspect(ctx, name); err != nil || info.State != api.Running {
 		return err
 	}
 	// Giving up halfway would leave a VM that seems to run, and is about to stop.
 	ctx = context.WithoutCancel(ctx)
-	if err := h.tart(ctx, "stop", string(name), "-t", "30"); err != nil && h.isRunning(name) {
+	if err := h.tart(ctx, "stop", string(name), "-t", "30"); err != nil && h.isRunning(ctx, name) {
 		return err
 	}
 	return h.awaitExit(ctx, name, commandLimit)
 }
 
-func (h *Hypervisor) isRunning(name api.Name) bool {
-	info, err := h.Inspect(name)
+func (h *Hypervisor) isRunning(ctx context.Context, name api.Name) bool {
+	info, err := h.Inspect(ctx, name)
 	return err != nil || info.State == api.Running
 }
 
 func (h *Hypervisor) awaitExit(ctx context.Context, name api.Name, limit time.Duration) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, api.Errorf(api.TimedOut, "%s still runs after %s", name, limit))
 	defer cancel()
-	return wait.Poll(ctx, pollEvery, func() (bool, error) { return !h.isRunning(name), nil })
+	return wait.Poll(ctx, pollEvery, func() (bool, error) { return !h.isRunning(ctx, name), nil })
 }

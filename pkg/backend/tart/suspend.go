@@ -29,7 +29,7 @@ func (h *Hypervisor) suspend(ctx context.Context, spec backend.Spec) error {
 		return err
 	}
 	if !h.hasSavedMemory(spec.Name) {
-		return fmt.Errorf("the guest's memory was not saved: %w", h.WhyStopped(spec))
+		return fmt.Errorf("the guest's memory was not saved: %w", h.WhyStopped(ctx, spec))
 	}
 	return nil
 }
@@ -39,7 +39,7 @@ func (h *Hypervisor) suspend(ctx context.Context, spec backend.Spec) error {
 // such file for a suspended VM. Only its log tells that the file is whole.
 func (h *Hypervisor) dropPartialMemory(ctx context.Context, spec backend.Spec) error {
 	suspending := h.path(spec.Name, suspendingFile)
-	if !isThere(suspending) || h.isRunning(spec.Name) {
+	if !isThere(suspending) || h.isRunning(ctx, spec.Name) {
 		return nil
 	}
 	if h.hasSavedMemory(spec.Name) && !strings.Contains(daemon.LogTail(spec.Log, logLimit), "snapshot created successfully") {
@@ -53,19 +53,19 @@ func (h *Hypervisor) dropPartialMemory(ctx context.Context, spec backend.Spec) e
 
 // checkResumable refuses a resume in which Tart would drop the saved memory: it
 // does so when a running VM has the same MAC address.
-func (h *Hypervisor) checkResumable(name api.Name) error {
+func (h *Hypervisor) checkResumable(ctx context.Context, name api.Name) error {
 	if !h.hasSavedMemory(name) {
 		return nil
 	}
-	return h.checkNoTwin(name, name)
+	return h.checkMACIsFree(ctx, name, name)
 }
 
-func (h *Hypervisor) checkNoTwin(saved, name api.Name) error {
+func (h *Hypervisor) checkMACIsFree(ctx context.Context, saved, name api.Name) error {
 	ours, err := readConfig(h.path(saved))
 	if err != nil {
 		return err
 	}
-	list, err := h.List()
+	list, err := h.List(ctx)
 	for _, other := range list {
 		if other.State != api.Running || other.Name.Key() == name.Key() {
 			continue

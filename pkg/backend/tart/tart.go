@@ -4,13 +4,12 @@
 package tart
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/google/renameio/v2"
 
@@ -18,45 +17,64 @@ import (
 	"tart-remote/pkg/backend"
 )
 
-// MacOSSlots is how many macOS guests Apple lets a host run.
-const MacOSSlots = 2
-
 // Hypervisor is the Tart of this machine.
 type Hypervisor struct{ home string }
 
-var _ backend.Hypervisor = (*Hypervisor)(nil)
+var _ interface {
+	backend.Backend
+	backend.Recoverer
+	backend.Resizer
+	backend.Snapshotter
+	backend.Limited
+	backend.Unlocker
+	backend.Relocatable
+	backend.ExitExplainer
+	backend.CrossPlatform
+	backend.Doctor
+} = (*Hypervisor)(nil)
 
-// Backend implements backend.Hypervisor.
-func (*Hypervisor) Backend() api.Backend { return api.Tart }
+// Name implements backend.Backend.
+func (*Hypervisor) Name() api.Backend { return api.Tart }
+
+// Accepts implements backend.Backend. Any name can be an image's, and there is a default.
+func (*Hypervisor) Accepts(api.Settings) bool { return true }
+
+// Complete implements backend.Backend.
+func (h *Hypervisor) Complete(_ context.Context, spec backend.Spec) (backend.Spec, error) {
+	if spec.From == "" && !h.exists(spec.Name) { // nobody knows what an adopted VM was cloned from
+		spec.Image = cmp.Or(spec.Image, api.DefaultImage)
+	}
+	spec, err := backend.WithDefaults(spec)
+	return spec, cmp.Or(err, checkSettings(spec.Settings))
+}
 
 var imageForm = regexp.MustCompile(`^[^-\s]`)
 
-// Complete implements backend.Hypervisor.
-func (*Hypervisor) Complete(s api.Settings) (api.Settings, error) {
+func checkSettings(s api.Settings) error {
 	for flag, given := range map[string]bool{
 		"--arch": s.Arch != "", "--boot": s.Boot != "", "--firmware": s.Firmware != "", "--tpm": s.TPM,
 		"--network isolated": s.Network == api.Isolated, "--no-ssh": s.NoSSH, "--driver console": s.Driver == api.DriverConsole,
 	} {
 		if given {
-			return s, api.Errorf(api.Usage, "%s is for QEMU guests, and this is a Tart VM", flag).
+			return api.Errorf(api.Usage, "%s is for QEMU guests, and this is a Tart VM", flag).
 				WithFix("leave it out, or give --image a disk file")
 		}
 	}
 	if s.Image != "" && !imageForm.MatchString(s.Image) {
-		return s, api.Errorf(api.Usage, "%q is not the name of an image", s.Image)
+		return api.Errorf(api.Usage, "%q is not the name of an image", s.Image)
 	}
 	for _, share := range s.Shares {
 		if name := strings.ToLower(share.Name); name == "http" || name == "https" || name == api.CacheShare {
-			return s, api.Errorf(api.Usage, "a share cannot be named %q", share.Name).WithFix("name it yourself, as NAME:%s", share.Path)
+			return api.Errorf(api.Usage, "a share cannot be named %q", share.Name).WithFix("name it yourself, as NAME:%s", share.Path)
 		}
 	}
-	return s, nil
+	return nil
 }
 
-// Create implements backend.Hypervisor.
+// Create implements backend.Backend.
 func (h *Hypervisor) Create(ctx context.Context, spec backend.Spec) error {
-	if source, _ := h.Inspect(api.Name(spec.Image)); source.State == api.Running || source.State == api.Suspended {
-		return api.Errorf(api.Failed, "the image %s is a %s VM, so its disk alone is not whole", spec.Image, source.State).
+	if source, _ := h.Inspect(ctx, api.Name(spec.Image)); source.State == api.Running || source.State == api.Suspended {
+		return api.Errorf(api.Failed, "cannot clone the image %s: it is a %s VM, so its disk may be inconsistent", spec.Image, source.State).
 			WithFix("stop it, or use `tart-remote snapshot save` and `vm-up --from`")
 	}
 	return h.build(ctx, spec, spec.Image, func(draft api.Name) error {
@@ -67,9 +85,6 @@ func (h *Hypervisor) Create(ctx context.Context, spec backend.Spec) error {
 
 // build makes a copy of source under a name of its own, and lets place move it.
 func (h *Hypervisor) build(ctx context.Context, spec backend.Spec, source string, place func(draft api.Name) error) error {
-	if err := h.settle(ctx, spec.Name); err != nil {
-		return err
-	}
 	draft := draftName(spec.Name)
 	defer h.discard(ctx, draft)
 	if err := h.clone(ctx, source, draft); err != nil {
@@ -92,11 +107,8 @@ func (h *Hypervisor) mark(draft api.Name, id backend.ID) error {
 	return renameio.WriteFile(h.path(draft, idFile), []byte(id), 0o600, renameio.WithTempDir(h.path(draft)))
 }
 
-// Resize implements backend.Hypervisor.
+// Resize implements backend.Resizer.
 func (h *Hypervisor) Resize(ctx context.Context, spec backend.Spec) error {
-	if err := h.settle(ctx, spec.Name); err != nil {
-		return err
-	}
 	return h.set(ctx, spec.Name, spec.Settings)
 }
 
@@ -111,27 +123,8 @@ func (h *Hypervisor) set(ctx context.Context, name api.Name, s api.Settings, mor
 	return h.tart(ctx, args...)
 }
 
-// Locate implements backend.Hypervisor. Tart prints any lease of the VM's MAC
-// address, also of a stopped VM, so the address proves nothing by itself.
-func (h *Hypervisor) Locate(ctx context.Context, name api.Name) (backend.Endpoint, error) {
-	config, err := readConfig(h.path(name))
-	if err != nil {
-		return backend.Endpoint{}, err
-	}
-	address, err := h.output(ctx, "ip", string(name))
-	return backend.Endpoint{Address: address, MAC: config.MAC}, err
-}
-
-// Delete implements backend.Hypervisor.
+// Delete implements backend.Backend.
 func (h *Hypervisor) Delete(ctx context.Context, name api.Name) error {
-	if err := h.settle(ctx, name); err != nil {
-		return err
-	}
-	return h.remove(ctx, name)
-}
-
-// remove deletes a VM if it is there.
-func (h *Hypervisor) remove(ctx context.Context, name api.Name) error {
 	if !h.exists(name) {
 		return nil
 	}
@@ -141,25 +134,4 @@ func (h *Hypervisor) remove(ctx context.Context, name api.Name) error {
 		return api.Errorf(api.Failed, "%s is still there after `tart delete` (%v)", name, err).WithFix("see `tart list`")
 	}
 	return nil
-}
-
-// discard removes a draft, even after ctx has ended. The next settle retries.
-func (h *Hypervisor) discard(ctx context.Context, name api.Name) {
-	_ = h.remove(context.WithoutCancel(ctx), name)
-}
-
-// DiscardOldDrafts removes the drafts that no command can still be working on,
-// whatever its state folder. A killed command's `tart clone` can make one after
-// all else of that VM has been cleared away.
-func (h *Hypervisor) DiscardOldDrafts(ctx context.Context) {
-	const longestWork = time.Hour // a draft appears only after the pull
-	folders, _ := h.folders()     // `ls` reports a failure
-	for _, folder := range folders {
-		if !strings.HasPrefix(string(folder), anyDraftPrefix) {
-			continue
-		}
-		if info, err := os.Stat(h.path(folder)); err == nil && time.Since(info.ModTime()) > longestWork {
-			h.discard(ctx, folder)
-		}
-	}
 }

@@ -32,7 +32,7 @@ func blankPC(t *testing.T) (socket string, powerOff func()) {
 	}}
 	require.NoError(t, h.Create(t.Context(), spec))
 	require.NoError(t, h.Start(t.Context(), spec))
-	powerOff = func() { assert.NoError(t, h.PowerOff(context.Background(), spec.Name)) }
+	powerOff = func() { assert.NoError(t, h.Stop(context.Background(), spec)) }
 	t.Cleanup(powerOff)
 	return h.ConsoleSocket(spec.Name), powerOff
 }

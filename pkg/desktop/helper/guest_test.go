@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/crypto/ssh"
 
-	"tart-remote/pkg/backend"
 	"tart-remote/pkg/guest"
 )
 
@@ -32,9 +31,8 @@ func connect(t testing.TB, environment ...string) *guest.Conn {
 			go serveSSH(raw, config, append([]string{"PATH=/usr/bin:/bin"}, environment...))
 		}
 	}()
-	conn := guest.New(guest.Config{Locate: func(context.Context) (backend.Endpoint, error) {
-		return backend.Endpoint{Address: listener.Addr().String(), MAC: "00:00:00:00:00:00"}, nil
-	}})
+	endpoint := guest.Direct(listener.Addr().String(), "", "")
+	conn := guest.New(guest.Config{Connect: func(context.Context) (guest.Endpoint, error) { return endpoint, nil }})
 	t.Cleanup(func() { conn.Close(); listener.Close() })
 	return conn
 }

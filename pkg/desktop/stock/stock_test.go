@@ -18,7 +18,6 @@ import (
 	"tart-remote/internal/standin/tcc"
 	"tart-remote/internal/testkit"
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/backend"
 	"tart-remote/pkg/guest"
 )
 
@@ -32,8 +31,8 @@ func connectTo(t *testing.T, options standin.Options) (*standin.Guest, *guest.Co
 	t.Helper()
 	options.NoTartRemote = true
 	g := standin.New(t, options).Boot("x")
-	endpoint := backend.Endpoint{Address: g.ExposeSSH(), MAC: g.VM.MAC}
-	conn := guest.New(guest.Config{User: "admin", Password: "admin", Locate: func(context.Context) (backend.Endpoint, error) { return endpoint, nil }})
+	endpoint := guest.Direct(g.ExposeSSH(), "admin", "admin")
+	conn := guest.New(guest.Config{Password: "admin", Connect: func(context.Context) (guest.Endpoint, error) { return endpoint, nil }})
 	t.Cleanup(func() { conn.Close() })
 	require.NoError(t, conn.Await(t.Context()))
 	return g, conn

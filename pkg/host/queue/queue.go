@@ -12,16 +12,19 @@ import (
 	"strings"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend"
 	"tart-remote/pkg/lock"
 )
 
-// Queue is the line for a host's slots.
+// Queue is the line for one pool's slots.
 type Queue struct {
-	Dir   string
-	Slots int
-	// Running names the VMs that take a slot now, whoever started them.
-	Running func() ([]api.Name, error)
+	// Dir holds the tickets of every pool.
+	Dir string
+	backend.Pool
 }
+
+// mutexFile is locked by whoever reads or changes the tickets. Every release uses this name.
+const mutexFile = "door"
 
 // Ticket is a place in the line. Once admitted it holds a slot, until Leave.
 type Ticket struct {
@@ -30,7 +33,7 @@ type Ticket struct {
 	held *lock.Lock
 }
 
-// entry is a ticket as others see it: the file NUMBER.VM.
+// entry is a ticket as others see it: the file [POOL.]NUMBER.VM.
 type entry struct {
 	path   string
 	number int
@@ -44,12 +47,12 @@ type stage int64
 const (
 	waiting stage = iota
 	admitted
-	// bounced: the hypervisor had no room although the count said it had.
-	bounced
+	// retrying: the back end had no room although the count said it had.
+	retrying
 )
 
-// Standing is how a ticket fares.
-type Standing struct {
+// Position is where a ticket stands in the line.
+type Position struct {
 	Admitted bool
 	// Holders have the slots, and Ahead are the waiters that came earlier.
 	Holders, Ahead []api.Name
@@ -62,7 +65,7 @@ func (q Queue) Join(ctx context.Context, vm api.Name) (*Ticket, error) {
 		if len(entries) > 0 {
 			t.number = entries[len(entries)-1].number + 1
 		}
-		t.path = filepath.Join(q.Dir, fmt.Sprintf("%012d.%s", t.number, vm))
+		t.path = filepath.Join(q.Dir, fmt.Sprintf("%s%012d.%s", q.prefix(), t.number, vm))
 		t.held, err = lock.Try(t.path)
 		return err
 	})
@@ -70,36 +73,36 @@ func (q Queue) Join(ctx context.Context, vm api.Name) (*Ticket, error) {
 
 // Try admits the ticket if there is a slot for it and for everyone ahead. A VM
 // that runs already keeps its slot, which lets it restart without queueing.
-func (t *Ticket) Try(ctx context.Context) (standing Standing, err error) {
+func (t *Ticket) Try(ctx context.Context) (position Position, err error) {
 	err = t.queue.withEntries(ctx, func(entries []entry) (err error) {
 		// After the entries: a VM leaves the queue only once it runs.
-		if standing.Holders, err = t.queue.Running(); err != nil {
+		if position.Holders, err = t.queue.Running(ctx); err != nil {
 			return err
 		}
 		blocked := false
 		for _, e := range entries {
 			earlier := e.number < t.number
-			blocked = blocked || earlier && e.stage == bounced
+			blocked = blocked || earlier && e.stage == retrying
 			switch {
-			case has(standing.Holders, e.vm):
+			case has(position.Holders, e.vm):
 			case e.stage == admitted:
-				standing.Holders = append(standing.Holders, e.vm)
+				position.Holders = append(position.Holders, e.vm)
 			case earlier:
-				standing.Ahead = append(standing.Ahead, e.vm)
+				position.Ahead = append(position.Ahead, e.vm)
 			}
 		}
-		standing.Admitted = has(standing.Holders, t.vm) || !blocked && len(standing.Holders)+len(standing.Ahead) < t.queue.Slots
-		if !standing.Admitted || t.stage != waiting {
+		position.Admitted = has(position.Holders, t.vm) || !blocked && len(position.Holders)+len(position.Ahead) < t.queue.Slots
+		if !position.Admitted || t.stage != waiting {
 			return nil
 		}
 		return t.advance(admitted)
 	})
-	return standing, err
+	return position, err
 }
 
-// Bounce notes that the hypervisor had no room after all. Until this ticket
+// Retry notes that the back end had no room after all. Until this ticket
 // leaves, no later one is admitted to take the slot that it waits for.
-func (t *Ticket) Bounce() error { return t.advance(bounced) }
+func (t *Ticket) Retry() error { return t.advance(retrying) }
 
 func (t *Ticket) advance(to stage) error {
 	t.stage = to
@@ -109,7 +112,14 @@ func (t *Ticket) advance(to stage) error {
 // Leave gives the place up. It is safe to repeat.
 func (t *Ticket) Leave() { t.held.Release() }
 
-// Tidy clears away the tickets of the dead.
+func (q Queue) prefix() string {
+	if q.Name == "" {
+		return ""
+	}
+	return q.Name + "."
+}
+
+// Tidy removes the tickets of processes that have died, in every pool.
 func (q Queue) Tidy(ctx context.Context) error {
 	return q.withEntries(ctx, func([]entry) error { return nil })
 }
@@ -121,21 +131,25 @@ func has(names []api.Name, name api.Name) bool {
 // withEntries calls use with the live tickets in order, while nobody can join or
 // be admitted.
 func (q Queue) withEntries(ctx context.Context, use func([]entry) error) error {
-	door, err := lock.Wait(ctx, filepath.Join(q.Dir, "door"))
+	mutex, err := lock.Wait(ctx, filepath.Join(q.Dir, mutexFile))
 	if err != nil {
 		return err
 	}
-	defer door.Release()
+	defer mutex.Release()
 	files, err := os.ReadDir(q.Dir)
 	if err != nil {
 		return err
 	}
 	var entries []entry
 	for _, file := range files {
-		digits, vm, _ := strings.Cut(file.Name(), ".")
-		number, notTicket := strconv.Atoi(digits)
 		path := filepath.Join(q.Dir, file.Name())
-		if info, gone := file.Info(); notTicket == nil && gone == nil && lock.Held(path) {
+		info, gone := file.Info()
+		if gone != nil || file.Name() == mutexFile || !lock.Held(path) { // Held removes a file that nobody holds
+			continue
+		}
+		ticket, inPool := strings.CutPrefix(file.Name(), q.prefix())
+		digits, vm, _ := strings.Cut(ticket, ".")
+		if number, err := strconv.Atoi(digits); inPool && err == nil {
 			entries = append(entries, entry{path: path, number: number, vm: api.Name(vm), stage: stage(info.Size())})
 		}
 	}

@@ -14,21 +14,30 @@ import (
 	"tart-remote/pkg/backend"
 )
 
-// Format is the version of Record that this build writes. Keep a record of
-// every version in testdata.
-const Format = 1
+// Format is the latest version of Record. Keep a record of every version in testdata.
+const Format = 2
+
+// formatOf is the oldest format that can hold a record of this back end, so that
+// the releases on a shared host can use each other's VMs. A release that reads only
+// format 1 would take a VM of any other back end for deleted, and erase its record.
+func formatOf(name api.Backend) int {
+	if name == api.Tart || name == api.QEMU {
+		return 1
+	}
+	return 2
+}
 
 // ErrNewer means that a later release wrote the record, which must be left alone.
 var ErrNewer = errors.New("a newer tart-remote wrote it")
 
-// Record is what the hypervisor cannot know about a VM or a snapshot.
+// Record is what the back end cannot know about a VM or a snapshot.
 type Record struct {
 	Format  int         `json:"format"`
 	Name    api.Name    `json:"name"`
 	Backend api.Backend `json:"backend"`
 	ID      backend.ID  `json:"id"`
-	// TartHome is the folder that a Tart VM was in when the record was made.
-	TartHome string `json:"tart_home,omitzero"`
+	// Home is where a backend.Relocatable kept the VM when the record was made.
+	Home string `json:"tart_home,omitzero"`
 	// Adopted marks a VM that tart-remote met and did not create.
 	Adopted bool        `json:"adopted,omitzero"`
 	Owner   api.Owner   `json:"owner,omitzero"`
@@ -69,14 +78,17 @@ func (f Folder) Read() (Record, error) {
 			WithFix("use that newer tart-remote")
 	case err != nil || record.Format < 1:
 		return Record{}, api.Errorf(api.Failed, "%s is damaged: %w", f.record(), cmp.Or(err, errors.New("it names no format"))).
-			WithFix("mend or remove that file; --force stops or deletes without it")
+			WithFix("repair or remove that file; --force stops or deletes without it")
 	}
 	password, err := os.ReadFile(f.password())
-	if errors.Is(err, fs.ErrNotExist) {
-		password, err = []byte(api.DefaultPassword), nil
-	}
 	record.Password = api.Secret(password)
-	return record, err
+	if !errors.Is(err, fs.ErrNotExist) {
+		return record, err
+	}
+	if record.Format == 1 { // a later one may be of someone's own machine
+		record.Password = api.DefaultPassword
+	}
+	return record, nil
 }
 
 // ReadFor is Read, except that it finds the record of a VM with this ID also
@@ -93,7 +105,7 @@ func (f Folder) ReadFor(id backend.ID) (Record, error) {
 
 // Write replaces the record, whole or not at all.
 func (f Folder) Write(record Record) error {
-	record.Format = Format
+	record.Format = formatOf(record.Backend)
 	data, err := json.MarshalIndent(record, "", "  ")
 	if err != nil {
 		return err

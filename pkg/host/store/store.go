@@ -32,8 +32,8 @@ func (s Store) path(parts ...string) string {
 // Sockets holds every Unix socket, since their paths must be short.
 func (s Store) Sockets() string { return s.path("run") }
 
-// QEMU is the QEMU back end's folder.
-func (s Store) QEMU() string { return s.path("qemu") }
+// Backend is the folder for a back end's own files.
+func (s Store) Backend(name api.Backend) string { return s.path(string(name)) }
 
 // Queue holds the tickets of the VMs that wait for a slot or boot in one.
 func (s Store) Queue() string { return s.path("queue") }
@@ -97,14 +97,14 @@ func (f Folder) used() string        { return f.file("used") }
 // Restored holds the record that a restore is about to give the VM; see ReadFor.
 func (f Folder) Restored() Folder { return Folder{Path: f.file("restored")} }
 
-// HypervisorLog is what Tart or QEMU printed since the last boot.
+// HypervisorLog is what the hypervisor printed since the last boot.
 func (f Folder) HypervisorLog() string { return f.file("hypervisor.log") }
 
 // SupervisorLog is what the VM's supervisors printed.
 func (f Folder) SupervisorLog() string { return f.file("supervisor.log") }
 
-// SupervisorCard names the supervisor's protocol, and is locked while it lives.
-func (f Folder) SupervisorCard() string { return f.file("supervisor") }
+// SupervisorVersion names the supervisor's protocol, and is locked while it lives.
+func (f Folder) SupervisorVersion() string { return f.file("supervisor") }
 
 // Refs holds the highest ref that the VM's controls may have been given.
 func (f Folder) Refs() string { return f.file("refs") }

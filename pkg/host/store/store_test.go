@@ -24,9 +24,9 @@ func TestRecordsOfEveryFormatOpen(t *testing.T) {
 	}
 }
 
-func TestRewritingARecordLosesNothing(t *testing.T) {
-	fixtures := Store(fmt.Sprintf("testdata/format-%d", Format))
-	for _, fixture := range []Folder{fixtures.VM("demo"), fixtures.Snapshot("base")} {
+func TestRewritingARecordLosesNothingAndKeepsItsFormat(t *testing.T) {
+	first, second := Store("testdata/format-1"), Store("testdata/format-2")
+	for _, fixture := range []Folder{first.VM("demo"), first.Snapshot("base"), second.VM("demo")} {
 		record, err := fixture.Read()
 		require.NoError(t, err)
 		rewritten := Store(t.TempDir()).VM("x")
@@ -34,6 +34,17 @@ func TestRewritingARecordLosesNothing(t *testing.T) {
 		want, _ := os.ReadFile(fixture.record())
 		got, _ := os.ReadFile(rewritten.record())
 		assert.Equal(t, string(want), string(got))
+	}
+}
+
+func TestOnlyFormat1HasADefaultPassword(t *testing.T) {
+	for name, want := range map[api.Backend]api.Secret{api.Tart: api.DefaultPassword, "ssh": ""} {
+		folder := Store(t.TempDir()).VM("x")
+		require.NoError(t, folder.Write(Record{Backend: name, Password: "lost"}))
+		require.NoError(t, os.Remove(folder.password()))
+		record, err := folder.Read()
+		require.NoError(t, err)
+		assert.Equal(t, string(want), string(record.Password), name)
 	}
 }
 

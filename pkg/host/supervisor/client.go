@@ -34,7 +34,7 @@ type Client struct {
 func (c Client) Connection(mayStart func(context.Context) error) wire.Client {
 	process := daemon.Daemon{Socket: c.Folder.Socket, Args: c.Args, Log: c.Folder.SupervisorLog()}
 	return wire.Client{Peer: "the supervisor of " + string(c.Name), Transport: wire.NewTransport(func(ctx context.Context) (net.Conn, error) {
-		if err := c.replaceIfUnfit(ctx); err != nil {
+		if err := c.replaceIfIncompatible(ctx); err != nil {
 			return nil, err
 		}
 		if conn, err := process.Dial(ctx); err == nil {
@@ -47,11 +47,13 @@ func (c Client) Connection(mayStart func(context.Context) error) wire.Client {
 	})}
 }
 
-func (c Client) always() wire.Client { return c.Connection(func(context.Context) error { return nil }) }
+func (c Client) starting() wire.Client {
+	return c.Connection(func(context.Context) error { return nil })
+}
 
 // Start starts a supervisor, unless one runs.
 func (c Client) Start(ctx context.Context) error {
-	conn := c.always()
+	conn := c.starting()
 	defer conn.Close()
 	_, err := callReport.Do(ctx, conn, api.None{})
 	return err
@@ -59,7 +61,7 @@ func (c Client) Start(ctx context.Context) error {
 
 // AwaitReady returns once the VM is usable.
 func (c Client) AwaitReady(ctx context.Context, req Readiness) error {
-	conn := c.always()
+	conn := c.starting()
 	defer conn.Close()
 	_, err := callReady.Do(ctx, conn, req)
 	return err
@@ -67,7 +69,7 @@ func (c Client) AwaitReady(ctx context.Context, req Readiness) error {
 
 // Sync makes the guest write what it holds in memory to its disk.
 func (c Client) Sync(ctx context.Context) error {
-	conn := c.always()
+	conn := c.starting()
 	defer conn.Close()
 	_, err := callSync.Do(ctx, conn, api.None{})
 	return err
@@ -83,7 +85,8 @@ func (c Client) Report(ctx context.Context) (Report, error) {
 	return askIfAlive(ctx, c, callReport)
 }
 
-// Probe has the supervisor reach its guest. Like Report it starts none, and is not use.
+// Probe has the supervisor reach its guest. Like Report it starts none, and
+// does not reset the idle timer.
 func (c Client) Probe(ctx context.Context) (guest.System, error) {
 	return askIfAlive(ctx, c, callProbe)
 }
@@ -102,16 +105,16 @@ func askIfAlive[Answer any](ctx context.Context, c Client, call wire.Call[api.No
 func (c Client) Stop(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
 	defer daemon.Clear(c.Folder.Socket)
-	if c.signalAndWait(ctx, syscall.SIGTERM, 2*leaveLimit) || c.signalAndWait(ctx, syscall.SIGKILL, 2*leaveLimit) {
+	if c.signalAndWait(ctx, syscall.SIGTERM, 2*exitLimit) || c.signalAndWait(ctx, syscall.SIGKILL, 2*exitLimit) {
 		return nil
 	}
-	return api.Errorf(api.Failed, "the supervisor of %s will not end", c.Name).WithFix("read %s", c.Folder.SupervisorLog())
+	return api.Errorf(api.Failed, "the supervisor of %s does not exit", c.Name).WithFix("read %s", c.Folder.SupervisorLog())
 }
 
-// replaceIfUnfit asks a supervisor that speaks another protocol to leave.
-func (c Client) replaceIfUnfit(ctx context.Context) error {
-	protocol, _ := os.ReadFile(c.Folder.SupervisorCard())
-	if len(protocol) == 0 || string(protocol) == wire.Protocol || c.signalAndWait(ctx, retireSignal, leaveLimit) {
+// replaceIfIncompatible asks a supervisor that speaks another protocol to exit.
+func (c Client) replaceIfIncompatible(ctx context.Context) error {
+	protocol, _ := os.ReadFile(c.Folder.SupervisorVersion())
+	if len(protocol) == 0 || string(protocol) == wire.Protocol || c.signalAndWait(ctx, exitIfIdleSignal, exitLimit) {
 		return nil
 	}
 	return api.Errorf(api.Refused, "%s is in use by another version of tart-remote, whose protocol is %s and not %s", c.Name, protocol, wire.Protocol).
@@ -134,24 +137,24 @@ func (c Client) signalAndWait(ctx context.Context, signal syscall.Signal, limit 
 }
 
 func (c Client) pid() (pid int, alive bool) {
-	pid, alive, _ = lock.Holder(c.Folder.SupervisorCard())
+	pid, alive, _ = lock.Holder(c.Folder.SupervisorVersion())
 	return pid, alive && pid > 0
 }
 
-// showCard tells other processes, of any version, this supervisor's protocol,
+// writeVersionFile tells other processes, of any version, this supervisor's protocol,
 // and through the lock its process id. Opening the file again in this process
 // would drop the lock.
-func showCard(folder store.Folder) (*os.File, error) {
-	card, err := os.OpenFile(folder.SupervisorCard(), os.O_WRONLY|os.O_CREATE, 0o600)
+func writeVersionFile(folder store.Folder) (*os.File, error) {
+	file, err := os.OpenFile(folder.SupervisorVersion(), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	// Written in place, so that a full disk does not keep a supervisor from starting.
-	_, err = card.WriteString(wire.Protocol)
-	err = errors.Join(err, card.Truncate(int64(len(wire.Protocol))),
-		unix.FcntlFlock(card.Fd(), unix.F_SETLKW, &unix.Flock_t{Type: unix.F_WRLCK}))
+	_, err = file.WriteString(wire.Protocol)
+	err = errors.Join(err, file.Truncate(int64(len(wire.Protocol))),
+		unix.FcntlFlock(file.Fd(), unix.F_SETLKW, &unix.Flock_t{Type: unix.F_WRLCK}))
 	if err != nil {
-		return nil, errors.Join(err, card.Close())
+		return nil, errors.Join(err, file.Close())
 	}
-	return card, nil
+	return file, nil
 }

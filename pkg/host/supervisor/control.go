@@ -7,7 +7,6 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/guest"
-	"tart-remote/pkg/wait"
 	"tart-remote/pkg/wire"
 )
 
@@ -26,7 +25,7 @@ type Readiness struct {
 	TTL time.Duration
 }
 
-// Report is what only the supervisor knows. Asking for it is not use.
+// Report is what only the supervisor knows. Asking for it does not reset the idle timer.
 type Report struct {
 	// Address is empty until a login has shown that it is this guest's.
 	Address string
@@ -39,35 +38,13 @@ func (s *supervisor) handleControl(mux *http.ServeMux) {
 		s.use.setTTL(req.TTL)
 		ctx, cancel := context.WithTimeoutCause(ctx, req.Timeout, api.Errorf(api.TimedOut, "gave up after %s", req.Timeout))
 		defer cancel()
-		return api.None{}, s.during(ctx, true, s.awaitReady)
+		return api.None{}, s.run(ctx, true, s.machine.AwaitReady)
 	})
 	callSync.Handle(mux, func(ctx context.Context, _ api.None) (api.None, error) {
-		return api.None{}, s.during(ctx, true, s.machine.guest.Sync)
+		return api.None{}, s.run(ctx, true, s.machine.Guest.Sync)
 	})
-	callProbe.Handle(mux, func(ctx context.Context, _ api.None) (guest.System, error) { return s.machine.guest.Probe(ctx) })
+	callProbe.Handle(mux, func(ctx context.Context, _ api.None) (guest.System, error) { return s.machine.Guest.Probe(ctx) })
 	callReport.Handle(mux, func(context.Context, api.None) (Report, error) {
-		return Report{Address: s.machine.guest.LastSeen().Address, Idle: s.use.idle(), Drivers: s.machine.Choices()}, nil
+		return Report{Address: s.machine.Guest.LastSeen().Address, Idle: s.use.idle(), Drivers: s.machine.Choices()}, nil
 	})
-}
-
-func (s *supervisor) awaitReady(ctx context.Context) error {
-	m := s.machine
-	if s.Spec.NoSSH {
-		return wait.Poll(ctx, 100*time.Millisecond, func() (bool, error) { return m.Prove(ctx, api.AbilityScreen) == nil, nil })
-	}
-	if err := m.guest.Await(ctx); err != nil {
-		return err
-	}
-	if err := m.provisioner.Prepare(ctx); err != nil {
-		return api.Errorf(api.AsError(err).Kind, "SSH answers, but the desktop is not usable: %w", err)
-	}
-	if !s.warm.Swap(true) {
-		// Choosing the drivers now spares the first click that work. Whatever is
-		// missing, such as cliclick before `provision`, is reported when it is needed.
-		m.Reset()
-		for _, ability := range []api.Ability{api.AbilityPointer, api.AbilityKeys} {
-			_ = m.Prove(ctx, ability)
-		}
-	}
-	return nil
 }

@@ -11,29 +11,31 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
-	"sync/atomic"
 	"syscall"
 	"time"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/backend"
 	"tart-remote/pkg/daemon"
+	"tart-remote/pkg/guest"
 	"tart-remote/pkg/host/store"
 	"tart-remote/pkg/lock"
+	"tart-remote/pkg/machine"
+	"tart-remote/pkg/wait"
 	"tart-remote/pkg/wire"
 )
 
 const (
 	watchEvery = time.Second
-	// restAfter is how long a supervisor is idle before it rests, and then how often it wakes.
-	restAfter = 5 * time.Second
+	// idleAfter is how long a supervisor is unused before it frees memory, and then how often it wakes.
+	idleAfter = 5 * time.Second
 	// How long the calls that are cut off get to clean up in the guest.
-	leaveLimit = 3 * time.Second
+	exitLimit = 3 * time.Second
 )
 
 // Config is the VM to supervise.
 type Config struct {
-	Hypervisor backend.Hypervisor
+	Backend backend.Backend
 	// Info is the running VM. The supervisor ends when that process does.
 	Info   backend.Info
 	Spec   backend.Spec
@@ -45,12 +47,11 @@ type Config struct {
 
 type supervisor struct {
 	Config
-	machine *machine
-	use     *use
-	warm    atomic.Bool
-	// life ends, with the reason as its cause, when the supervisor must leave.
-	life  context.Context
-	leave context.CancelCauseFunc
+	machine *machine.Machine
+	use     *usage
+	// life ends, with the reason as its cause, when the supervisor must exit.
+	life context.Context
+	exit context.CancelCauseFunc
 }
 
 // Run supervises until the VM stops or ctx ends.
@@ -63,36 +64,68 @@ func Run(ctx context.Context, config Config) error {
 	}
 	defer release()
 	defer listener.Close()
-	retire := make(chan os.Signal, 1)
-	signal.Notify(retire, retireSignal)
-	card, err := showCard(config.Folder)
+	exitIfIdle := make(chan os.Signal, 1)
+	signal.Notify(exitIfIdle, exitIfIdleSignal)
+	versionFile, err := writeVersionFile(config.Folder)
 	if err != nil {
 		return err
 	}
-	defer card.Close()
+	defer versionFile.Close()
 
-	s := &supervisor{Config: config, machine: newMachine(ctx, config), use: newUse(config.Folder, config.Record)}
-	s.life, s.leave = context.WithCancelCause(context.WithoutCancel(ctx))
-	defer s.machine.close()
+	s := &supervisor{Config: config, machine: machine.New(ctx, config.machine()), use: newUsage(config.Folder, config.Record)}
+	s.life, s.exit = context.WithCancelCause(context.WithoutCancel(ctx))
+	defer s.machine.End()
 	mux := http.NewServeMux()
-	wire.HandleMachines(mux, s.lend)
+	wire.HandleMachines(mux, s.withMachine)
 	s.handleControl(mux)
 	server := wire.NewServer(mux)
-	go func() { s.leave(server.Serve(listener)) }()
+	go func() { s.exit(server.Serve(listener)) }()
+
+	if renewer, ok := config.Backend.(backend.Renewer); ok {
+		go s.renew(s.life, renewer)
+	}
 
 	api.Logf(ctx, "supervising %s since %s", config.Spec.Name, time.Now().Format(time.RFC3339))
-	s.watch(ctx, retire)
-	api.Logf(ctx, "leaving: %v", context.Cause(s.life))
-	farewell, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveLimit)
+	s.watch(ctx, exitIfIdle)
+	api.Logf(ctx, "exiting: %v", context.Cause(s.life))
+	shutdown, cancel := context.WithTimeout(context.WithoutCancel(ctx), exitLimit)
 	defer cancel()
-	_ = server.Shutdown(farewell) // whoever is left sees the connection break
+	_ = server.Shutdown(shutdown) // whoever is left sees the connection break
 	return nil
 }
 
-// retireSignal asks a supervisor of any version to leave if it is idle.
-const retireSignal = syscall.SIGUSR1
+func (c Config) machine() machine.Config {
+	config := machine.Config{
+		Name: c.Spec.Name, Settings: c.Spec.Settings, MacOS: c.Info.MacOS, Dir: c.Folder.Path, RefsFile: c.Folder.Refs(),
+		Guest: guest.Config{
+			Connect:  func(ctx context.Context) (guest.Endpoint, error) { return c.Backend.Connect(ctx, c.Spec) },
+			Password: c.Spec.Password, Attached: c.Info.Attached,
+		},
+		MayLosePower:    func() bool { return !c.Info.Attached && lock.Held(c.Folder.Lock) },
+		MarkProvisioned: func() error { return c.Folder.SetProvisioned(true) },
+	}
+	if console, ok := c.Backend.(backend.Console); ok {
+		config.Console = console.ConsoleSocket(c.Spec.Name)
+	}
+	return config
+}
 
-func (s *supervisor) watch(ctx context.Context, retire <-chan os.Signal) {
+// renew never logs in by itself: a guest that cannot be reached is left alone.
+func (s *supervisor) renew(ctx context.Context, renewer backend.Renewer) {
+	for wait.Sleep(ctx, backend.RenewEvery) == nil {
+		if !s.machine.Guest.Connected() {
+			continue
+		}
+		if err := renewer.Renew(ctx, s.Spec, s.machine.Guest); err != nil {
+			api.Warnf(ctx, "cannot renew the lease on %s: %v", s.Spec.Name, err)
+		}
+	}
+}
+
+// exitIfIdleSignal asks a supervisor of any version to exit if it is idle.
+const exitIfIdleSignal = syscall.SIGUSR1
+
+func (s *supervisor) watch(ctx context.Context, exitIfIdle <-chan os.Signal) {
 	ticker := time.NewTicker(watchEvery)
 	defer ticker.Stop()
 	for {
@@ -100,13 +133,13 @@ func (s *supervisor) watch(ctx context.Context, retire <-chan os.Signal) {
 		case <-s.life.Done():
 			return
 		case <-ctx.Done():
-			s.leave(api.Errorf(api.NotRunning, "%s was stopped, restored or set up anew by another command", s.Spec.Name).
+			s.exit(api.Errorf(api.NotRunning, "%s was stopped, restored or reconfigured by another command", s.Spec.Name).
 				WithFix("see `tart-remote vm-status`"))
-		case <-retire:
+		case <-exitIfIdle:
 			if !s.use.busy() && !s.machine.Recording() {
-				s.leave(errors.New("another version of tart-remote took over"))
+				s.exit(errors.New("another version of tart-remote took over"))
 			}
-		case <-s.use.roused:
+		case <-s.use.resumed:
 			ticker.Reset(watchEvery)
 		case <-ticker.C:
 			if s.checkVM() != nil {
@@ -121,43 +154,46 @@ func (s *supervisor) watch(ctx context.Context, retire <-chan os.Signal) {
 			if s.use.expired() {
 				s.Reap(ctx)
 			}
-			if s.use.cameToRest() {
+			if s.use.becameIdle() {
 				// Go would keep a screenshot's memory for minutes. Pools take two collections to empty.
 				runtime.GC()
 				debug.FreeOSMemory()
 			}
-			ticker.Reset(s.use.nextLook())
+			ticker.Reset(s.use.nextCheck())
 		}
 	}
 }
 
 // checkVM ends every call once the VM has stopped.
 func (s *supervisor) checkVM() error {
-	info, err := s.Hypervisor.Inspect(s.Spec.Name)
+	info, err := s.Backend.Inspect(s.life, s.Spec.Name)
 	switch {
 	case err != nil || info.Problem != "" && info.State == api.Running:
 		// Not knowing is no reason to cut anyone off.
 	case info.State == api.Stopped:
-		why := s.Hypervisor.WhyStopped(s.Spec)
-		s.leave(api.Errorf(api.NotRunning, "%s has stopped: %w", s.Spec.Name, why))
+		state := "has stopped"
+		if info.Attached {
+			state = "is detached"
+		}
+		s.exit(api.Errorf(api.NotRunning, "%s %s: %w", s.Spec.Name, state, backend.WhyStopped(s.life, s.Backend, s.Spec)))
 	case info.State != api.Running:
-		s.leave(api.ErrNotRunning(s.Spec.Name, info.State))
+		s.exit(api.ErrNotRunning(s.Spec.Name, info.State))
 	case info.PID != s.Info.PID:
-		s.leave(api.Errorf(api.NotRunning, "%s has been restarted", s.Spec.Name).WithFix("run the command again"))
+		s.exit(api.Errorf(api.NotRunning, "%s has been restarted", s.Spec.Name).WithFix("run the command again"))
 	}
 	return context.Cause(s.life)
 }
 
-// lend is the gate of every call to the machine.
-func (s *supervisor) lend(ctx context.Context, target api.Target, use func(context.Context, api.Machine) error) error {
+// withMachine checks the owner, and renews the time to live.
+func (s *supervisor) withMachine(ctx context.Context, target api.Target, use func(context.Context, api.Machine) error) error {
 	if err := target.MayUse(s.Spec.Name, s.Record.Owner); err != nil {
 		return err
 	}
-	return s.during(ctx, s.Record.RenewedBy(target), func(ctx context.Context) error { return use(ctx, s.machine) })
+	return s.run(ctx, s.Record.RenewedBy(target), func(ctx context.Context) error { return use(ctx, s.machine) })
 }
 
-// during counts work as use, and cuts it off when the supervisor must leave.
-func (s *supervisor) during(ctx context.Context, renews bool, work func(context.Context) error) error {
+// run counts work as use, and cancels it when the supervisor must exit.
+func (s *supervisor) run(ctx context.Context, renews bool, work func(context.Context) error) error {
 	if err := s.checkVM(); err != nil {
 		return err
 	}

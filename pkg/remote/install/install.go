@@ -78,7 +78,7 @@ func program(ctx context.Context, path string, req Request) error {
 }
 
 func save(ctx context.Context, path, version string) error {
-	for _, platform := range builds.Guests() {
+	for _, platform := range builds.Platforms() {
 		if platform == builds.Own() {
 			continue
 		}

@@ -7,19 +7,19 @@ import (
 	"tart-remote/pkg/host/store"
 )
 
-// use tracks how long a VM has been idle. Go's monotonic clock stands still
+// usage tracks how long a VM has been idle. Go's monotonic clock stands still
 // while the host sleeps, so sleep is not idleness.
-type use struct {
+type usage struct {
 	folder store.Folder
-	// roused tells that a call has ended a rest.
-	roused chan struct{}
+	// resumed tells that a call has ended an idle period.
+	resumed chan struct{}
 
 	mu  sync.Mutex
 	ttl time.Duration
 	// renewing is those of all the calls that renew the time to live.
 	all, renewing activity
 	unsaved       bool
-	resting       bool
+	sleeping      bool
 }
 
 // activity is the calls under way, and when one last began or ended.
@@ -37,84 +37,84 @@ func (a *activity) idle() time.Duration {
 	return time.Since(a.last)
 }
 
-func newUse(folder store.Folder, record store.Record) *use {
-	return &use{
-		folder: folder, roused: make(chan struct{}, 1), ttl: record.TTL.Duration(),
+func newUsage(folder store.Folder, record store.Record) *usage {
+	return &usage{
+		folder: folder, resumed: make(chan struct{}, 1), ttl: record.TTL.Duration(),
 		renewing: activity{last: time.Now().Add(-folder.Idle(record))},
 	}
 }
 
 // begin counts the VM as in use until end is called.
-func (u *use) begin(renews bool) (end func()) {
+func (u *usage) begin(renews bool) (end func()) {
 	u.add(1, renews)
 	return func() { u.add(-1, renews) }
 }
 
-func (u *use) add(calls int, renews bool) {
+func (u *usage) add(calls int, renews bool) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.resting {
+	if u.sleeping {
 		select {
-		case u.roused <- struct{}{}:
+		case u.resumed <- struct{}{}:
 		default:
 		}
 	}
 	u.all.add(calls)
-	u.resting = false
+	u.sleeping = false
 	if renews {
 		u.renewing.add(calls)
 		u.unsaved = true
 	}
 }
 
-func (u *use) setTTL(ttl time.Duration) {
+func (u *usage) setTTL(ttl time.Duration) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.ttl = ttl
 }
 
-func (u *use) busy() bool {
+func (u *usage) busy() bool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	return u.all.calls > 0
 }
 
-func (u *use) idle() time.Duration {
+func (u *usage) idle() time.Duration {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	return u.renewing.idle()
 }
 
-func (u *use) expired() bool {
+func (u *usage) expired() bool {
 	idle := u.idle()
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	return u.ttl > 0 && idle >= u.ttl
 }
 
-// cameToRest is true once in each pause.
-func (u *use) cameToRest() bool {
+// becameIdle is true once in each idle period.
+func (u *usage) becameIdle() bool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	was := u.resting
-	u.resting = u.all.idle() >= restAfter
-	return u.resting && !was
+	was := u.sleeping
+	u.sleeping = u.all.idle() >= idleAfter
+	return u.sleeping && !was
 }
 
-// nextLook is how long the supervisor may sleep. Waking is all that it costs at
-// rest, and a call looks at the VM for itself.
-func (u *use) nextLook() time.Duration {
+// nextCheck is how long the supervisor may sleep. Waking is all that it costs
+// while idle, and a call checks the VM for itself.
+func (u *usage) nextCheck() time.Duration {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if !u.resting || u.ttl > 0 && u.ttl-u.renewing.idle() < restAfter {
+	if !u.sleeping || u.ttl > 0 && u.ttl-u.renewing.idle() < idleAfter {
 		return watchEvery
 	}
-	return restAfter
+	return idleAfter
 }
 
 // save notes the last use on disk, for whoever comes after this supervisor. It
 // is kept off the path of a click.
-func (u *use) save() error {
+func (u *usage) save() error {
 	u.mu.Lock()
 	changed := u.unsaved || u.renewing.calls > 0
 	u.unsaved = false

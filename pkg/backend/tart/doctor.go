@@ -1,6 +1,7 @@
 package tart
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,9 +13,16 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend"
+	"tart-remote/pkg/cache"
 )
 
 const (
+	// oldestMacOS is the first that Tart runs on.
+	oldestMacOS = 13
+	// macOSImageSize is the download of a base image, which unpacked is no smaller.
+	macOSImageSize = 25 * backend.Gigabyte
+
 	leasesFile = "/var/db/dhcpd_leases"
 	// A /24 has this many addresses for guests, and a lease lasts a day by default.
 	addresses, manyLeases = 253, 200
@@ -22,16 +30,58 @@ const (
 	upgradeFix = "run `brew upgrade tart`, or remove tart.app and run `tart-remote install --host MAC`"
 )
 
-// Home is Tart's folder, whose disk holds the images and the VMs.
-func (h *Hypervisor) Home() string { return h.home }
-
-// HasImage reports whether a clone of the image needs no download.
-func (h *Hypervisor) HasImage(image string) bool { return isThere(h.imageDir(image)) }
-
-// Findings checks what Tart needs to boot an image on a Mac. It changes nothing.
-func (h *Hypervisor) Findings(ctx context.Context, image string) []api.Finding {
+// Diagnose implements backend.Doctor.
+func (h *Hypervisor) Diagnose(ctx context.Context, given backend.Spec, needed bool) []api.Finding {
+	if !needed {
+		return nil
+	}
+	version := backend.MacOSVersion(ctx)
+	if version == "" && given.Image == "" {
+		return nil
+	} else if version == "" {
+		return []api.Finding{{
+			Check: "image", Health: api.Broken, Detail: given.Image + " is not a file, so it is an image for Tart, which needs a Mac",
+			Fix: "name a Mac with --host, or give --image a disk file for QEMU",
+		}}
+	}
+	given.Image = cmp.Or(given.Image, api.DefaultImage)
+	spec, _ := h.Complete(ctx, given) // the host reports bad settings
+	var download uint64
+	if !h.hasImage(spec.Image) {
+		download = macOSImageSize
+	}
 	leases, _ := os.ReadFile(leasesFile) // there is none before the first boot
-	return []api.Finding{h.versionFinding(ctx, image), keychainFinding(ctx), h.imageFinding(image), leasesFinding(string(leases), time.Now())}
+	return []api.Finding{
+		systemFinding(version), chipFinding(ctx), h.versionFinding(ctx, spec.Image), keychainFinding(ctx), h.imageFinding(spec.Image),
+		leasesFinding(string(leases), time.Now()), h.slotsFinding(ctx), backend.DiskFinding(h.home, download), cacheFinding(ctx, spec.CacheDir),
+	}
+}
+
+// hasImage reports whether a clone of the image needs no download.
+func (h *Hypervisor) hasImage(image string) bool { return isThere(h.imageDir(image)) }
+
+func systemFinding(version string) api.Finding {
+	finding := api.Finding{Check: "system", Health: api.Healthy, Detail: "macOS " + version}
+	major, _, _ := strings.Cut(version, ".")
+	if number, _ := strconv.Atoi(major); number < oldestMacOS {
+		finding.Health, finding.Fix = api.Broken, fmt.Sprintf("update the Mac: Tart needs macOS %d or later", oldestMacOS)
+	}
+	return finding
+}
+
+// chipFinding asks the kernel, since under Rosetta uname says x86_64.
+func chipFinding(ctx context.Context) api.Finding {
+	sysctl := func(name string) string { return backend.Output(ctx, "/usr/sbin/sysctl", "-n", name) }
+	memory, _ := strconv.ParseUint(sysctl("hw.memsize"), 10, 64)
+	finding := api.Finding{Check: "chip", Health: api.Healthy, Detail: fmt.Sprintf("%s with %d GiB", sysctl("machdep.cpu.brand_string"), memory>>30)}
+	switch {
+	case sysctl("hw.optional.arm64") != "1":
+		finding.Health, finding.Fix = api.Broken, "use a Mac with Apple Silicon, which Tart needs"
+	case sysctl("kern.hv_support") == "0":
+		finding.Health, finding.Detail = api.Broken, finding.Detail+", and no hypervisor"
+		finding.Fix = "use the Mac itself, and not a VM on it"
+	}
+	return finding
 }
 
 func (h *Hypervisor) versionFinding(ctx context.Context, image string) api.Finding {
@@ -94,7 +144,7 @@ func (h *Hypervisor) imageFinding(image string) api.Finding {
 	case strings.Contains(image, "/macos-") && strings.Contains(image, "-vanilla"):
 		finding.Health, finding.Detail = api.Doubtful, image+" has System Integrity Protection on, so SSH cannot be allowed to see and drive its desktop"
 		finding.Fix = "use --image " + strings.Replace(image, "-vanilla", "-base", 1)
-	case h.HasImage(image):
+	case h.hasImage(image):
 	case strings.Contains(image, "/"):
 		finding.Detail = image + " is not pulled yet; the first vm-up does that"
 	default:
@@ -121,4 +171,19 @@ func leasesFinding(leases string, now time.Time) api.Finding {
 			"  sudo rm " + leasesFile
 	}
 	return finding
+}
+
+func cacheFinding(ctx context.Context, dir string) api.Finding {
+	const check = "cache"
+	status, err := cache.New(dir).Status(ctx)
+	switch {
+	case err != nil:
+		return api.FindingOf(check, api.Broken, err)
+	case len(status.IDEs) > 0:
+		return api.Finding{Check: check, Health: api.Healthy, Detail: strings.Join(status.IDEs, ", ")}
+	}
+	if err := backend.CheckWritable(dir); err != nil {
+		return api.Finding{Check: check, Health: api.Broken, Detail: err.Error(), Fix: "set TART_CACHE_DIR to a folder that you can write to"}
+	}
+	return api.Finding{Check: check, Health: api.Healthy, Detail: dir + " holds no IDE; cache-setup or start-ide downloads one"}
 }

@@ -1,0 +1,135 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/guest"
+)
+
+// Recoverer is a back end whose work can be left half done by a kill.
+type Recoverer interface {
+	// Recover finishes or undoes what a killed command left of a VM, which may be
+	// absent. The host calls it before it creates, starts, copies or deletes one.
+	Recover(ctx context.Context, spec Spec) error
+}
+
+// Resizer can change the size of a VM.
+type Resizer interface {
+	// Resize gives a stopped VM the spec's processors, memory, display and disk.
+	Resize(ctx context.Context, spec Spec) error
+}
+
+// Snapshotter keeps copies of VMs.
+type Snapshotter interface {
+	// Save copies a VM to a new snapshot, whole or not at all, and says whether
+	// that holds the guest's memory. memory demands that it does. Save may leave
+	// the VM stopped or suspended. A name that is taken is fs.ErrExist.
+	Save(ctx context.Context, spec Spec, snapshot api.Name, memory bool, flush Flush) (bool, error)
+	// Restore makes the VM a copy of a snapshot, creating it if it is absent. A
+	// failure leaves the VM's disk as it was. Restore may leave the VM in any
+	// state; Start brings saved memory back.
+	Restore(ctx context.Context, spec Spec, snapshot api.Name, flush Flush) error
+	DeleteSnapshot(ctx context.Context, snapshot api.Name) error
+	// AbandonSnapshot removes what a failed or killed Save of that VM has left. It
+	// leaves a snapshot of this name alone if that was saved from another VM.
+	AbandonSnapshot(ctx context.Context, snapshot api.Name, of ID) error
+}
+
+// Flush gets a guest's writes onto its disk. A Snapshotter calls it before it
+// stops a running VM, and gives up if it fails.
+type Flush func() error
+
+// Console can reach a guest that has no SSH server.
+type Console interface {
+	// ConsoleSocket is the QMP socket kept for the VM's supervisor.
+	ConsoleSocket(name api.Name) string
+	// PressPowerButton asks the guest, through ACPI, to shut down.
+	PressPowerButton(ctx context.Context, name api.Name) error
+	// Eject removes the ISO for good, from a running or a stopped VM.
+	Eject(ctx context.Context, name api.Name) error
+}
+
+// Limited is a back end that can run only so many VMs at once.
+type Limited interface {
+	// Pool is the slots of which this VM, which may be yet to be created, takes one
+	// while it runs. It is nil if the VM needs no slot.
+	Pool(spec Spec) *Pool
+}
+
+// Pool is a number of slots, which the host hands out first come first served.
+type Pool struct {
+	// Name tells a host's pools apart. It is part of file names.
+	Name  string
+	Slots int
+	// Running names the VMs that take a slot now, whoever started them.
+	Running func(context.Context) ([]api.Name, error)
+	// Full, Limit and Fix make up the error "FULL: LIMIT, and slots are held by NAME".
+	Full, Limit, Fix string
+}
+
+// NoSlotError is what Start returns if there is no room although the VM's Pool
+// had a free slot. The host then tries again for as long as the caller waits.
+type NoSlotError struct{ Reason error }
+
+func (e NoSlotError) Error() string { return e.Reason.Error() }
+func (e NoSlotError) Unwrap() error { return e.Reason }
+
+// Unlocker needs the caller's password for the host's own credentials.
+type Unlocker interface {
+	// Unlock is called once in a command, in the process that goes on to create,
+	// start, save or restore a VM. The password may be empty.
+	Unlock(ctx context.Context, password api.Secret) error
+}
+
+// Relocatable keeps its VMs in a folder that callers can disagree about, so a VM
+// that seems absent may only be out of this caller's sight.
+type Relocatable interface {
+	// Home is the folder that this process uses. A VM's record notes it.
+	Home() string
+	// InspectIn is Inspect in another Home. It fails if that folder is missing.
+	InspectIn(ctx context.Context, home string, name api.Name) (Info, error)
+	// ErrElsewhere explains to a caller that a VM is in another Home.
+	ErrElsewhere(home string, name api.Name) error
+}
+
+// Renewer holds a lease on a VM that runs out unless it is renewed.
+type Renewer interface {
+	// Renew is called every RenewEvery while the supervisor is connected to the
+	// guest. If the lease is lost, Inspect must say from then on that the VM has stopped.
+	Renew(ctx context.Context, spec Spec, conn *guest.Conn) error
+}
+
+// RenewEvery is how often a Renewer is called.
+const RenewEvery = 15 * time.Second
+
+// ExitExplainer can tell why a VM that should be running is not.
+type ExitExplainer interface {
+	// WhyStopped never returns nil.
+	WhyStopped(ctx context.Context, spec Spec) error
+}
+
+// WhyStopped is the back end's own explanation, if it has one.
+func WhyStopped(ctx context.Context, b Backend, spec Spec) error {
+	if explainer, ok := b.(ExitExplainer); ok {
+		return explainer.WhyStopped(ctx, spec)
+	}
+	return errors.New("it was stopped by another command")
+}
+
+// CrossPlatform has guests whose system or processor may differ from the host's.
+type CrossPlatform interface {
+	// Platform says which build a VM's helper will need. The VM may be yet to be
+	// created. The zero Platform means none, or the host's own.
+	Platform(ctx context.Context, spec Spec) (api.Platform, error)
+}
+
+// Doctor can check that the host has what the back end needs.
+type Doctor interface {
+	// Diagnose changes nothing. The spec is as the caller gave it, without defaults.
+	// Unless needed is set, the caller means to use another back end, and no finding
+	// may be api.Broken. A default back end that cannot run here returns nothing.
+	Diagnose(ctx context.Context, given Spec, needed bool) []api.Finding
+}

@@ -1,0 +1,184 @@
+// Package machine is one running guest: its connection, desktop, provisioning and
+// trace. It knows nothing of owners, locks or back ends.
+package machine
+
+import (
+	"context"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/builds"
+	"tart-remote/pkg/cache"
+	"tart-remote/pkg/desktop"
+	"tart-remote/pkg/desktop/helper"
+	"tart-remote/pkg/guest"
+	"tart-remote/pkg/provision"
+	"tart-remote/pkg/provision/ide"
+	"tart-remote/pkg/trace"
+	"tart-remote/pkg/wait"
+)
+
+// Config describes the guest.
+type Config struct {
+	Name     api.Name
+	Settings api.Settings
+	Guest    guest.Config
+	MacOS    bool
+	// Console is the path of the guest's QMP socket, if it has one.
+	Console string
+	// Dir holds the trace, and whatever else must outlive this process.
+	Dir string
+	// RefsFile keeps a ref's number from being given again after a restart.
+	RefsFile string
+	// MayLosePower reports whether another command may be about to stop the guest.
+	MayLosePower func() bool
+	// MarkProvisioned stores that Provision has succeeded.
+	MarkProvisioned func() error
+}
+
+// Machine puts a guest's parts together as an api.Machine.
+type Machine struct {
+	*desktop.Desktop
+	Guest *guest.Conn
+
+	config        Config
+	provisioner   *provision.Provisioner
+	trace         *trace.Recorder
+	driversChosen atomic.Bool
+}
+
+var _ api.Machine = (*Machine)(nil)
+
+// New makes a Machine, which logs in on first use.
+func New(ctx context.Context, config Config) *Machine {
+	if config.Settings.NoSSH {
+		config.Guest.Connect = func(context.Context) (guest.Endpoint, error) {
+			return guest.Endpoint{}, api.Errorf(api.Failed, "this needs SSH, and %s was made with --iso or --no-ssh", config.Name).
+				WithFix("use the console: screenshot, text, click, type and key")
+		}
+	}
+	m := &Machine{config: config, Guest: guest.New(config.Guest)}
+	inGuest := helper.New(m.Guest, builds.Find)
+	inGuest.Attached = config.Guest.Attached
+	m.Desktop = desktop.New(desktopOf(ctx, config, m.Guest, inGuest))
+	m.provisioner = provision.New(provision.Config{
+		Guest: m.Guest, Desktop: m.Desktop, Helper: inGuest, Settings: config.Settings, Attached: config.Guest.Attached,
+	})
+	m.trace = trace.NewRecorder(config.Dir, m.Desktop)
+	return m
+}
+
+// AwaitReady returns once the guest is usable.
+func (m *Machine) AwaitReady(ctx context.Context) error {
+	if m.config.Settings.NoSSH {
+		return wait.Poll(ctx, 100*time.Millisecond, func() (bool, error) { return m.Prove(ctx, api.AbilityScreen) == nil, nil })
+	}
+	if !m.config.Guest.Attached { // which is not booting, so a failed login is final
+		if err := m.Guest.Await(ctx); err != nil {
+			return err
+		}
+	} else if _, err := m.Guest.Probe(ctx); err != nil {
+		return err
+	}
+	if err := m.provisioner.Prepare(ctx); err != nil {
+		return api.Errorf(api.AsError(err).Kind, "SSH answers, but the desktop is not usable: %w", err)
+	}
+	if !m.driversChosen.Swap(true) {
+		// Choosing the drivers now spares the first click that work. Whatever is
+		// missing, such as cliclick before `provision`, is reported when it is needed.
+		m.Reset()
+		for _, ability := range []api.Ability{api.AbilityPointer, api.AbilityKeys} {
+			_ = m.Prove(ctx, ability)
+		}
+	}
+	return nil
+}
+
+// End releases the guest for good, before the process exits.
+func (m *Machine) End() {
+	if !m.Recording() {
+		// After a restore the connection is dead, and closing the drivers over it
+		// would wait for answers. The helper ends, keys up, when its connection does.
+		m.Guest.End()
+	}
+	// The process is about to end, and its connections with it.
+	_ = m.Close()
+	m.Guest.End()
+}
+
+// Touch does nothing, since every call counts as use.
+func (*Machine) Touch(context.Context) error { return nil }
+
+// Perform implements api.Machine.
+func (m *Machine) Perform(ctx context.Context, batch api.Batch, done func(api.Outcome) error) error {
+	return m.trace.Perform(ctx, batch, done)
+}
+
+// Exec implements api.Machine.
+func (m *Machine) Exec(ctx context.Context, cmd api.Command, stdio api.Stdio) (int, error) {
+	code, err := m.trace.Exec(ctx, m.Guest, cmd, stdio)
+	return code, m.keepWrites(ctx, err)
+}
+
+// keepWrites syncs the guest after work that has succeeded while another command
+// is changing the VM. That one may have synced already, and be about to cut the power.
+func (m *Machine) keepWrites(ctx context.Context, workErr error) error {
+	if workErr != nil || !m.config.MayLosePower() {
+		return workErr
+	}
+	return m.Guest.Sync(ctx)
+}
+
+// Forward implements api.Machine.
+func (m *Machine) Forward(ctx context.Context, port uint16, in io.Reader, out io.Writer) error {
+	return m.Guest.Forward(ctx, port, in, out)
+}
+
+// Push implements api.Machine.
+func (m *Machine) Push(ctx context.Context, path string, archive io.Reader) error {
+	defer m.trace.Omit(ctx, "push to "+path)
+	return m.keepWrites(ctx, m.Guest.Push(ctx, path, archive))
+}
+
+// Pull implements api.Machine.
+func (m *Machine) Pull(ctx context.Context, path string, archive io.Writer) error {
+	return m.Guest.Pull(ctx, path, archive)
+}
+
+// Provision implements api.Machine.
+func (m *Machine) Provision(ctx context.Context, req api.ProvisionRequest) error {
+	if err := m.keepWrites(ctx, m.provisioner.Provision(ctx, req)); err != nil || req.ScriptOnly {
+		return err
+	}
+	return m.config.MarkProvisioned()
+}
+
+// SetPermission implements api.Machine.
+func (m *Machine) SetPermission(ctx context.Context, change api.PermissionChange) error {
+	defer m.trace.Omit(ctx, "permission "+string(change.Verdict)+" "+change.Service+" "+change.BundleID)
+	return m.keepWrites(ctx, m.provisioner.SetPermission(ctx, change))
+}
+
+// Open implements api.Machine.
+func (m *Machine) Open(ctx context.Context, target string) error {
+	return m.trace.Open(ctx, target, m.provisioner.Open)
+}
+
+// StartIDE implements api.Machine.
+func (m *Machine) StartIDE(ctx context.Context, launch api.IDELaunch) error {
+	defer m.trace.Omit(ctx, "start-ide "+launch.Project)
+	return ide.Start(ctx, m.Guest, cache.New(m.config.Settings.CacheDir), launch, m.config.Guest.Attached)
+}
+
+// StartTrace implements api.Machine.
+func (m *Machine) StartTrace(ctx context.Context) error { return m.trace.StartTrace(ctx) }
+
+// ReadTrace implements api.Machine.
+func (m *Machine) ReadTrace(ctx context.Context, each func(api.TraceEntry) error) error {
+	return m.trace.ReadTrace(ctx, each)
+}
+
+// EndTrace implements api.Machine.
+func (m *Machine) EndTrace(ctx context.Context) error { return m.trace.EndTrace(ctx) }
