@@ -26,9 +26,12 @@ func (k *Kind) Flags() (flags []Flag) {
 	return flags
 }
 
-// TakesText reports whether the command's arguments end in free text, in which a
-// word may look like a flag.
-func (k *Kind) TakesText() bool { return k.blank().text != nil }
+// TakesText reports whether all of the command's arguments are free text, in
+// which a word that looks like a flag is no mistake.
+func (k *Kind) TakesText() bool {
+	f := k.blank()
+	return f.text != nil && f.locator == nil
+}
 
 // Parse reads and checks the arguments that follow the command and its verb, and
 // the values of the flags that were given. A switch's value is true or false. If
@@ -142,6 +145,9 @@ func CommandLine(step api.Step) []string {
 	}
 	if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") }) {
 		return slices.Concat(command, flags, []string{"--"}, args)
+	}
+	if f.locator != nil && f.locator.HasName() { // the control comes before its value
+		return slices.Concat(command, flags, args)
 	}
 	return slices.Concat(command, args, flags)
 }

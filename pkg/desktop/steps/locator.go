@@ -26,7 +26,7 @@ func (f *form) addLocator(l *api.Locator) {
 		},
 		timeout,
 		field{
-			name: "ref", arg: "@REF | --text LABEL", value: refValue(&l.Ref), omit: func() bool { return l.HasName() },
+			name: "ref", arg: "(@REF | --text LABEL)", value: refValue(&l.Ref), omit: func() bool { return l.HasName() },
 			jsonHelp: "from elements, such as @e7",
 		},
 	)
