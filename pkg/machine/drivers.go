@@ -2,6 +2,7 @@ package machine
 
 import (
 	"context"
+	"path/filepath"
 
 	"tart-remote/pkg/desktop"
 	"tart-remote/pkg/desktop/console"
@@ -25,8 +26,12 @@ func desktopOf(ctx context.Context, config Config, conn *guest.Conn, inGuest *he
 		offer.Drivers = append(offer.Drivers, inGuest)
 	}
 	if config.MacOS {
-		offer.Drivers = append(offer.Drivers, stock.New(conn))
-		offer.Reader, offer.Recorder = stock.NewReader(conn), stock.New(conn).Recorder()
+		tools := stock.New(conn)
+		tools.Attached = config.Guest.Attached
+		offer.Drivers = append(offer.Drivers, tools)
+		offer.Reader, offer.Recorder = stock.NewReader(conn), tools.Recorder()
+	} else if !config.Settings.NoSSH {
+		offer.Recorder = recorder.New(inGuest, filepath.Join(config.Dir, "recording.mp4"))
 	}
 	if config.Console != "" {
 		driver := console.New(config.Console)

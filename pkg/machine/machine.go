@@ -13,6 +13,7 @@ import (
 	"tart-remote/pkg/cache"
 	"tart-remote/pkg/desktop"
 	"tart-remote/pkg/desktop/helper"
+	"tart-remote/pkg/desktop/session"
 	"tart-remote/pkg/guest"
 	"tart-remote/pkg/provision"
 	"tart-remote/pkg/provision/ide"
@@ -44,6 +45,7 @@ type Machine struct {
 	Guest *guest.Conn
 
 	config        Config
+	guarded       api.Desktop
 	provisioner   *provision.Provisioner
 	trace         *trace.Recorder
 	driversChosen atomic.Bool
@@ -62,12 +64,27 @@ func New(ctx context.Context, config Config) *Machine {
 	m := &Machine{config: config, Guest: guest.New(config.Guest)}
 	inGuest := helper.New(m.Guest, builds.Find)
 	inGuest.Attached = config.Guest.Attached
-	m.Desktop = desktop.New(desktopOf(ctx, config, m.Guest, inGuest))
+	offer := desktopOf(ctx, config, m.Guest, inGuest)
+	offer.BeforeInput = m.checkSession
+	m.Desktop = desktop.New(offer)
+	m.guarded = m.Desktop
+	if config.Guest.Attached {
+		m.guarded = session.Guard{Desktop: m.Desktop, Check: m.checkSession}
+	}
 	m.provisioner = provision.New(provision.Config{
 		Guest: m.Guest, Desktop: m.Desktop, Helper: inGuest, Settings: config.Settings, Attached: config.Guest.Attached,
 	})
-	m.trace = trace.NewRecorder(config.Dir, m.Desktop)
+	m.trace = trace.NewRecorder(config.Dir, m.guarded)
 	return m
+}
+
+// checkSession says why input would not reach the apps of an attached machine's user.
+// A VM is not checked: its login window or lock screen may be what a test drives.
+func (m *Machine) checkSession(ctx context.Context) error {
+	if !m.config.Guest.Attached {
+		return nil
+	}
+	return m.provisioner.CheckSession(ctx)
 }
 
 // AwaitReady returns once the guest is usable.
@@ -116,6 +133,17 @@ func (m *Machine) Perform(ctx context.Context, batch api.Batch, done func(api.Ou
 	return m.trace.Perform(ctx, batch, done)
 }
 
+// Elements implements api.Machine.
+func (m *Machine) Elements(ctx context.Context, query api.ElementQuery) (api.Listing, error) {
+	return m.guarded.Elements(ctx, query)
+}
+
+// Text implements api.Machine.
+func (m *Machine) Text(ctx context.Context) (api.WindowText, error) { return m.guarded.Text(ctx) }
+
+// Clipboard implements api.Machine.
+func (m *Machine) Clipboard(ctx context.Context) (string, error) { return m.guarded.Clipboard(ctx) }
+
 // Exec implements api.Machine.
 func (m *Machine) Exec(ctx context.Context, cmd api.Command, stdio api.Stdio) (int, error) {
 	code, err := m.trace.Exec(ctx, m.Guest, cmd, stdio)
@@ -163,12 +191,20 @@ func (m *Machine) SetPermission(ctx context.Context, change api.PermissionChange
 
 // Open implements api.Machine.
 func (m *Machine) Open(ctx context.Context, target string) error {
-	return m.trace.Open(ctx, target, m.provisioner.Open)
+	return m.trace.Open(ctx, target, func(ctx context.Context, target string) error {
+		if err := m.checkSession(ctx); err != nil {
+			return err
+		}
+		return m.provisioner.Open(ctx, target)
+	})
 }
 
 // StartIDE implements api.Machine.
 func (m *Machine) StartIDE(ctx context.Context, launch api.IDELaunch) error {
 	defer m.trace.Omit(ctx, "start-ide "+launch.Project)
+	if err := m.checkSession(ctx); err != nil {
+		return err
+	}
 	return ide.Start(ctx, m.Guest, cache.New(m.config.Settings.CacheDir), launch, m.config.Guest.Attached)
 }
 
