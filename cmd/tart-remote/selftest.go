@@ -17,7 +17,9 @@ func selftestCommands() []command {
 		summary: "try every capability on a throwaway VM, and print a table of results",
 		details: "The VM has a name of its own and is deleted whatever happens. A failure shows its\n" +
 			"commands, their output and the versions, ready for a bug report. With --host it\n" +
-			"also logs out of the host and in again, to see that the guest can still be reached.",
+			"also logs out of the host and in again, to see that the guest can still be reached.\n" +
+			"With --ssh it tries that machine instead: it provisions nothing, types only into\n" +
+			"an editor of its own, and removes what it made. Nobody should use the machine meanwhile.",
 		flags: append(upFlags(), waitFlag("")),
 		parse: parseUp(runSelftest),
 	}}

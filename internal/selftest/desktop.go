@@ -36,23 +36,34 @@ func (r *run) drivers() []driver {
 // desktopChecks are in the order in which they leave the desktop fit for the
 // next: bare for the pointer, then with a long document, which typing replaces.
 func (r *run) desktopChecks() []check {
+	// On someone's machine, input waits for a click to have put the focus in the
+	// editor: elsewhere, Select All and typing would replace their work.
+	focused := rowEditor
+	if r.attached {
+		focused = rowClick
+	}
+	pointerFirst, pointerLater := r.byEachDriver("pointer", api.AbilityPointer, "", r.pointer), []check(nil)
+	if r.pointsInEditor() {
+		pointerFirst, pointerLater = nil, r.byEachDriver("pointer", api.AbilityPointer, focused, r.pointer)
+	}
 	return slices.Concat(
 		r.byEachDriver("screen", api.AbilityScreen, "", r.screen),
-		r.byEachDriver("pointer", api.AbilityPointer, "", r.pointer),
+		pointerFirst,
 		[]check{
 			{name: rowEditor, try: r.openEditor},
 			{name: "ocr", needs: rowEditor, try: r.ocr},
 			{name: "elements", needs: rowEditor, try: r.elements},
 			{name: "text", needs: rowEditor, try: r.text},
-			{name: "click --text", needs: rowEditor, try: r.clickByName},
+			{name: rowClick, needs: rowEditor, try: r.clickByName},
 		},
 		r.byEachDriver("tree", api.AbilityTree, rowEditor, r.tree),
-		r.byEachDriver("scroll", api.AbilityPointer, rowEditor, r.scroll),
-		r.byEachDriver("keys", api.AbilityKeys, rowEditor, r.typeASCII),
-		r.byEachDriver("unicode", api.AbilityKeys, rowEditor, r.typeUnicode),
-		r.byEachDriver("clipboard", api.AbilityClipboard, rowEditor, r.clipboard),
+		r.byEachDriver("scroll", api.AbilityPointer, focused, r.scroll),
+		pointerLater,
+		r.byEachDriver("keys", api.AbilityKeys, focused, r.typeASCII),
+		r.byEachDriver("unicode", api.AbilityKeys, focused, r.typeUnicode),
+		r.byEachDriver("clipboard", api.AbilityClipboard, focused, r.clipboard),
 		[]check{
-			{name: "record", needs: rowEditor, try: r.record},
+			{name: "record", needs: focused, try: r.record},
 			{name: "trace", try: r.trace},
 			{name: "view", try: r.view},
 		},

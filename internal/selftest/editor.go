@@ -20,16 +20,21 @@ const (
 	unicodeText = "Grüße 日本語 😀"
 )
 
-// documentFile is in the guest's home folder.
 const documentFile = "selftest.txt"
 
-// writeLauncher prints the first text editor that a Linux guest has, and writes a
-// program that opens $1 in it: a small guest has no default app for text.
-const writeLauncher = `for editor in mousepad gnome-text-editor gedit xed pluma kwrite; do
-	command -v "$editor" >/dev/null || continue
-	printf '#!/bin/sh\nexec %s ~/%s\n' "$editor" "$1" >"$2" && chmod +x "$2" && printf %s "$editor"
-	exit
+// findEditorScript prints the command of the first text editor that a Linux guest has: a
+// small guest has no default app for text. Each option starts a process of its own.
+const findEditorScript = `for editor in 'mousepad --disable-server' 'gnome-text-editor --standalone' 'gedit --standalone' 'xed --standalone' pluma kwrite; do
+	if command -v "${editor%% *}" >/dev/null; then printf %s "$editor"; break; fi
 done`
+
+// launcherScript runs a command in the launcher's own folder, which also takes the
+// app's settings, its output and its process ID.
+const launcherScript = `#!/bin/sh
+cd "${0%%/*}" && echo $$ >"$0.pid" || exit
+export XDG_CONFIG_HOME="$PWD" XDG_DATA_HOME="$PWD" XDG_STATE_HOME="$PWD" XDG_CACHE_HOME="$PWD" TMPDIR="$PWD" GSETTINGS_BACKEND=memory
+exec %s >"$0.log"
+`
 
 // document is some pages long, and no two pages look alike.
 func document() string {
@@ -48,7 +53,7 @@ func document() string {
 // openEditor finds the editor's window by what changes on the screen, which
 // needs neither a tree nor OCR.
 func (r *run) openEditor(ctx context.Context) (string, error) {
-	if _, err := r.feed(ctx, document(), `cat >"$1"`, documentFile); err != nil {
+	if err := r.writeFile(ctx, documentFile, document(), "600"); err != nil {
 		return "", err
 	}
 	before, err := r.screenshot(ctx, "", api.Screenshot{Settle: true})
@@ -77,18 +82,37 @@ func (r *run) openEditor(ctx context.Context) (string, error) {
 }
 
 func (r *run) launchEditor(ctx context.Context) (string, error) {
-	editor, target := "TextEdit", documentFile
-	if r.os != api.Darwin {
-		target = "selftest-editor"
-		var err error
-		if editor, err = r.shell(ctx, writeLauncher, documentFile, target); err != nil {
-			return "", err
-		} else if editor == "" {
-			return "", notApplicable("the guest has no text editor that selftest knows, such as mousepad")
-		}
+	switch {
+	case r.os == api.Darwin && r.attached:
+		return "TextEdit", r.launchOwnTextEdit(ctx)
+	case r.os == api.Darwin:
+		return "TextEdit", r.open(ctx, documentFile)
 	}
-	r.command("open", "~/"+target)
-	return editor, r.machine().Open(ctx, "~/"+target)
+	command, err := r.shell(ctx, findEditorScript)
+	if err != nil {
+		return "", err
+	} else if command == "" {
+		return "", notApplicable("the guest has no text editor that selftest knows, such as mousepad")
+	}
+	return strings.Fields(command)[0], r.launchOnLinux(ctx, "editor", command+" "+documentFile)
+}
+
+// launchOnLinux goes through open, since an SSH session has no access to the desktop.
+func (r *run) launchOnLinux(ctx context.Context, name, command string) error {
+	if err := r.writeFile(ctx, name, fmt.Sprintf(launcherScript, command), "700"); err != nil {
+		return err
+	}
+	return r.open(ctx, name)
+}
+
+func (r *run) writeFile(ctx context.Context, name, content, mode string) error {
+	_, err := r.feed(ctx, content, `mkdir -p "${1%/*}" && cat >"$1" && chmod "$2" "$1"`, r.file(name), mode)
+	return err
+}
+
+func (r *run) open(ctx context.Context, name string) error {
+	r.command("open", "~/"+r.file(name))
+	return r.machine().Open(ctx, "~/"+r.file(name))
 }
 
 // shortcut is a letter with Command on macOS, and with Control elsewhere.
@@ -109,6 +133,7 @@ func typing(text string) api.Step { return api.Step{Type: &api.Typing{Text: text
 func (r *run) expectInEditor(ctx context.Context, driver api.DriverName, want string) error {
 	steps, read := []api.Step{r.shortcut("s")}, `cat "$1"`
 	if r.os == api.Darwin {
+		r.clipboardUsed = true
 		if _, err := r.shell(ctx, "pbcopy </dev/null"); err != nil {
 			return err
 		}
@@ -118,7 +143,7 @@ func (r *run) expectInEditor(ctx context.Context, driver api.DriverName, want st
 		return err
 	}
 	return eventually(ctx, func() (string, error) {
-		got, err := r.shell(ctx, read, documentFile)
+		got, err := r.shell(ctx, read, r.file(documentFile))
 		// Some editors end every file with a newline.
 		return differs("the editor's text", strings.TrimSuffix(got, "\n"), want), err
 	})
@@ -131,7 +156,11 @@ func (r *run) typeAndReadBack(ctx context.Context, driver api.DriverName, text s
 	if err := r.performAll(ctx, driver, r.shortcut("a"), typing(text)); err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("read back %q", text), r.expectInEditor(ctx, driver, text)
+	err := r.expectInEditor(ctx, driver, text)
+	if err != nil && r.attached && r.os == api.Darwin && api.AsError(err).Fix == "" {
+		err = api.AsError(err).WithFix("if autocorrect or smart quotes changed the text, `tart-remote provision` turns them off")
+	}
+	return fmt.Sprintf("read back %q", text), err
 }
 
 func (r *run) typeASCII(ctx context.Context, driver api.DriverName) (string, error) {
@@ -148,6 +177,7 @@ func (r *run) typeUnicode(ctx context.Context, driver api.DriverName) (string, e
 // clipboard has the editor paste what was set, and copy what is got.
 func (r *run) clipboard(ctx context.Context, driver api.DriverName) (string, error) {
 	const pasted, typed = "pasted: " + unicodeText, " typed"
+	r.clipboardUsed = true
 	if err := r.performAll(ctx, driver, api.Step{SetClipboard: &api.Clip{Text: pasted}}); err != nil {
 		return "", err
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"tart-remote/pkg/api"
@@ -74,15 +75,18 @@ func (r *run) files(ctx context.Context) (string, error) {
 	if err := writeArchive(&sent, folder, content); err != nil {
 		return "", err
 	}
-	r.command("push", folder, "~/")
-	if err := r.machine().Push(ctx, "~/", &sent); err != nil {
+	if _, err := r.shell(ctx, `mkdir -p "$1"`, r.file("")); err != nil {
 		return "", err
 	}
-	if _, err := r.shell(ctx, `cd "$1" && test -x data && test -L link && cp link copy`, folder); err != nil {
+	r.command("push", folder, "~/"+r.file(""))
+	if err := r.machine().Push(ctx, "~/"+r.file(""), &sent); err != nil {
+		return "", err
+	}
+	if _, err := r.shell(ctx, `cd "$1" && test -x data && test -L link && cp link copy`, r.file(folder)); err != nil {
 		return "", fmt.Errorf("the pushed folder lacks its executable file or its link: %w", err)
 	}
-	r.command("pull", "~/"+folder+"/copy", ".")
-	if err := r.machine().Pull(ctx, "~/"+folder+"/copy", &received); err != nil {
+	r.command("pull", "~/"+r.file(folder)+"/copy", ".")
+	if err := r.machine().Pull(ctx, "~/"+r.file(folder)+"/copy", &received); err != nil {
 		return "", err
 	}
 	archive := tar.NewReader(&received)
@@ -108,14 +112,22 @@ func writeArchive(out io.Writer, folder string, content []byte) error {
 
 // forward talks to the one server that every guest has.
 func (r *run) forward(ctx context.Context) (string, error) {
-	r.command("forward", "22")
+	connection, err := r.shell(ctx, `echo "${SSH_CONNECTION##* }"`)
+	if err != nil {
+		return "", err
+	}
+	port, err := strconv.ParseUint(strings.TrimSpace(connection), 10, 16)
+	if err != nil {
+		return "", fmt.Errorf("reading sshd's port from SSH_CONNECTION: %w", err)
+	}
+	r.command("forward", fmt.Sprint(port))
 	var answer bytes.Buffer
-	if err := r.machine().Forward(ctx, 22, strings.NewReader("SSH-2.0-selftest\r\n"), &answer); err != nil {
+	if err := r.machine().Forward(ctx, uint16(port), strings.NewReader("SSH-2.0-selftest\r\n"), &answer); err != nil {
 		return "", err
 	}
 	banner, _, _ := strings.Cut(answer.String(), "\r\n")
 	if !strings.HasPrefix(banner, "SSH-2.0-") {
-		return "", fmt.Errorf("the guest's port 22 said %.100q, which is no SSH banner", answer.String())
+		return "", fmt.Errorf("the guest's port %d said %.100q, which is no SSH banner", port, answer.String())
 	}
-	return fmt.Sprintf("port 22 said %.60q", banner), nil
+	return fmt.Sprintf("port %d said %.60q", port, banner), nil
 }

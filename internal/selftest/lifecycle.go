@@ -17,6 +17,7 @@ const (
 	rowExec      = "exec"
 	rowProvision = "provision"
 	rowEditor    = "open"
+	rowClick     = "click --text"
 )
 
 const logLines = 30
@@ -29,16 +30,16 @@ func (r *run) hostChecks() []check {
 		{name: "detached", needs: rowExec, try: r.detached},
 		{name: "push, pull", needs: rowExec, try: r.files},
 		{name: "forward", needs: rowExec, try: r.forward},
-		{name: "cache share", needs: rowExec, try: r.cacheShare},
-		{name: rowProvision, needs: rowExec, slow: true, try: r.provision},
+		{name: "cache share", needs: rowExec, try: r.unlessAttached(needsHypervisor, r.cacheShare)},
+		{name: rowProvision, needs: rowExec, slow: true, try: r.unlessAttached(changesSettings, r.provision)},
 	}
 }
 
 func (r *run) laterChecks() []check {
 	return []check{
-		{name: "permission", try: r.permission},
-		{name: "start-ide", slow: true, try: r.startIDE},
-		{name: "snapshot", slow: true, try: r.snapshot},
+		{name: "permission", try: r.unlessAttached(changesSettings, r.permission)},
+		{name: "start-ide", slow: true, try: r.unlessAttached("it would leave an IDE and its files on the attached machine", r.startIDE)},
+		{name: "snapshot", slow: true, try: r.unlessAttached(needsHypervisor, r.snapshot)},
 	}
 }
 
@@ -63,7 +64,7 @@ func (r *run) boot(ctx context.Context) (string, error) {
 	if !status.Running || status.IP == "" {
 		return "", fmt.Errorf("vm-up succeeded, but the VM is %s, at the address %q", status.State, status.IP)
 	}
-	r.backend = status.Backend
+	r.backend, r.attached = status.Backend, status.Attached
 	return fmt.Sprintf("%s under %s, at %s", status.VM, status.Backend, status.IP), nil
 }
 
@@ -146,6 +147,9 @@ func (r *run) cleanUp(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", api.Errorf(api.Failed, "%w", err).
 			WithFix("run `tart-remote vm-gc --vm %[1]s`, and `tart-remote snapshot delete %[1]s` if `snapshot list` shows it", r.Up.VM)
+	}
+	if r.attached {
+		return "the machine is detached", nil
 	}
 	return "nothing is left", nil
 }

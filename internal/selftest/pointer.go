@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"tart-remote/pkg/api"
 )
@@ -22,7 +21,8 @@ type pointerCounts struct {
 // pointerReader reads the counts.
 type pointerReader func() (pointerCounts, error)
 
-// pointer acts within xev's window on Linux, and on the wallpaper on macOS.
+// pointer acts within xev's window on Linux, on the wallpaper in a macOS VM, and in the
+// editor on an attached Mac, whose wallpaper may be behind its owner's windows.
 func (r *run) pointer(ctx context.Context, driver api.DriverName) (string, error) {
 	poll, stop, err := r.watchPointer(ctx)
 	if err != nil {
@@ -35,7 +35,11 @@ func (r *run) pointer(ctx context.Context, driver api.DriverName) (string, error
 	}
 	want := before
 	// The points keep clear of the widgets at the left of a macOS desktop.
-	at := func(n int) api.Point { return api.Point{X: 580 + 23*n, Y: 290 + 17*n} }
+	middle := api.Point{X: 649, Y: 341}
+	if r.pointsInEditor() {
+		middle = r.editor
+	}
+	at := func(n int) api.Point { return api.Point{X: middle.X + 23*(n-3), Y: middle.Y + 17*(n-3)} }
 	for n, move := range []struct {
 		step    api.Step
 		counter *int
@@ -69,6 +73,8 @@ func (r *run) pointer(ctx context.Context, driver api.DriverName) (string, error
 		r.performAll(ctx, "", api.Step{Keys: []api.Stroke{{Kind: api.KeyTap, Key: "esc"}}})
 }
 
+func (r *run) pointsInEditor() bool { return r.attached && r.os == api.Darwin }
+
 func (t pointerCounts) since(before pointerCounts) string {
 	return fmt.Sprintf("at %s after %d left, %d middle and %d right presses and %d drag events",
 		t.Point, t.Left-before.Left, t.Middle-before.Middle, t.Right-before.Right, t.Drags-before.Drags)
@@ -100,45 +106,26 @@ func (r *run) watchWithXev(ctx context.Context) (poll pointerReader, stop func()
 	} else if found == "" {
 		return nil, nil, notApplicable("the guest has no xev, of x11-utils, to see the pointer with")
 	}
-	argv := []string{"xev", "-geometry", "280x280+500+200", "-event", "mouse", "-event", "expose"}
-	r.command(append([]string{"exec", "--"}, argv...)...)
-	ctx, cancel := context.WithCancel(ctx)
-	events, ended := &xevLog{}, make(chan struct{})
-	go func() {
-		defer close(ended)
-		// It ends by being cancelled. Anything else shows as silence, or in its output.
-		_, _ = r.machine().Exec(ctx, api.Command{Argv: argv}, api.Stdio{Out: events, Err: events})
-	}()
-	stop = func() { cancel(); <-ended }
+	if err := r.launchOnLinux(ctx, "xev", "xev -geometry 280x280+500+200 -event mouse -event expose"); err != nil {
+		return nil, nil, err
+	}
+	events := func() (string, error) { return r.shell(ctx, `cat "$1" 2>/dev/null || true`, r.file("xev.log")) }
+	stop = func() { _, _ = r.shell(ctx, stopScript, r.file("xev.pid")) } // the later rows report a lost guest
 	err = eventually(ctx, func() (string, error) {
-		if output := events.String(); !strings.Contains(output, "Expose event") {
-			return fmt.Sprintf("xev has shown no window: %.300q", output), nil
+		log, err := events()
+		if !strings.Contains(log, "Expose event") {
+			return "xev has shown no window", err
 		}
-		return "", nil
+		return "", err
 	})
 	if err != nil {
 		stop()
 		return nil, nil, err
 	}
-	return func() (pointerCounts, error) { return countXevEvents(events.String()), nil }, stop, nil
-}
-
-// xevLog is xev's output, which is read while it is written.
-type xevLog struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (l *xevLog) Write(data []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(data)
-}
-
-func (l *xevLog) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
+	return func() (pointerCounts, error) {
+		log, err := events()
+		return countXevEvents(log), err
+	}, stop, nil
 }
 
 var xevEvent = regexp.MustCompile(`(\w+) event,.*\n.*root:\((\d+),(\d+)\),\n\s*(?:state (0x\w+), (?:button (\d+),)?)?`)

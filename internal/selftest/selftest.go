@@ -1,4 +1,5 @@
-// Package selftest tries every capability, end to end, on a throwaway VM.
+// Package selftest tries every capability, end to end, on a throwaway VM or on
+// an attached machine, which it leaves as it was.
 //
 // No row takes a call's success for proof: each reads the effect back, where it
 // can by a way that does not pass through the driver under test. It uses
@@ -71,6 +72,11 @@ type run struct {
 
 	backend api.Backend
 	os      api.OS
+	// attached marks someone's own machine.
+	attached bool
+	// ownersClipboard is what an attached machine's clipboard held at the start.
+	ownersClipboard *api.Clip
+	clipboardUsed   bool
 	// editor is a point in the editor's window.
 	editor api.Point
 	// snapshotTried says that a snapshot, named after the VM, may exist.
@@ -80,7 +86,7 @@ type run struct {
 	transcript []string
 }
 
-// Run tries everything that it can, and deletes the VM even if ctx ends.
+// Run tries everything that it can, and deletes or detaches the VM even if ctx ends.
 func Run(ctx context.Context, host api.Host, options Options) Report {
 	options.Up.VM = api.Name("selftest-" + strings.ToLower(rand.Text()[:8]))
 	options.Up.TTL, options.Up.Force = timeToLive, false
@@ -90,12 +96,18 @@ func Run(ctx context.Context, host api.Host, options Options) Report {
 	r.tryAll(ctx, r.hostChecks())
 	// Which desktop checks there are depends on the guest.
 	if r.passed[rowExec] {
+		if r.attached {
+			r.saveClipboard(ctx)
+		}
 		r.tryAll(ctx, r.desktopChecks())
 		r.tryAll(ctx, r.laterChecks())
 	}
 	ctx = context.WithoutCancel(ctx)
 	if r.report.Count(Failed) > 0 {
 		r.collectLogs(ctx)
+	}
+	if r.attached {
+		r.tryAll(ctx, []check{{name: "clean up", try: r.restoreMachine}})
 	}
 	r.tryAll(ctx, []check{{name: "vm-gc", try: r.cleanUp}})
 	return r.report
