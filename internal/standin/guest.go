@@ -1,9 +1,11 @@
 package standin
 
 import (
+	"fmt"
 	"io"
 	"net"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -13,6 +15,7 @@ import (
 
 	"tart-remote/internal/standin/screen"
 	"tart-remote/internal/standin/spec"
+	"tart-remote/internal/standin/tcc"
 	"tart-remote/internal/testkit/namespace"
 )
 
@@ -124,6 +127,17 @@ func (g *Guest) SwitchUser(user string) {
 	g.t.Helper()
 	g.RunAsRoot("chown " + user + " /dev/console").OK(g.t)
 	g.Lock(user != spec.GuestUser)
+}
+
+// AllowSSH turns on sshd's switches in System Settings, which a person can do with SIP on too.
+func (g *Guest) AllowSSH(services ...string) {
+	g.t.Helper()
+	script := fmt.Sprintf("umount %q 2>/dev/null && protected=yes; ", path.Dir(tcc.SystemDB))
+	for _, service := range services {
+		script += fmt.Sprintf(`sqlite3 %q "INSERT OR REPLACE INTO access (service, client, client_type, auth_value, auth_reason, auth_version) VALUES ('%s', '%s', 1, 2, 4, 1)" || exit; `,
+			tcc.SystemDB, service, spec.SSHClientTCC)
+	}
+	g.RunAsRoot(script + fmt.Sprintf(`[ -z "$protected" ] || mount --bind -r %[1]q %[1]q`, path.Dir(tcc.SystemDB))).OK(g.t)
 }
 
 // ExposeSSH returns an address on the test's loopback that leads to the guest's sshd.
