@@ -131,3 +131,19 @@ func TestDoctorTriesTheLoginAndChangesNothing(t *testing.T) {
 	assert.NoDirExists(t, machine.Path(".cache/tart-remote"))
 	assert.NoDirExists(t, host.Path(".tart-remote"))
 }
+
+func TestTheFirstReleaseLeavesAnAttachedMachinesRecordAlone(t *testing.T) {
+	t.Parallel()
+	host := hostOf(t, native.New(t, native.Options{}))
+	host.Run("vm-up", "--ssh", native.Alias, "--owner", "ada").OK(t)
+	record := host.ReadFile(".tart-remote/vms/x/record.json")
+	released := host
+	released.Program = testkit.Released(t)
+
+	released.Run("vm-gc", "--force").OK(t)
+	released.Run("vm-gc", "--vm", "another").OK(t)
+	released.Run("vm-up").Exits(t, 1, "a newer tart-remote wrote it")
+
+	assert.Equal(t, record, host.ReadFile(".tart-remote/vms/x/record.json"))
+	host.Run("key", "a", "--owner", "ada").OK(t)
+}
