@@ -9,8 +9,8 @@ import (
 	"tart-remote/pkg/wait"
 )
 
-// patience is how long a login to a booting guest may take.
-type patience struct {
+// bootLimits are how long a login to a booting guest may take.
+type bootLimits struct {
 	// greeting is how long a direct connection may stay silent. QEMU's forwarded
 	// port accepts before the guest has a network, and then retries so slowly that
 	// dialling again is quicker. But each abandoned connection still reaches sshd
@@ -19,11 +19,11 @@ type patience struct {
 	login    time.Duration
 }
 
-type patienceKey struct{}
+type bootLimitsKey struct{}
 
-// patienceAfter grows with the wait, since a guest that boots slowly logs in slowly.
-func patienceAfter(waited time.Duration) patience {
-	return patience{greeting: 5*time.Second + waited/20, login: reachLimit + waited}
+// bootLimitsAfter grows with the wait, since a guest that boots slowly logs in slowly.
+func bootLimitsAfter(waited time.Duration) bootLimits {
+	return bootLimits{greeting: 5*time.Second + waited/20, login: reachLimit + waited}
 }
 
 const (
@@ -42,7 +42,7 @@ func (c *Conn) Await(ctx context.Context) error {
 	firstSeen := map[error]time.Time{}
 	var last error
 	for {
-		_, err := c.System(context.WithValue(ctx, patienceKey{}, patienceAfter(time.Since(start))))
+		_, err := c.System(context.WithValue(ctx, bootLimitsKey{}, bootLimitsAfter(time.Since(start))))
 		if err == nil {
 			return nil
 		}

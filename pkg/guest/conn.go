@@ -58,7 +58,7 @@ const (
 )
 
 const (
-	sessionsPerLogin = 9 // the tenth is the tether's
+	sessionsPerLogin = 9 // the tenth is the watchdog's
 	// launchd starts at most 42 sshd processes, and people need some too.
 	maxLogins  = 16
 	spareLife  = 10 * time.Second
@@ -187,7 +187,7 @@ func (c *Conn) takeOrDial(ctx context.Context, p priority, asked time.Time) (*lo
 		return nil, context.Cause(c.life)
 	}
 	limit := reachLimit
-	if booting, ok := ctx.Value(patienceKey{}).(patience); ok {
+	if booting, ok := ctx.Value(bootLimitsKey{}).(bootLimits); ok {
 		limit = booting.login.Round(time.Second)
 	}
 	ctx, cancel := context.WithDeadlineCause(ctx, asked.Add(limit), fmt.Errorf("no answer in %s", limit))

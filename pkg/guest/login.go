@@ -20,13 +20,13 @@ var ErrLost = errors.New("lost the connection to the guest")
 
 // login is one SSH connection.
 type login struct {
-	client *ssh.Client
-	system System
-	fix    string
-	done   context.Context
-	close  func()
-	silent atomic.Bool
-	tether tether
+	client   *ssh.Client
+	system   System
+	fix      string
+	done     context.Context
+	close    func()
+	silent   atomic.Bool
+	watchdog watchdog
 
 	// Conn.mu guards these.
 	sessions, capacity, forwards int
@@ -87,7 +87,7 @@ func logInBy(ctx context.Context, dialer Dialer, endpoint Endpoint) (*login, err
 	defer context.AfterFunc(ctx, l.close)()
 
 	conn := &watchedConn{Conn: raw, broke: l.close, quiet: time.NewTimer(quietFor)}
-	if booting, ok := ctx.Value(patienceKey{}).(patience); ok && dialer.AcceptsEarly {
+	if booting, ok := ctx.Value(bootLimitsKey{}).(bootLimits); ok && dialer.AcceptsEarly {
 		defer time.AfterFunc(booting.greeting, func() {
 			if conn.reads.Load() == 0 {
 				l.silent.Store(true)

@@ -25,13 +25,13 @@ type Process struct {
 	// Stdin stays open until it is closed or the connection ends.
 	Stdin io.WriteCloser
 
-	conn    *Conn
-	session *session
-	stdout  *preamble
-	untie   func()
-	done    chan struct{}
-	code    int
-	err     error
+	conn       *Conn
+	session    *session
+	stdout     *preamble
+	unregister func()
+	done       chan struct{}
+	code       int
+	err        error
 }
 
 // Quote makes text one word for any POSIX shell, and for zsh, which would
@@ -60,8 +60,8 @@ type command struct {
 	line     string
 	priority priority
 	terminal *api.Terminal
-	// tethered ends the command when its connection does.
-	tethered bool
+	// killOnDisconnect ends the command when its connection does.
+	killOnDisconnect bool
 }
 
 func (c *Conn) start(ctx context.Context, cmd command, stdout, stderr io.Writer) (*Process, error) {
@@ -76,11 +76,11 @@ func (c *Conn) start(ctx context.Context, cmd command, stdout, stderr io.Writer)
 	if err != nil {
 		return nil, err
 	}
-	process := &Process{conn: c, session: s, stdout: newPreamble(cmp.Or(stdout, io.Discard)), untie: func() {}, done: make(chan struct{})}
+	process := &Process{conn: c, session: s, stdout: newPreamble(cmp.Or(stdout, io.Discard)), unregister: func() {}, done: make(chan struct{})}
 	process.stdout.passing = cmd.line == ""
 	s.Stdout, s.Stderr = process.stdout, stderr
 	if err := process.launch(cmd); err != nil {
-		process.untie()
+		process.unregister()
 		s.end()
 		return nil, s.login.lost(err)
 	}
@@ -100,19 +100,19 @@ func (p *Process) launch(cmd command) (err error) {
 	if cmd.line == "" {
 		return p.session.Shell()
 	}
-	var enrol string
+	var registration string
 	l := p.session.login
-	if cmd.tethered {
-		enrol, p.untie = l.tether.tie(l.client)
+	if cmd.killOnDisconnect {
+		registration, p.unregister = l.watchdog.register(l.client)
 	}
-	// A command that enrols too late for the tether dies as it prints its mark.
-	return p.session.Start(enrol + announcePID + environment(l.system) + cmd.line)
+	// A command that registers too late for the watchdog dies as it prints its mark.
+	return p.session.Start(registration + announcePID + environment(l.system) + cmd.line)
 }
 
 func (p *Process) collect() {
 	defer close(p.done)
 	defer p.session.end()
-	defer p.untie()
+	defer p.unregister()
 	err := p.session.Wait()
 	if exit, ok := errors.AsType[*ssh.ExitError](err); ok {
 		p.code, err = exit.ExitStatus(), nil

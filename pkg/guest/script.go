@@ -22,9 +22,9 @@ type Script struct {
 	Root bool
 	// Terminal gives the script a terminal, which also takes its stderr.
 	Terminal bool
-	// Tethered kills the script if the connection ends. Other scripts run on, to
+	// KillOnDisconnect kills the script if the connection ends. Other scripts run on, to
 	// finish or to clean up.
-	Tethered bool
+	KillOnDisconnect bool
 
 	// The rest is for Run alone.
 
@@ -100,7 +100,7 @@ func (c *Conn) Start(ctx context.Context, script Script, stdout, stderr io.Write
 	if script.Terminal {
 		terminal = &api.Terminal{Type: "dumb", Size: api.Size{Width: 80, Height: 24}}
 	}
-	process, err := c.start(ctx, command{line: line, terminal: terminal, tethered: script.Tethered}, stdout, stderr)
+	process, err := c.start(ctx, command{line: line, terminal: terminal, killOnDisconnect: script.KillOnDisconnect}, stdout, stderr)
 	if err == nil && script.Root {
 		// The script may have ended already; Wait tells how.
 		_, _ = io.WriteString(process.Stdin, string(c.config.Password)+"\n")

@@ -24,7 +24,7 @@ func (c *Conn) Exec(ctx context.Context, cmd api.Command, stdio api.Stdio) (int,
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	process, err := c.start(ctx, command{line: line, priority: userPriority, terminal: cmd.Terminal, tethered: true}, stdio.Out, stdio.Err)
+	process, err := c.start(ctx, command{line: line, priority: userPriority, terminal: cmd.Terminal, killOnDisconnect: true}, stdio.Out, stdio.Err)
 	if err != nil {
 		return 0, err
 	}

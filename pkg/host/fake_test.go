@@ -178,6 +178,8 @@ func (fakeSupervisor) Report(context.Context) (supervisor.Report, error) {
 
 func newHost(t *testing.T, b backend.Backend, calls *minimal) *Host {
 	h := New(store.Store(testkit.ShortDir(t)), b)
-	h.supervisor = func(name api.Name) supervisorClient { return fakeSupervisor{backend: calls, name: api.Name(name.Key())} }
+	h.supervisor = func(name api.Name) supervisorClient {
+		return fakeSupervisor{backend: calls, name: api.Name(name.Key())}
+	}
 	return h
 }

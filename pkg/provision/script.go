@@ -46,7 +46,7 @@ func (p *Provisioner) runScript(ctx context.Context, script []byte) error {
 		sink.Close()
 		<-reported
 	}()
-	process, err := p.Guest.Start(ctx, guest.Script{Text: runScriptScript, Args: []string{p.Settings.Display.String()}, Tethered: true}, sink, sink)
+	process, err := p.Guest.Start(ctx, guest.Script{Text: runScriptScript, Args: []string{p.Settings.Display.String()}, KillOnDisconnect: true}, sink, sink)
 	if err != nil {
 		return err
 	}

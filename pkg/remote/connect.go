@@ -37,13 +37,13 @@ type connection struct {
 
 // connect logs in, pushes this build if the host lacks it, and starts it, all
 // in one SSH session.
-func connect(ctx context.Context, login sshclient.Request, patience *patience) (*connection, error) {
+func connect(ctx context.Context, login sshclient.Request, timer *silenceTimer) (*connection, error) {
 	pipe, err := sshclient.Shell(ctx, login)
 	if err != nil {
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, pipe.Close)()
-	c, err := startServing(ctx, newShell(pipe), login.Host, patience)
+	c, err := startServing(ctx, newShell(pipe), login.Host, timer)
 	if err == nil {
 		return c, nil
 	}
@@ -54,7 +54,7 @@ func connect(ctx context.Context, login sshclient.Request, patience *patience) (
 	return nil, cmp.Or(context.Cause(ctx), err)
 }
 
-func startServing(ctx context.Context, sh *shell, host string, patience *patience) (*connection, error) {
+func startServing(ctx context.Context, sh *shell, host string, timer *silenceTimer) (*connection, error) {
 	probe, err := sh.run(nil, probeScript, buildsFolder)
 	if err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func startServing(ctx context.Context, sh *shell, host string, patience *patienc
 	if err != nil {
 		return nil, err
 	}
-	resume := patience.pause()
+	resume := timer.pause()
 	build, err := builds.Read(ctx, platform)
 	resume()
 	if err != nil {
@@ -73,11 +73,11 @@ func startServing(ctx context.Context, sh *shell, host string, patience *patienc
 	program := buildsFolder + "/" + build.SHA256[:16] + "/tart-remote"
 	if !slices.Contains(lines, program) {
 		packed := build.Compressed()
-		upload := &upload{ctx: ctx, work: "copying tart-remote to " + host, rest: packed, size: len(packed), moved: patience.renew}
+		upload := &upload{ctx: ctx, work: "copying tart-remote to " + host, rest: packed, size: len(packed), moved: timer.renew}
 		if _, err := sh.run(upload, uploadScript, program, strconv.Itoa(len(packed)), build.SHA256); err != nil {
 			return nil, api.Errorf(api.Failed, "copying tart-remote to ~/%s failed: %w", buildsFolder, err).WithFix("check that the host's disk has room")
 		}
-		patience.renew()
+		timer.renew()
 	}
 	conn, err := sh.serve(program)
 	if err != nil {
@@ -129,24 +129,24 @@ func (u *upload) Read(p []byte) (int, error) {
 // silenceLimit is how long a host may say nothing while the link connects.
 const silenceLimit = 30 * time.Second
 
-// patience ends a context once the host has been silent for too long.
-type patience struct {
+// silenceTimer ends a context once the host has been silent for too long.
+type silenceTimer struct {
 	timer *time.Timer
 	end   func()
 }
 
-func withPatience(ctx context.Context) (context.Context, *patience) {
+func withSilenceTimer(ctx context.Context) (context.Context, *silenceTimer) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	timer := time.AfterFunc(silenceLimit, func() {
 		cancel(api.Errorf(api.TimedOut, "no answer in %s", silenceLimit).WithFix("check that the host is awake, and that its login script waits for no input"))
 	})
-	return ctx, &patience{timer: timer, end: func() { timer.Stop(); cancel(nil) }}
+	return ctx, &silenceTimer{timer: timer, end: func() { timer.Stop(); cancel(nil) }}
 }
 
-func (p *patience) renew() { p.timer.Reset(silenceLimit) }
+func (p *silenceTimer) renew() { p.timer.Reset(silenceLimit) }
 
 // pause is for a wait that is not the host's fault.
-func (p *patience) pause() (resume func()) {
+func (p *silenceTimer) pause() (resume func()) {
 	p.timer.Stop()
 	return p.renew
 }

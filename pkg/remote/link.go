@@ -146,16 +146,16 @@ func (l *link) open(ctx context.Context, req openRequest, stdio api.Stdio, send 
 	if l.failedAt.After(asked) && !req.CanAsk {
 		return l.failure
 	}
-	patient, patience := withPatience(ctx)
-	defer patience.end()
+	limited, timer := withSilenceTimer(ctx)
+	defer timer.end()
 	login := sshclient.Request{Host: l.host, SSHConfig: req.SSHConfig, SSH: req.SSH, Env: req.Env, Dir: req.Dir, Askpass: l.askpass}
 	if req.CanAsk {
-		q := newQuestions(patience, stdio.In, send)
+		q := newQuestions(timer, stdio.In, send)
 		login.Ask = q.ask
 		l.questions.Store(q)
 		defer l.questions.Store(nil)
 	}
-	c, err := connect(patient, login, patience)
+	c, err := connect(limited, login, timer)
 	if err == nil {
 		l.connection.Store(c)
 		go debug.FreeOSMemory() // connecting read a whole build

@@ -53,20 +53,20 @@ func (l *link) ask(ctx context.Context, question string) (api.Secret, error) {
 
 // questions go to one caller, one at a time.
 type questions struct {
-	mu       sync.Mutex
-	patience *patience
-	answers  *bufio.Reader
-	send     func(string) error
+	mu      sync.Mutex
+	timer   *silenceTimer
+	answers *bufio.Reader
+	send    func(string) error
 }
 
-func newQuestions(patience *patience, answers io.Reader, send func(string) error) *questions {
-	return &questions{patience: patience, answers: bufio.NewReader(answers), send: send}
+func newQuestions(timer *silenceTimer, answers io.Reader, send func(string) error) *questions {
+	return &questions{timer: timer, answers: bufio.NewReader(answers), send: send}
 }
 
 func (q *questions) ask(_ context.Context, question string) (api.Secret, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	defer q.patience.pause()()
+	defer q.timer.pause()()
 	if err := q.send(question); err != nil {
 		return "", err
 	}

@@ -71,8 +71,8 @@ func (r *round) strayInGuest() string {
 	})
 	logins := len(r.onHost(isGuestConnection))
 	tunnels := len(r.onHost(func(p standin.Process) bool { return is(p, "ssh") }))
-	const tether = "sh -c #!/bin/sh\n# Ends the commands"
-	return stray(ours, map[string]int{"sshd:": 2 * (logins + tunnels), tether: logins, leftOnPurpose: 1})
+	const watchdog = "sh -c #!/bin/sh\n# Ends the commands"
+	return stray(ours, map[string]int{"sshd:": 2 * (logins + tunnels), watchdog: logins, leftOnPurpose: 1})
 }
 
 // checkLeftovers requires that no draft, lock or half of a file stays anywhere.

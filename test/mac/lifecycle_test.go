@@ -338,6 +338,14 @@ func TestAVMThatIsOutOfSightKeepsItsRecord(t *testing.T) {
 
 	v.mac.SSH("mv .tart unplugged && " + v.line("vm-gc", "--vm", "another") + " && mv unplugged .tart").OK(t)
 	assert.Equal(t, "alice", v.status("owner"))
+
+	v.mac.SSH("mv .tart unplugged").OK(t)
+	for _, command := range []string{"vm-up", "vm-down", "vm-gc"} {
+		v.run(command).Exits(t, 1, "its TART_HOME is missing")
+	}
+	assert.True(t, v.mac.Exists("~/.tart-remote/vms/x/record.json"))
+	v.run("vm-gc", "--force").OK(t)
+	assert.False(t, v.mac.Exists("~/.tart-remote/vms/x"))
 }
 
 func TestASupervisorOfAnotherProtocolIsReplacedOnlyWhenIdle(t *testing.T) {

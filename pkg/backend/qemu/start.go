@@ -181,13 +181,13 @@ func (m machine) awaitControl(ctx context.Context, exited <-chan struct{}) (*qmp
 func (*Hypervisor) WhyStopped(_ context.Context, spec backend.Spec) error { return whyStopped(spec) }
 
 func whyStopped(spec backend.Spec) error {
-	reason := cmp.Or(complaints(spec.Log), "it gave no reason, so the guest switched itself off or QEMU was killed")
+	reason := cmp.Or(errorOutput(spec.Log), "it gave no reason, so the guest switched itself off or QEMU was killed")
 	return api.Errorf(api.Failed, "QEMU stopped running %s: %s", spec.Name, reason)
 }
 
 // withLog adds the details that QEMU logs while it answers with only an errno.
 func withLog(err error, log string) error {
-	if logged := complaints(log); logged != "" {
+	if logged := errorOutput(log); logged != "" {
 		return api.Errorf(api.AsError(err).Kind, "%w\n%s", err, logged)
 	}
 	return err
@@ -199,7 +199,7 @@ const logLimit = 4096
 // what swtpm logs when QEMU has gone.
 var routine = regexp.MustCompile(`(?i)invalid accelerator|falling back to|failed to initialize (kvm|hvf)|KVM kernel module|: warning: |client disconnected`)
 
-func complaints(log string) string {
+func errorOutput(log string) string {
 	lines := slices.DeleteFunc(strings.Split(daemon.LogTail(log, logLimit), "\n"), routine.MatchString)
 	return strings.Join(lines, "\n")
 }

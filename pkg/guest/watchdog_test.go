@@ -15,7 +15,7 @@ import (
 	"tart-remote/internal/testkit"
 )
 
-func TestTheTetherSparesAProcessThatHasTheIDOfAnEndedCommand(t *testing.T) {
+func TestTheWatchdogSparesAProcessThatHasTheIDOfAnEndedCommand(t *testing.T) {
 	for _, shell := range []string{"dash", "bash"} {
 		t.Run(shell, func(t *testing.T) {
 			t.Parallel()
@@ -30,9 +30,9 @@ func TestTheTetherSparesAProcessThatHasTheIDOfAnEndedCommand(t *testing.T) {
 			registry := filepath.Join(t.TempDir(), "registry")
 			require.NoError(t, os.WriteFile(registry, []byte(lines.String()), 0o600))
 
-			tether := exec.Command(shell, "-c", tetherScript, "sh", registry)
-			tether.Stdin = strings.NewReader("2 1 2\n21 12\n22") // the last line is cut off
-			testkit.Run(t, tether)
+			watchdog := exec.Command(shell, "-c", watchdogScript, "sh", registry)
+			watchdog.Stdin = strings.NewReader("2 1 2\n21 12\n22") // the last line is cut off
+			testkit.Run(t, watchdog)
 
 			for _, running := range []int{12, 22} {
 				processes[running].Wait().Exits(t, 128+int(syscall.SIGTERM))

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Ends the commands that still run when the connection does. See tether.go.
+# Ends the commands that still run when the connection does. See watchdog.go.
 # The registry, $1, has a line "NUMBER PID" for each command. A line on stdin says
 # that all up to its first number have ended, except for the other numbers.
 exec 2>/dev/null

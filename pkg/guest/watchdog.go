@@ -12,19 +12,19 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-//go:embed tether.sh
-var tetherScript string
+//go:embed watchdog.sh
+var watchdogScript string
 
 // reportDelay gathers the ends of many commands into one line, off their own path.
 const reportDelay = time.Second
 
-// tether ends a connection's commands when it breaks, as when this process is
+// watchdog ends a connection's commands when it breaks, as when this process is
 // killed. sshd signals only those that have a terminal.
 //
-// One script waits in the guest for the end of its stdin. A command enrols by
+// One script waits in the guest for the end of its stdin. A command registers by
 // writing to that script's registry, which costs no process and no round trip. The
 // script is told which commands have ended, since their process ids get reused.
-type tether struct {
+type watchdog struct {
 	mu        sync.Mutex
 	registry  string
 	reports   io.Writer // nil while no script waits
@@ -33,9 +33,9 @@ type tether struct {
 	reportDue bool
 }
 
-// tie returns the shell code by which a command enrols, and what to call when it
-// has ended. A guest that allows too few sessions runs the command untethered.
-func (t *tether) tie(client *ssh.Client) (enrol string, untie func()) {
+// register returns the shell code by which a command registers, and what to call when it
+// has ended. A guest that allows too few sessions runs the command without one.
+func (t *watchdog) register(client *ssh.Client) (registration string, unregister func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.reports == nil && t.start(client) != nil {
@@ -44,10 +44,10 @@ func (t *tether) tie(client *ssh.Client) (enrol string, untie func()) {
 	t.last++
 	number := t.last
 	t.running[number] = true
-	return fmt.Sprintf("echo %d $$ 2>/dev/null >>%s; ", number, t.registry), func() { t.untie(number) }
+	return fmt.Sprintf("echo %d $$ 2>/dev/null >>%s; ", number, t.registry), func() { t.unregister(number) }
 }
 
-func (t *tether) start(client *ssh.Client) error {
+func (t *watchdog) start(client *ssh.Client) error {
 	s, err := client.NewSession()
 	if err != nil {
 		return err
@@ -55,7 +55,7 @@ func (t *tether) start(client *ssh.Client) error {
 	registry := "/tmp/tart-remote-commands." + rand.Text()
 	reports, err := s.StdinPipe()
 	if err == nil {
-		err = s.Start(shellCommand(tetherScript, registry))
+		err = s.Start(shellCommand(watchdogScript, registry))
 	}
 	if err != nil {
 		s.Close()
@@ -72,17 +72,17 @@ func (t *tether) start(client *ssh.Client) error {
 	return nil
 }
 
-func (t *tether) untie(number int) {
+func (t *watchdog) unregister(number int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	delete(t.running, number)
 	if !t.reportDue {
 		t.reportDue = true
-		time.AfterFunc(reportDelay, t.tell)
+		time.AfterFunc(reportDelay, t.report)
 	}
 }
 
-func (t *tether) tell() {
+func (t *watchdog) report() {
 	t.mu.Lock()
 	reports, line := t.reports, strconv.Itoa(t.last)
 	for number := range t.running {
