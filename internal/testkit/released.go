@@ -30,7 +30,7 @@ func Released(t testing.TB) string {
 	if strings.TrimSpace(Run(t, exec.Command("git", "-C", root, "rev-parse", "--is-shallow-repository")).OK(t).Stdout) == "true" {
 		t.Skip("the test needs the history: run `git fetch --unshallow`")
 	}
-	build := exec.Command("bash", "-c", `set -eo pipefail; git -C "$0" archive "$1" | tar -x; go build -trimpath -ldflags='-s -w' -o "$2" ./cmd/tart-remote`, root, firstRelease, program)
+	build := exec.Command("bash", "-c", `set -eo pipefail; git -C "$0" archive "$1" | tar -x; go build -ldflags='-s -w' -o "$2" ./cmd/tart-remote`, root, firstRelease, program)
 	build.Dir, build.Env = t.TempDir(), append(os.Environ(), "CGO_ENABLED=0")
 	output, err := build.CombinedOutput() // with no limit: a first build is slow
 	require.NoError(t, err, "%s", output)
