@@ -148,8 +148,11 @@ func (r *run) cleanUp(ctx context.Context) (string, error) {
 		return "", api.Errorf(api.Failed, "%w", err).
 			WithFix("run `tart-remote vm-gc --vm %[1]s`, and `tart-remote snapshot delete %[1]s` if `snapshot list` shows it", r.Up.VM)
 	}
-	if r.attached {
+	switch {
+	case r.attached:
 		return "the machine is detached", nil
+	case r.Up.Settings.SSH != "":
+		return "the machine is not attached; vm-up may have left the helper in ~/" + helperFolder, nil
 	}
 	return "nothing is left", nil
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/stretchr/testify/require"
@@ -132,12 +133,13 @@ func (g *Guest) SwitchUser(user string) {
 // AllowSSH turns on sshd's switches in System Settings, which a person can do with SIP on too.
 func (g *Guest) AllowSSH(services ...string) {
 	g.t.Helper()
-	script := fmt.Sprintf("umount %q 2>/dev/null && protected=yes; ", path.Dir(tcc.SystemDB))
+	var rows []string
 	for _, service := range services {
-		script += fmt.Sprintf(`sqlite3 %q "INSERT OR REPLACE INTO access (service, client, client_type, auth_value, auth_reason, auth_version) VALUES ('%s', '%s', 1, 2, 4, 1)" || exit; `,
-			tcc.SystemDB, service, spec.SSHClientTCC)
+		rows = append(rows, fmt.Sprintf("('%s', '%s', 1, 2, 4, 1)", service, spec.SSHClientTCC))
 	}
-	g.RunAsRoot(script + fmt.Sprintf(`[ -z "$protected" ] || mount --bind -r %[1]q %[1]q`, path.Dir(tcc.SystemDB))).OK(g.t)
+	insert := "INSERT OR REPLACE INTO access (service, client, client_type, auth_value, auth_reason, auth_version) VALUES " + strings.Join(rows, ", ")
+	g.RunAsRoot(fmt.Sprintf(`umount %[1]q 2>/dev/null && protected=yes
+		sqlite3 %[2]q %[3]q && { [ -z "$protected" ] || mount --bind -r %[1]q %[1]q }`, path.Dir(tcc.SystemDB), tcc.SystemDB, insert)).OK(g.t)
 }
 
 // ExposeSSH returns an address on the test's loopback that leads to the guest's sshd.
