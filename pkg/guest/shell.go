@@ -14,6 +14,11 @@ var _ api.Shell = (*Conn)(nil)
 
 // Exec runs a user's command.
 func (c *Conn) Exec(ctx context.Context, cmd api.Command, stdio api.Stdio) (int, error) {
+	return c.ExecWith(ctx, nil, cmd, stdio)
+}
+
+// ExecWith is Exec with more variables, as NAME=VALUE.
+func (c *Conn) ExecWith(ctx context.Context, env []string, cmd api.Command, stdio api.Stdio) (int, error) {
 	line := cmd.Line
 	switch {
 	case len(cmd.Argv) > 0:
@@ -21,6 +26,11 @@ func (c *Conn) Exec(ctx context.Context, cmd api.Command, stdio api.Stdio) (int,
 		line = shellCommand(`exec "$@"`, cmd.Argv...)
 	case line == "" && cmd.Terminal == nil:
 		line = `exec "$SHELL" -l`
+	}
+	for _, variable := range env {
+		if line != "" { // sshd starts a terminal's login shell itself
+			line = "export " + Quote(variable) + "; " + line
+		}
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)

@@ -46,6 +46,7 @@ type Machine struct {
 
 	config        Config
 	guarded       api.Desktop
+	shell         api.Shell
 	provisioner   *provision.Provisioner
 	trace         *trace.Recorder
 	driversChosen atomic.Bool
@@ -70,6 +71,10 @@ func New(ctx context.Context, config Config) *Machine {
 	m.guarded = m.Desktop
 	if config.Guest.Attached {
 		m.guarded = session.Guard{Desktop: m.Desktop, Check: m.checkSession}
+	}
+	m.shell = m.Guest
+	if config.Guest.Attached && !config.MacOS {
+		m.shell = desktopShell{m.Guest, inGuest}
 	}
 	m.provisioner = provision.New(provision.Config{
 		Guest: m.Guest, Desktop: m.Desktop, Helper: inGuest, Settings: config.Settings, Attached: config.Guest.Attached,
@@ -146,7 +151,7 @@ func (m *Machine) Clipboard(ctx context.Context) (string, error) { return m.guar
 
 // Exec implements api.Machine.
 func (m *Machine) Exec(ctx context.Context, cmd api.Command, stdio api.Stdio) (int, error) {
-	code, err := m.trace.Exec(ctx, m.Guest, cmd, stdio)
+	code, err := m.trace.Exec(ctx, m.shell, cmd, stdio)
 	return code, m.keepWrites(ctx, err)
 }
 

@@ -45,6 +45,7 @@ func TestADesktopIsDrivenByNameAndOutlivesVMGC(t *testing.T) {
 
 		host.Run("vm-up").OK(t)
 		assert.Equal(t, native.User, host.Run("guest", "id -un").OK(t).Line())
+		assert.NotEmpty(t, host.Run("exec", "--", "xdotool", "search", "--name", "note.txt").OK(t).Stdout, "commands reach the display")
 		host.Run("vm-gc").OK(t)
 		assertStillRunning(t, machine)
 		assert.Contains(t, host.Run("vm-status").OK(t).Stdout, "exists=no")
