@@ -5,7 +5,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -119,3 +121,27 @@ func (v VM) Processes(program string) (pids []string) {
 	}
 	return pids
 }
+
+// Supervisors lists the ids of the VM's supervisor processes.
+func (v VM) Supervisors() (pids []string) {
+	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	for _, file := range files {
+		args, _ := os.ReadFile(file)
+		if strings.HasSuffix(string(args), "\x00supervise\x00--state-dir\x00"+v.State+"\x00--vm\x00"+v.Name+"\x00") {
+			pids = append(pids, filepath.Base(filepath.Dir(file)))
+		}
+	}
+	return pids
+}
+
+// KillOnly requires that a list holds one process, and kills it.
+func KillOnly(t testing.TB, pids []string) {
+	t.Helper()
+	require.Len(t, pids, 1)
+	pid, err := strconv.Atoi(pids[0])
+	require.NoError(t, err)
+	require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
+}
+
+// Witness starts apps in a Linux guest and reads what they received.
+func (v VM) Witness() Witness { return Witness{T: v.T, Shell: v.Shell} }

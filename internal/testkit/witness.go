@@ -50,3 +50,25 @@ func (w Witness) AwaitFile(path, want string) {
 		shellescape.Quote(path), len(want)))
 	require.Equal(w.T, want, got)
 }
+
+// KeysDown counts the keys that are down, on every keyboard of the X server.
+func (w Witness) KeysDown() int {
+	w.T.Helper()
+	const script = `set -eo pipefail
+xinput list --short | sed -n 's/.*id=\([0-9]*\).*slave  keyboard.*/\1/p' | xargs -n 1 xinput query-state`
+	return strings.Count(w.Shell(script), "=down")
+}
+
+// Helpers lists the ids of the helper's processes.
+func (w Witness) Helpers() []string {
+	w.T.Helper()
+	return strings.Fields(w.Shell(`pgrep -f "^$HOME/.cache/tart-remote/helper-" || [ $? = 1 ]`))
+}
+
+// SignalHelper requires that one helper runs, and sends it a signal, such as KILL.
+func (w Witness) SignalHelper(signal string) {
+	w.T.Helper()
+	pids := w.Helpers()
+	require.Len(w.T, pids, 1)
+	w.Shell("kill -" + signal + " " + pids[0])
+}

@@ -3,7 +3,6 @@ package linux_test
 import (
 	"fmt"
 	"image/color"
-	"math/rand/v2"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -25,50 +24,30 @@ func byConsole(guest testkit.VM, command string, args ...string) testkit.Result 
 	return guest.Run(append([]string{command, "--driver", "console"}, args...)...)
 }
 
-// openTypescript opens a terminal that writes each key to a file, and returns the file's path.
-func openTypescript(guest testkit.VM) string {
-	guest.T.Helper()
-	path := strings.TrimSpace(guest.Shell("mktemp"))
-	openWindow(guest, fmt.Sprintf(`xterm -e 'stty -icanon -echo -isig; printf "\033]0;typescript\007"; cat >%s'`, path), "typescript")
-	return path
-}
-
-func printableASCII(length int) string {
-	text := []byte("\t\n")
-	for char := byte(' '); char <= '~'; char++ {
-		text = append(text, char)
-	}
-	for random := rand.New(rand.NewPCG(1, 2)); len(text) < length; {
-		text = append(text, text[random.IntN(len(text))])
-	}
-	return string(text)
-}
-
 func TestConsoleTypesTwoThousandCharactersExactlyInABusyGuest(t *testing.T) {
 	guest := sharedVM(t)
-	typescript := openTypescript(guest)
-	background(guest, "while :; do :; done")
+	typescript := guest.Witness().OpenTypescript()
+	guest.Witness().Background("while :; do :; done")
 
 	byConsole(guest, "type", "abc é").Exits(t, 1, "only ASCII", "nothing was typed")
-	text := printableASCII(2000)
+	text := testkit.PrintableASCII(2000)
 	guest.Feed(text, "type", "--driver", "console").OK(t)
 	byConsole(guest, "key", "ctrl+a shift+b kd:shift kp:space ku:shift up Return").OK(t)
 
-	awaitFile(guest, typescript, text+"\x01B \x1b[A\n")
+	guest.Witness().AwaitFile(typescript, text+"\x01B \x1b[A\n")
 }
 
 func TestConsoleLeavesNoKeyDownWhenItsCallerIsKilled(t *testing.T) {
 	guest := sharedVM(t)
-	typescript := openTypescript(guest)
-	keysDown := func() int { return strings.Count(guest.Shell("xinput query-state keyboard"), "=down") }
+	typescript := guest.Witness().OpenTypescript()
 
 	caller := guest.Start("key", "--driver", "console", "kd:shift,ctrl w:50000 t:a ku:shift,ctrl")
-	testkit.Eventually(t, "both modifiers are down", func() bool { return keysDown() == 2 })
+	testkit.Eventually(t, "both modifiers are down", func() bool { return guest.Witness().KeysDown() == 2 })
 	caller.Kill()
 
 	byConsole(guest, "type", "after").OK(t)
-	awaitFile(guest, typescript, "after")
-	assert.Zero(t, keysDown())
+	guest.Witness().AwaitFile(typescript, "after")
+	assert.Zero(t, guest.Witness().KeysDown())
 }
 
 func TestConsolePointerLandsOnTheExactPixel(t *testing.T) {
@@ -83,7 +62,7 @@ func TestConsolePointerLandsOnTheExactPixel(t *testing.T) {
 
 func TestConsoleButtonsWheelAndDragReachTheWindow(t *testing.T) {
 	guest := sharedVM(t)
-	openWindow(guest, "stdbuf -oL xev -geometry 900x600+0+0 -event button >/tmp/buttons", "Event Tester")
+	guest.Witness().OpenWindow("stdbuf -oL xev -geometry 900x600+0+0 -event button >/tmp/buttons", "Event Tester")
 	byConsole(guest, "scroll", "left").Exits(t, 1, "no wheel that scrolls left")
 
 	// An event is its kind, its point, the modifiers and buttons held before it, and its button.

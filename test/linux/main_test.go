@@ -1,5 +1,5 @@
-// Package linux_test drives the shipped binary against a real Linux desktop under QEMU. Its tests
-// share one guest, run one at a time, and leave the desktop as they found it.
+// Package linux_test has the tests that need a real Linux guest under QEMU; test/desktop has those
+// that need only a desktop. They share one guest, run one at a time, and leave it as they found it.
 //
 // To keep that guest running from one `go test` to the next, set TEST_STATE_DIR to a short path,
 // and end with: TART_STATE_DIR=$TEST_STATE_DIR tart-remote vm-gc --vm desktop
@@ -9,10 +9,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strings"
 	"testing"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/stretchr/testify/require"
 
 	"tart-remote/internal/testkit"
@@ -60,30 +58,4 @@ func sharedVM(t testing.TB) testkit.VM {
 		"--display", fmt.Sprintf("%dx%d", screenWidth, screenHeight)).OK(t)
 	shared.booted = true
 	return guest
-}
-
-// background starts a script in the guest's desktop session, and kills it with its children when
-// the test ends.
-func background(guest testkit.VM, script string) {
-	guest.T.Helper()
-	group := strings.TrimSpace(guest.Shell("setsid sh -c " + shellescape.Quote(script) + " >/dev/null 2>&1 </dev/null & echo $!"))
-	guest.T.Cleanup(func() {
-		guest.Shell(fmt.Sprintf("kill -KILL -- -%[1]s; while pgrep -g %[1]s -r D,R,S >/dev/null; do sleep 0.1; done", group))
-	})
-}
-
-// openWindow is background for an app. It returns once a window whose title holds the text has
-// the focus.
-func openWindow(guest testkit.VM, script, title string) {
-	guest.T.Helper()
-	background(guest, script)
-	guest.Shell("until xdotool getactivewindow getwindowname 2>/dev/null | grep -qF " + shellescape.Quote(title) + "; do sleep 0.5; done")
-}
-
-// awaitFile requires a file of the guest to come to hold a text, once it is that long.
-func awaitFile(guest testkit.VM, path, want string) {
-	guest.T.Helper()
-	got := guest.Shell(fmt.Sprintf(`for _ in $(seq 150); do [ "$(wc -c <%[1]s)" -ge %[2]d ] && break; sleep 0.2; done 2>/dev/null; cat %[1]s`,
-		shellescape.Quote(path), len(want)))
-	require.Equal(guest.T, want, got)
 }

@@ -15,7 +15,7 @@ import (
 // with QEMU's own loadvm of the same snapshot.
 func BenchmarkRestore(b *testing.B) {
 	guest := sharedVM(b)
-	openWindow(guest, "mousepad --disable-server", "Mousepad")
+	guest.Witness().OpenWindow("mousepad --disable-server", "Mousepad")
 	saveSnapshot(guest, "benchmark")
 	sockets, err := filepath.Glob(filepath.Join(guest.State, "run", "*.ctl"))
 	require.NoError(b, err)

@@ -64,7 +64,7 @@ func reaches(guest testkit.VM, server *httptest.Server) bool {
 // The steps share one start of the editor and one further boot, which take most of the time.
 func TestSnapshotsHoldMemoryDiskUEFIVariablesAndTPM(t *testing.T) {
 	guest := sharedVM(t)
-	openWindow(guest, "mousepad --disable-server", "Untitled")
+	guest.Witness().OpenWindow("mousepad --disable-server", "Untitled")
 	guest.Run("wait", "--text", "Document", "--timeout", "4m").OK(t) // its window has the focus before it takes keys
 	byConsole(guest, "type", "never saved").OK(t)
 	editorShows(guest, "never saved", "")
@@ -83,6 +83,8 @@ func TestSnapshotsHoldMemoryDiskUEFIVariablesAndTPM(t *testing.T) {
 
 		editorShows(guest, "never saved", "changed")
 		assertMarked(guest, "saved")
+		byHelper(guest, "type", " "+testkit.Greeting).OK(t)
+		editorShows(guest, "never saved "+testkit.Greeting, "")
 	})
 
 	t.Run("a new VM starts from them", func(t *testing.T) {

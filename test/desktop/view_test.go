@@ -1,4 +1,4 @@
-package linux_test
+package desktop_test
 
 import (
 	"fmt"
@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tart-remote/internal/testkit"
+	"tart-remote/internal/testkit/native"
 )
 
 // viewInTmux is `view` in a pane of 128x41 cells, each of which shows 10x20
@@ -28,7 +29,7 @@ type viewInTmux struct {
 	keyboard *os.File
 }
 
-func startViewInTmux(t *testing.T, guest testkit.VM, flags ...string) *viewInTmux {
+func startViewInTmux(t *testing.T, vm testkit.VM, flags ...string) *viewInTmux {
 	t.Helper()
 	folder, err := os.MkdirTemp("", "tmux") // short enough for a socket
 	require.NoError(t, err)
@@ -36,7 +37,7 @@ func startViewInTmux(t *testing.T, guest testkit.VM, flags ...string) *viewInTmu
 	const pane = `stty -g >before; sh -c 'echo $$ >pid; exec "$@"' sh "$@"; code=$?; stty -g >after; echo "exit $code"; cat`
 	client := exec.Command("tmux", append([]string{"-u", "-S", "socket", "-f", "/dev/null", "set", "-g", "status", "off", ";",
 		"new-session", "sh", "-c", pane, "sh", testkit.Binary(t), "view"}, flags...)...)
-	client.Dir, client.Env = folder, append(guest.Env(), "TERM=xterm-256color", "TMUX=")
+	client.Dir, client.Env = folder, append(vm.Env(), "TERM=xterm-256color", "TMUX=")
 	v.keyboard, err = pty.StartWithSize(client, &pty.Winsize{Cols: 128, Rows: 41})
 	require.NoError(t, err)
 	go func() { _, _ = io.Copy(io.Discard, v.keyboard) }()
@@ -97,54 +98,57 @@ func mouse(button, column, row int, end string) string {
 }
 
 func TestAPersonInTmuxClicksTypesAndLocksAgentsOut(t *testing.T) {
-	guest := sharedVM(t)
-	openWindow(guest, "xterm -T typing -bg '#123456' -geometry 80x24+0+0 -e 'cat >/tmp/view-typed'", "typing")
-	openWindow(guest, "xev -name pointing -geometry 500x500+700+200 -event button >/tmp/view-buttons", "pointing")
-	view := startViewInTmux(t, guest)
+	t.Parallel()
+	desktop := native.New(t, native.Options{})
+	vm := desktop.Attach(t)
+	desktop.Witness().OpenWindow("xterm -T typing -bg '#123456' -geometry 80x24+0+0 -e 'cat >/tmp/view-typed'", "typing")
+	desktop.Witness().OpenWindow("xev -name pointing -geometry 500x500+700+200 -event button >/tmp/view-buttons", "pointing")
+	view := startViewInTmux(t, vm)
 	view.await("48;2;18;52;86m") // the xterm's background
-	guest.Run("move", "1", "1").OK(t)
+	vm.Run("move", "1", "1").OK(t)
 
 	view.send(mouse(0, 90, 20, "M") + mouse(0, 90, 20, "m") + mouse(65, 100, 25, "M") +
 		mouse(0, 80, 15, "M") + mouse(32, 85, 20, "M") + mouse(0, 110, 30, "m"))
 	view.await("you have control")
-	guest.Run("click", "1000", "600").Exits(t, 4, "a person has control")
-	testkit.PNG(t, guest.Run("screenshot").OK(t).Stdout)
+	vm.Run("click", "1000", "600").Exits(t, 4, "a person has control")
+	testkit.PNG(t, vm.Run("screenshot").OK(t).Stdout)
 
 	view.send(mouse(0, 20, 10, "M") + mouse(0, 20, 10, "m") + "Hi!x\x7f\r\x1b[200~ctrl+c é\r\x1b[201~")
-	awaitFile(guest, "/tmp/view-typed", "Hi!\nctrl+c é\n")
+	desktop.Witness().AwaitFile("/tmp/view-typed", "Hi!\nctrl+c é\n")
 	var buttons []string
-	for _, event := range regexp.MustCompile(`(?s)Button(Press|Release).*?root:\((\d+,\d+)\).*?button (\d)`).FindAllStringSubmatch(guest.Shell("cat /tmp/view-buttons"), -1) {
+	for _, event := range regexp.MustCompile(`(?s)Button(Press|Release).*?root:\((\d+,\d+)\).*?button (\d)`).FindAllStringSubmatch(desktop.ReadFile("/tmp/view-buttons"), -1) {
 		buttons = append(buttons, strings.Join(event[1:], " "))
 	}
 	assert.Equal(t, []string{"Press 905,410 1", "Release 905,410 1", "Press 1005,510 5", "Release 1005,510 5", "Press 805,310 1", "Release 1105,610 1"}, buttons)
 
 	view.send("\x1c")
 	view.await("agents have control")
-	guest.Run("move", "1", "1").OK(t)
+	vm.Run("move", "1", "1").OK(t)
 	view.send("a")
 	view.await("you have control")
 	view.send("\x1d")
 	view.requireRestored(0)
-	awaitAgentsControl(guest)
+	awaitAgentsControl(vm)
 }
 
 // awaitAgentsControl gives up before control would lapse by itself.
-func awaitAgentsControl(guest testkit.VM) {
-	guest.T.Helper()
-	require.Eventually(guest.T, func() bool { return guest.Command("move", "1", "1").Run() == nil }, time.Minute, 50*time.Millisecond)
+func awaitAgentsControl(vm testkit.VM) {
+	vm.T.Helper()
+	require.Eventually(vm.T, func() bool { return vm.Command("move", "1", "1").Run() == nil }, time.Minute, 50*time.Millisecond)
 }
 
 func TestASignalRestoresTheTerminalAndAKillFreesTheControls(t *testing.T) {
-	guest := sharedVM(t)
+	t.Parallel()
+	vm := native.New(t, native.Options{}).Attach(t)
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
-		view := startViewInTmux(t, guest, "--read-only")
+		view := startViewInTmux(t, vm, "--read-only")
 		view.signal(signal)
 		view.requireRestored(128 + int(signal))
 	}
 
-	view := startViewInTmux(t, guest)
+	view := startViewInTmux(t, vm)
 	view.send("\x1b[A")
 	view.await("you have control")
 	view.signal(syscall.SIGKILL)
-	awaitAgentsControl(guest)
+	awaitAgentsControl(vm)
 }

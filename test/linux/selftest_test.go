@@ -1,6 +1,4 @@
-// Package fresh_test has the tests that boot a real Linux desktop of their own, so that they can
-// run beside those of test/linux.
-package fresh_test
+package linux_test
 
 import (
 	"encoding/json"
