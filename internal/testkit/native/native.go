@@ -12,6 +12,7 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -19,10 +20,12 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"al.essio.dev/pkg/shellescape"
+	"github.com/jezek/xgb"
 	"github.com/stretchr/testify/require"
 
 	"tart-remote/internal/testkit"
@@ -195,5 +198,23 @@ func (m *Machine) Serve(handler http.Handler) string {
 	return namespace.Serve(m.t, m.pid, handler)
 }
 
-// DialX connects to the X server, which will ask for the cookie in Authority.
-func (m *Machine) DialX() (net.Conn, error) { return net.Dial("unix", m.Path("/tmp/.X11-unix/X0")) }
+// PID returns the id, as the test sees it, of the one process whose command line matches a pattern.
+func (m *Machine) PID(pattern string) int {
+	m.t.Helper()
+	pid, err := strconv.Atoi(testkit.Run(m.t, exec.Command("pgrep", "--ns", m.pid, "--nslist", "pid", "-f", pattern)).OK(m.t).Line())
+	require.NoError(m.t, err)
+	return pid
+}
+
+// ConnectX connects to the X server until the test ends.
+func (m *Machine) ConnectX() *xgb.Conn {
+	m.t.Helper()
+	m.Shell("xhost +si:localuser:root") // User's SSH sessions still need the cookie
+	socket, err := net.Dial("unix", m.Path("/tmp/.X11-unix/X0"))
+	require.NoError(m.t, err)
+	xgb.Logger.SetOutput(io.Discard) // it reports that there is no .Xauthority
+	x, err := xgb.NewConnNet(socket)
+	require.NoError(m.t, err)
+	m.t.Cleanup(x.Close)
+	return x
+}

@@ -12,11 +12,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/crypto/ssh"
 
+	"tart-remote/pkg/api"
 	"tart-remote/pkg/guest"
 )
 
 // connect makes this machine a guest whose commands have only that environment.
-// sshd would need a user account for it; test/linux runs the helper under sshd.
+// Unlike sshd it needs no root, so its tests run under -short.
 func connect(t testing.TB, environment ...string) *guest.Conn {
 	_, key, err := ed25519.GenerateKey(nil)
 	require.NoError(t, err)
@@ -31,9 +32,14 @@ func connect(t testing.TB, environment ...string) *guest.Conn {
 			go serveSSH(raw, config, append([]string{"PATH=/usr/bin:/bin"}, environment...))
 		}
 	}()
-	endpoint := guest.Direct(listener.Addr().String(), "", "")
+	t.Cleanup(func() { listener.Close() })
+	return logIn(t, listener.Addr().String(), "", "")
+}
+
+func logIn(t testing.TB, address, user string, password api.Secret) *guest.Conn {
+	endpoint := guest.Direct(address, user, password)
 	conn := guest.New(guest.Config{Connect: func(context.Context) (guest.Endpoint, error) { return endpoint, nil }})
-	t.Cleanup(func() { conn.Close(); listener.Close() })
+	t.Cleanup(func() { conn.Close() })
 	return conn
 }
 

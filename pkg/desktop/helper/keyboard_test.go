@@ -3,8 +3,6 @@ package helper_test
 import (
 	"context"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
@@ -19,7 +17,7 @@ import (
 	"tart-remote/pkg/api"
 )
 
-const greeting = "Grüße 日本語 😀"
+const greeting = testkit.Greeting
 
 // sample is seeded text from the ranges of characters given as pairs.
 func sample(length int, ranges ...rune) string {
@@ -59,7 +57,7 @@ func (r *rig) requireNotes(t testing.TB, text string) {
 	}, 20*time.Second, 20*time.Millisecond)
 }
 
-// stutter freezes a process most of the time, as a heavy load would.
+// stutter freezes a process, or with a negative id a group, most of the time, as a heavy load would.
 func stutter(t *testing.T, pid int) (stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	stopped := make(chan struct{})
@@ -96,22 +94,22 @@ func (d linuxDesktop) TestCapsLockChangesNoTextAndStaysOn(t *testing.T) {
 }
 
 func (d linuxDesktop) TestASlowAppReadsEachBorrowedKeyBeforeItChanges(t *testing.T) {
-	defer stutter(t, d.openForm(t).pid)()
+	defer stutter(t, -d.openForm(t).group)()
 	d.typeNotes(t, api.Typing{Text: scripts(200)})
 }
 
 func (d linuxDesktop) TestSoDoesASlowAppThatAnswersNoPing(t *testing.T) {
-	file, text := filepath.Join(t.TempDir(), "typed"), scripts(200)+"\n"
+	file, text := "/tmp/typed-slowly", scripts(200)+"\n"
 	terminal := d.open(t, "sink", "xterm", "-T", "sink", "-e", "tee", file)
-	defer stutter(t, terminal.pid)()
+	defer stutter(t, -terminal.group)()
 	require.NoError(t, d.Type(t.Context(), api.Typing{Text: text}))
 	require.NoError(t, d.Type(t.Context(), api.Typing{Text: greeting + "\n", Paste: true}))
-	var typed []byte
+	var typed string
 	testkit.Eventually(t, "every line has come", func() bool {
-		typed, _ = os.ReadFile(file)
-		return strings.Count(string(typed), "\n") > strings.Count(text, "\n")
+		typed = d.readFile(file)
+		return strings.Count(typed, "\n") > strings.Count(text, "\n")
 	})
-	assert.Equal(t, text+greeting+"\n", string(typed))
+	assert.Equal(t, text+greeting+"\n", typed)
 }
 
 func (d linuxDesktop) TestPasteReplacesTheSelection(t *testing.T) {

@@ -5,8 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -48,7 +46,7 @@ func (r *rig) work(ctx context.Context, round int, at api.Point) (done, tried st
 }
 
 func (d linuxDesktop) TestAKillAtAnyMomentDoublesNoInputAndLeavesNothingDown(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "typed")
+	const file = "/tmp/typed-amid-kills"
 	d.open(t, "sink", "xterm", "-T", "sink", "-geometry", "80x24+0+0", "-e", "tee", file)
 	random := rand.New(rand.NewPCG(*seed, 0))
 	for round := range *kills {
@@ -65,8 +63,7 @@ func (d linuxDesktop) TestAKillAtAnyMomentDoublesNoInputAndLeavesNothingDown(t *
 		require.NoError(t, d.Type(t.Context(), api.Typing{Text: "é\n"}), story)
 		var lines []string
 		testkit.Eventually(t, "the line has come: "+story, func() bool {
-			typed, _ := os.ReadFile(file)
-			lines = strings.Split(string(typed), "é\n")
+			lines = strings.Split(d.readFile(file), "é\n")
 			return len(lines) > round+1
 		})
 		require.True(t, strings.HasPrefix(lines[round], done) && strings.HasPrefix(tried, lines[round]),

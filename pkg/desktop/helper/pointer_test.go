@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tart-remote/internal/testkit"
+	"tart-remote/internal/testkit/native"
 	"tart-remote/pkg/api"
 )
 
@@ -42,7 +43,7 @@ func (r *rig) cover(t *testing.T, area api.Rect) func() []string {
 	return seen
 }
 
-var wholeScreen = api.Rect{Width: 1280, Height: 800}
+var wholeScreen = api.Rect{Width: native.Width, Height: native.Height}
 
 func (d linuxDesktop) TestEveryAbilityProvesItselfAndChangesNothing(t *testing.T) {
 	require.NoError(t, d.Move(t.Context(), api.Point{X: 0, Y: 7}))
@@ -106,7 +107,7 @@ func (d linuxDesktop) TestKeysRightAfterAClickReachTheWindowClicked(t *testing.T
 	d.openForm(t)
 	notes := d.find(t, "textarea", "Notes").Frame.Centre()
 	d.open(t, "other", "xterm", "-T", "other", "-geometry", "20x2+0+0", "-e", "cat")
-	defer stutter(t, d.manager.pid)()
+	defer stutter(t, d.machine.In(t).PID("^openbox "))()
 	require.NoError(t, d.Click(t.Context(), api.Click{At: notes, Button: api.Left, Count: 1}))
 	require.NoError(t, d.Type(t.Context(), api.Typing{Text: "here"}))
 	d.requireNotes(t, "here")
@@ -126,7 +127,7 @@ func (d linuxDesktop) TestNoClickOfASeriesMergesWithAnotherUnderAWindowManager(t
 
 func (d linuxDesktop) TestACaptureHasTheScreensOwnPixels(t *testing.T) {
 	d.cover(t, api.Rect{X: 101, Y: 50, Width: 3, Height: 2})
-	orange, black := color.RGBA{R: 0xff, G: 0x80, B: 0x10, A: 0xff}, color.RGBA{A: 0xff}
+	orange, wallpaper := color.RGBA{R: 0xff, G: 0x80, B: 0x10, A: 0xff}, color.RGBA{R: 0x3b, G: 0x5b, B: 0x7a, A: 0xff}
 	whole, err := d.Capture(t.Context(), nil)
 	require.NoError(t, err)
 	assert.Equal(t, wholeScreen.Image(), whole.Image.Rect)
@@ -135,7 +136,7 @@ func (d linuxDesktop) TestACaptureHasTheScreensOwnPixels(t *testing.T) {
 	part, err := d.Capture(t.Context(), &api.Rect{X: 100, Y: 51, Width: 3, Height: 1})
 	require.NoError(t, err)
 	assert.Equal(t, api.Size{Width: 1280, Height: 800}, part.Screen)
-	assert.Equal(t, []color.RGBA{black, orange}, []color.RGBA{part.Image.RGBAAt(0, 0), part.Image.RGBAAt(1, 0)})
+	assert.Equal(t, []color.RGBA{wallpaper, orange}, []color.RGBA{part.Image.RGBAAt(0, 0), part.Image.RGBAAt(1, 0)})
 
 	_, err = d.Capture(t.Context(), &api.Rect{X: 1279, Width: 2, Height: 1})
 	assert.ErrorContains(t, err, "cannot capture 1279,0,2,1 of a screen of 1280x800")

@@ -2,10 +2,9 @@ package helper_test
 
 import (
 	"context"
-	"io"
+	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,56 +16,40 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tart-remote/internal/testkit"
+	"tart-remote/internal/testkit/native"
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop"
 	"tart-remote/pkg/desktop/helper"
 	"tart-remote/pkg/guest"
 )
 
-// rig is a real X desktop, and the real helper on it.
+// rig is a native desktop, and the driver of the real helper on it. test/desktop drives the same
+// through the command line, which does not show the driver's proofs and kinds of error.
 type rig struct {
 	*helper.Driver
 	conn    *guest.Conn
-	home    string
-	session []string
-	manager app
+	machine *native.Machine
 	// x watches the server from outside the helper.
 	x    *xgb.Conn
 	root xproto.Window
 }
 
 func newRig(t testing.TB) *rig {
-	testkit.SkipIfShort(t, "an X desktop")
-	home, err := os.MkdirTemp("", "desk") // short enough for sockets
+	const password = "secret"
+	r := &rig{machine: native.New(t, native.Options{Password: password})}
+	form, err := os.ReadFile("testdata/form.ui")
 	require.NoError(t, err)
-	t.Cleanup(func() { os.RemoveAll(home) })
-	authority, bus := filepath.Join(home, "cookie"), "unix:path="+filepath.Join(home, "bus")
-	r := &rig{home: home, session: []string{
-		"PATH=/usr/bin:/bin", "LANG=C.UTF-8", "HOME=" + home, "XDG_RUNTIME_DIR=" + home, "XAUTHORITY=" + authority,
-		"DBUS_SESSION_BUS_ADDRESS=" + bus, "GSETTINGS_BACKEND=memory", "GIO_USE_VFS=local", "GTK_USE_PORTAL=0",
-	}}
-	const cookie = "00112233445566778899aabbccddeeff"
-	display := ":" + strconv.Itoa(1000+os.Getpid()%50_000)
-	r.run(t, "xauth", "add", display, ".", cookie)
-	server := r.start(t, "Xvfb", display, "-displayfd", "1", "-auth", authority, "-nolisten", "tcp", "-noreset", "-screen", "0", "1280x800x24")
-	testkit.Eventually(t, "X is up", func() bool { return strings.HasSuffix(server.Stdout(), "\n") })
-	r.session = append(r.session, "DISPLAY="+display)
-	t.Setenv("XAUTHORITY", authority)
-	r.x, err = xgb.NewConnDisplay(display)
-	require.NoError(t, err)
-	xgb.Logger.SetOutput(io.Discard)
-	t.Cleanup(r.x.Close)
+	r.machine.WriteFile(formFile, string(form))
+
+	r.x = r.machine.ConnectX()
 	r.root = xproto.Setup(r.x).DefaultScreen(r.x).Root
-
-	daemon := r.start(t, "dbus-daemon", "--session", "--print-address", "--address", bus)
-	r.manager = r.start(t, "openbox", "--startup", "echo ready")
-	testkit.Eventually(t, "the session is up", func() bool { return daemon.Stdout() != "" && strings.Contains(r.manager.Stdout(), "ready") })
-
-	// Like a real SSH session, this one has neither the cookie nor the bus.
-	r.conn = connect(t, "HOME="+home, "DISPLAY="+display)
+	r.conn = logIn(t, fmt.Sprint("127.0.0.1:", r.machine.Port), native.User, password)
 	r.Driver = newDriver(t, r.conn, testkit.Binary(t))
 	return r
 }
+
+// formFile is the machine's copy of testdata/form.ui.
+const formFile = "/tmp/form.ui"
 
 func newDriver(t testing.TB, conn *guest.Conn, program string) *helper.Driver {
 	driver := helper.New(conn, func(context.Context, api.Platform) (string, error) { return program, nil })
@@ -75,8 +58,8 @@ func newDriver(t testing.TB, conn *guest.Conn, program string) *helper.Driver {
 }
 
 func (r *rig) command(argv ...string) *exec.Cmd {
-	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Env, cmd.SysProcAttr = r.session, &syscall.SysProcAttr{Setpgid: true}
+	cmd := r.machine.Command(argv...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	return cmd
 }
 
@@ -88,17 +71,17 @@ func (r *rig) run(t testing.TB, argv ...string) string {
 // app is a program of the desktop session.
 type app struct {
 	*testkit.Process
-	pid int
+	group int
 }
 
 // start runs a program until the end of the test, when its children go with it.
 func (r *rig) start(t testing.TB, argv ...string) app { return startGroup(t, r.command(argv...)) }
 
 func startGroup(t testing.TB, cmd *exec.Cmd) app {
-	a := app{Process: testkit.Start(t, cmd), pid: cmd.Process.Pid}
+	a := app{Process: testkit.Start(t, cmd), group: cmd.Process.Pid}
 	t.Cleanup(func() {
-		_ = syscall.Kill(-a.pid, syscall.SIGTERM)
-		_ = syscall.Kill(-a.pid, syscall.SIGCONT)
+		_ = syscall.Kill(-a.group, syscall.SIGTERM)
+		_ = syscall.Kill(-a.group, syscall.SIGCONT)
 		a.Wait()
 	})
 	return a
@@ -125,7 +108,7 @@ func (r *rig) open(t testing.TB, title string, argv ...string) app {
 
 // openForm shows testdata/form.ui, a GTK window with the focus in its text area.
 func (r *rig) openForm(t testing.TB) app {
-	form := r.open(t, "Order", "gtk-builder-tool", "preview", "--id=form", "testdata/form.ui")
+	form := r.open(t, "Order", "gtk-builder-tool", "preview", "--id=form", formFile)
 	r.find(t, "textarea", "Notes")
 	return form
 }
@@ -184,9 +167,12 @@ func (r *rig) pointer(t testing.TB) *xproto.QueryPointerReply {
 	return pointer
 }
 
-// helperPID finds the one helper that runs from this rig's home.
 func (r *rig) helperPID(t testing.TB) int {
-	pid, err := strconv.Atoi(strings.TrimSpace(r.run(t, "pgrep", "-f", "^"+r.home+"/.cache/tart-remote/helper-")))
-	require.NoError(t, err)
-	return pid
+	return r.machine.In(t).PID("^" + native.Home + "/.cache/tart-remote/helper-")
+}
+
+// readFile returns what a file of the machine holds so far.
+func (r *rig) readFile(name string) string {
+	data, _ := os.ReadFile(r.machine.Path(name))
+	return string(data)
 }

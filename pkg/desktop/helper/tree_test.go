@@ -2,8 +2,6 @@ package helper_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -48,16 +46,14 @@ func (d linuxDesktop) TestAFormReadsInOrderWithoutItsPassword(t *testing.T) {
 }
 
 func (d linuxDesktop) TestFramesAreInPixelsOnADenseScreen(t *testing.T) {
-	d.open(t, "Order", "env", "GDK_SCALE=2", "gtk-builder-tool", "preview", "--id=form", "testdata/form.ui")
+	d.open(t, "Order", "env", "GDK_SCALE=2", "gtk-builder-tool", "preview", "--id=form", formFile)
 	d.click(t, "password", "PIN")
 	testkit.Eventually(t, "the field has the focus", func() bool { return len(d.find(t, "password", "PIN").States) > 0 })
 }
 
 func (d linuxDesktop) TestAnEditorSavesThroughItsMenuAndDialog(t *testing.T) {
-	for i := range 400 {
-		require.NoError(t, os.WriteFile(filepath.Join(d.home, fmt.Sprintf("file%03d", i)), nil, 0o600))
-	}
-	d.open(t, "Mousepad", "env", "-C", d.home, "mousepad", "--disable-server")
+	d.run(t, "bash", "-c", "touch file{000..399}")
+	d.open(t, "Mousepad", "mousepad", "--disable-server")
 	assert.False(t, d.find(t, "menu", "File").InFrontWindow)
 	require.NoError(t, d.Type(t.Context(), api.Typing{Text: greeting}))
 	assert.NotContains(t, strings.Join(lines(d.nodes(t)), "\n"), "menuitem", "closed menus are left out")
@@ -81,12 +77,7 @@ func (d linuxDesktop) TestAnEditorSavesThroughItsMenuAndDialog(t *testing.T) {
 	d.press(t, api.Ctrl, "a")
 	require.NoError(t, d.Type(t.Context(), api.Typing{Text: "saved.txt"}))
 	d.click(t, "button", "Save")
-	var saved []byte
-	testkit.Eventually(t, "the file is saved", func() bool {
-		saved, _ = os.ReadFile(filepath.Join(d.home, "saved.txt"))
-		return len(saved) > 0
-	})
-	assert.Equal(t, greeting, string(saved))
+	d.machine.In(t).Witness().AwaitFile("saved.txt", greeting)
 }
 
 func (d linuxDesktop) TestAnAppWithNoTreeHasAWindowButNoNodes(t *testing.T) {
