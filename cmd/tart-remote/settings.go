@@ -62,7 +62,7 @@ func readSettings(c *cli.Context) (api.Settings, error) {
 	case s.SSH == "" && c.IsSet("ssh") && !isEmptyVariable("TART_SSH"):
 		// An unset shell variable in --ssh "$MAC" must not lead to a new VM.
 		return s, api.Errorf(api.Usage, "--ssh is empty")
-	case s.SSH != "" && setting(c, "host") == "":
+	case setting(c, "host") == "":
 		s.SSHConfig = setting(c, "ssh-config")
 	}
 	var tartShare api.Share

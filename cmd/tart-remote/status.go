@@ -20,7 +20,7 @@ func showAddress(ctx context.Context, s *session) error {
 	case err != nil:
 		return err
 	case !status.Running:
-		return api.ErrNotRunning(status.VM, status.State)
+		return status.ErrNotRunning()
 	case status.Settings.NoSSH:
 		return api.Errorf(api.Failed, "%s has no address: it was made with --iso or --no-ssh", status.VM)
 	case status.IP == "":

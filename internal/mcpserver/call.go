@@ -95,7 +95,7 @@ func explain(err error, s scale) string {
 	case failure.Kind == api.NotRunning:
 		next = "call vm_up to start the VM, or vm_list to see the VMs and snapshots that exist"
 	case failure.Kind == api.Refused:
-		next = "if a person has control, try again later; if the host is full, call vm_up with queue; " +
+		next = "if a person has control, try again later; if the host is full or the machine is in use, call vm_up with queue; " +
 			"if the VM is someone else's, leave it and call vm_up with a new name"
 	case next != "":
 		next += " (for a tart-remote command or flag, use the matching tool or argument, or else tell the user)"

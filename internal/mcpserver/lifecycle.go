@@ -101,6 +101,11 @@ func (c *call) boot(ctx context.Context, args upArgs) (string, error) {
 		return "", err
 	}
 	status, err := provision.Boot(ctx, c.host, c.upRequest(args, before), c.options.Provision.Script)
+	if status.Attached && status.New {
+		c.mu.Lock()
+		c.attached = append(c.attached, c.target)
+		c.mu.Unlock()
+	}
 	if err != nil {
 		return "", err
 	}

@@ -64,6 +64,8 @@ type server struct {
 	unique map[string]api.Name
 	// screens holds each VM's size when the model last saw it, by Name.Key.
 	screens map[string]api.Size
+	// attached are the names that this server has given to someone's own machines.
+	attached []api.Target
 }
 
 // Serve speaks the protocol on in and out until in ends or ctx does.
@@ -78,6 +80,7 @@ func Serve(ctx context.Context, host api.Host, options Options, in io.Reader, ou
 		jobs: jobs{byVM: map[string]*job{}}, unique: map[string]api.Name{}, screens: map[string]api.Size{},
 	}
 	s.current = cmp.Or(options.Up.VM, api.Name("mcp"+s.suffix))
+	defer s.detachAll(context.WithoutCancel(ctx))
 	defer s.jobs.running.Wait()
 	defer end()
 
@@ -89,6 +92,22 @@ func Serve(ctx context.Context, host api.Host, options Options, in io.Reader, ou
 		return err
 	}
 	return protocol.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: nopWriteCloser{out}})
+}
+
+// detachAll frees the machines at once. Until their time to live ran out, not even
+// this server's successor could attach them.
+func (s *server) detachAll(ctx context.Context) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, target := range s.attached {
+		status, err := s.host.Status(ctx, target.VM)
+		if err == nil && status.Attached {
+			err = s.host.Delete(ctx, target)
+		}
+		if err != nil {
+			api.Warnf(ctx, "%s stays attached until its time to live runs out: %v", target.VM, err)
+		}
+	}
 }
 
 type nopWriteCloser struct{ io.Writer }

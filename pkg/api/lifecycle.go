@@ -125,3 +125,11 @@ func ErrNotRunning(vm Name, state State) error {
 	}
 	return Errorf(NotRunning, "%s is not running: it is %s", vm, state).WithFix("run `tart-remote vm-up --vm %s`", vm)
 }
+
+// ErrNotRunning is the error for a caller who needs this VM to run.
+func (s Status) ErrNotRunning() error {
+	if s.Attached {
+		return Errorf(NotRunning, "%s is detached", s.VM).WithFix("run `tart-remote vm-up --vm %s`", s.VM)
+	}
+	return ErrNotRunning(s.VM, s.State)
+}

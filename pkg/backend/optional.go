@@ -97,8 +97,8 @@ type Relocatable interface {
 
 // Renewer holds a lease on a VM that runs out unless it is renewed.
 type Renewer interface {
-	// Renew is called every RenewEvery while the supervisor is connected to the
-	// guest. If the lease is lost, Inspect must say from then on that the VM has stopped.
+	// Renew is called by the VM's supervisor every RenewEvery. If the lease is lost,
+	// Inspect must say from then on that the VM has stopped.
 	Renew(ctx context.Context, spec Spec, conn *guest.Conn) error
 }
 

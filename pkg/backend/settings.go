@@ -33,6 +33,10 @@ type Change struct {
 func Overlay(own, given api.Settings) (api.Settings, []Change) {
 	var changes []Change
 	override(&changes, "--ssh", Never, &own.SSH, given.SSH)
+	if own.SSH != "" {
+		// In another file the destination may be another machine, which must not get the password.
+		override(&changes, "--ssh-config", Never, &own.SSHConfig, given.SSHConfig)
+	}
 	override(&changes, "--image", Never, &own.Image, given.Image)
 	override(&changes, "--arch", Never, &own.Arch, given.Arch)
 	override(&changes, "--boot", Never, &own.Boot, given.Boot)
@@ -47,7 +51,6 @@ func Overlay(own, given api.Settings) (api.Settings, []Change) {
 	override(&changes, "--suspendable", WhileStopped, &own.Suspendable, given.Suspendable)
 	override(&changes, "--network", WhileStopped, &own.Network, given.Network)
 	override(&changes, "--no-ssh", WhileStopped, &own.NoSSH, given.NoSSH)
-	override(&changes, "--ssh-config", AnyTime, &own.SSHConfig, given.SSHConfig)
 	override(&changes, "--user", AnyTime, &own.User, given.User)
 	override(&changes, "--dial", AnyTime, &own.Dial, given.Dial)
 	override(&changes, "--driver", AnyTime, &own.Driver, given.Driver)

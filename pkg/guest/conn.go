@@ -33,6 +33,15 @@ func (c Config) fix() string {
 	return "run `tart-remote vm-up`, which waits for a booting guest; if it has hung, run `tart-remote vm-down --force` first"
 }
 
+// sessionsPerLogin leaves one of sshd's ten for the watchdog, and on an attached
+// machine another for the keepalive, which the system's ssh sends as a session.
+func (c Config) sessionsPerLogin() int {
+	if c.Attached {
+		return 8
+	}
+	return 9
+}
+
 // Conn keeps one connection into a guest, and logs in again when it breaks.
 // sshd allows ten sessions a connection, so under load Conn opens more
 // connections, and closes them when the load has passed.
@@ -58,7 +67,6 @@ const (
 )
 
 const (
-	sessionsPerLogin = 9 // the tenth is the watchdog's
 	// launchd starts at most 42 sshd processes, and people need some too.
 	maxLogins  = 16
 	spareLife  = 10 * time.Second
@@ -232,7 +240,7 @@ func (c *Conn) markFull(l *login) {
 	time.AfterFunc(spareLife, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		l.capacity = sessionsPerLogin
+		l.capacity = c.config.sessionsPerLogin()
 		c.announce()
 	})
 }

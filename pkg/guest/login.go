@@ -54,7 +54,7 @@ func logIn(ctx context.Context, config Config) (*login, error) {
 	for _, dialer := range endpoint.Dialers {
 		l, err := logInBy(ctx, dialer, endpoint)
 		if err == nil {
-			l.system.Address, l.fix = endpoint.Address, config.fix()
+			l.system.Address, l.fix, l.capacity = endpoint.Address, config.fix(), config.sessionsPerLogin()
 			return l, nil
 		}
 		if errors.Is(err, ErrPassword) || errors.Is(err, ErrWrongGuest) || api.Refused.Is(err) {
@@ -82,7 +82,7 @@ func logInBy(ctx context.Context, dialer Dialer, endpoint Endpoint) (*login, err
 		return nil, err
 	}
 	done, cancel := context.WithCancel(context.Background())
-	l := &login{capacity: sessionsPerLogin, done: done, close: sync.OnceFunc(func() { cancel(); raw.Close() })}
+	l := &login{done: done, close: sync.OnceFunc(func() { cancel(); raw.Close() })}
 	// The library has no timeout for a server that accepts and then says nothing.
 	defer context.AfterFunc(ctx, l.close)()
 

@@ -43,9 +43,10 @@ func (h *Host) Doctor(ctx context.Context, req api.DoctorRequest) (api.Diagnosis
 func (h *Host) checkHost(ctx context.Context, req api.DoctorRequest) []api.Finding {
 	settings, refusal := absolutePaths(req.Settings)
 	given := backend.Spec{Name: req.VM, Settings: settings, Password: req.Password}
-	if f, _ := h.find(ctx, req.VM); f.managed() && cmp.Or(settings.Image, settings.ISO, settings.SSH) == "" {
-		given.Settings, _ = backend.Overlay(f.settings(), settings)
-		given.Password = cmp.Or(given.Password, f.record.Password)
+	// The VM's own settings and password apply, unless the caller means another machine.
+	f, _ := h.find(ctx, req.VM)
+	if own, changes := backend.Overlay(f.settings(), settings); f.managed() && f.mayUse(req.Target) == nil && !anyOf(changes, backend.Never) {
+		given.ID, given.Settings, given.Password = f.ID, own, cmp.Or(given.Password, f.record.Password)
 	}
 	chosen, err := h.backendFor(given.Settings)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"strings"
 	"time"
@@ -173,7 +174,7 @@ func (f found) mayErase(target api.Target) error {
 // has no owner and no time to live, and keeps its own size.
 func (f found) adoption(target api.Target) (store.Record, error) {
 	if f.Attached { // the default login must never be tried on someone's own machine
-		return store.Record{}, api.Errorf(api.Failed, "the record of %s is missing from %s", f.Name, f.folder.Path).
+		return store.Record{}, api.Errorf(api.Failed, "%s", cmp.Or(f.Problem, fmt.Sprintf("the record of %s is missing from %s", f.Name, f.folder.Path))).
 			WithFix("run `tart-remote vm-gc --force --vm %s`, and attach the machine again", f.Name)
 	}
 	settings, err := absolutePaths(api.Settings{

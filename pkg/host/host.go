@@ -40,9 +40,6 @@ func New(s store.Store, backends ...backend.Backend) *Host {
 	return h
 }
 
-// errUnknownBackend means that another release wrote the record, which must be left alone.
-var errUnknownBackend = errors.New("this tart-remote has no such back end")
-
 // backendOf is the back end that a record names.
 func (h *Host) backendOf(record store.Record) (backend.Backend, error) {
 	for _, b := range h.backends {
@@ -50,7 +47,7 @@ func (h *Host) backendOf(record store.Record) (backend.Backend, error) {
 			return b, nil
 		}
 	}
-	return nil, api.Errorf(api.Failed, "%s belongs to the back end %q: %w", record.Name, record.Backend, errUnknownBackend).
+	return nil, api.Errorf(api.Failed, "%s was made by the back end %q, and this tart-remote has no such back end", record.Name, record.Backend).
 		WithFix("use the tart-remote that made it")
 }
 

@@ -211,15 +211,15 @@ func TestRecoveryComesBeforeEachChange(t *testing.T) {
 	snapshot := api.SnapshotRequest{Target: req.Target, Snapshot: "base"}
 
 	up(t, h, req)
-	assert.Equal(t, "recover x, create x, start x, await x", b.takeCalls())
+	assert.Equal(t, "recover x, create x, recover x, start x, await x", b.takeCalls())
 	require.NoError(t, h.SaveSnapshot(t.Context(), snapshot))
-	assert.Equal(t, "recover x, sync x, stop x, save base, start x, await x", b.takeCalls())
+	assert.Equal(t, "recover x, sync x, stop x, save base, recover x, start x, await x", b.takeCalls())
 	require.NoError(t, h.RestoreSnapshot(t.Context(), snapshot))
-	assert.Equal(t, "recover x, restore base, start x, await x", b.takeCalls())
+	assert.Equal(t, "recover x, restore base, recover x, start x, await x", b.takeCalls())
 	require.NoError(t, h.Down(t.Context(), req.Target))
 	req.Settings.CPU = 9
 	up(t, h, req)
-	assert.Equal(t, "sync x, stop x, recover x, resize x, start x, await x", b.takeCalls())
+	assert.Equal(t, "sync x, stop x, recover x, resize x, recover x, start x, await x", b.takeCalls())
 	require.NoError(t, h.Delete(t.Context(), req.Target))
 	assert.Equal(t, "stop x, recover x, delete x", b.takeCalls())
 	require.NoError(t, h.Delete(t.Context(), req.Target))
@@ -234,7 +234,7 @@ func TestAFailedSaveLeavesNoSnapshotAndTheVMRunning(t *testing.T) {
 
 	require.ErrorIs(t, h.SaveSnapshot(t.Context(), api.SnapshotRequest{Target: req.Target, Snapshot: "base"}), errBroken)
 
-	assert.Contains(t, b.takeCalls(), "save base, abandon-snapshot base, start x")
+	assert.Contains(t, b.takeCalls(), "save base, abandon-snapshot base, recover x, start x")
 	assert.NoDirExists(t, h.store.Snapshot("base").Path)
 }
 

@@ -66,7 +66,7 @@ func (h *Host) readyToSupervise(ctx context.Context, target api.Target) error {
 		_ = f.folder.MarkUsed(0) // on a full disk the call itself still counts
 	}
 	if !f.running() {
-		return f.errNotRunning()
+		return f.status().ErrNotRunning()
 	}
 	return cmp.Or(h.store.Open(), f.adopt(target))
 }
@@ -84,11 +84,4 @@ func (h *Host) Supervise(ctx context.Context, name api.Name) error {
 		Backend: f.backend, Info: f.Info, Spec: f.spec(), Record: f.record, Folder: f.folder,
 		Reap: func(ctx context.Context) { h.reapOne(ctx, name, onlyIf(f.ID)) },
 	})
-}
-
-func (f found) errNotRunning() error {
-	if f.Attached {
-		return api.Errorf(api.NotRunning, "%s is detached", f.Name).WithFix("run `tart-remote vm-up --vm %s`", f.Name)
-	}
-	return api.ErrNotRunning(f.Name, f.State)
 }

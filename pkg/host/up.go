@@ -157,7 +157,8 @@ func (h *Host) boot(ctx context.Context, req api.UpRequest) error {
 		if !f.Attached {
 			api.Logf(ctx, "booting %s", f.Name)
 		}
-		if err := h.supervisor(name).Stop(ctx); err != nil {
+		// Again, since the VM may have stopped only while this command waited or worked.
+		if err := cmp.Or(h.supervisor(name).Stop(ctx), recoverIn(ctx, f.backend, f.spec())); err != nil {
 			return err
 		}
 	}
@@ -213,7 +214,7 @@ func (h *Host) undo(ctx context.Context, before found, p plan, failure error) er
 		// A login or a driver that does not work must not replace one that may.
 		if report, err := h.supervisor(p.Name).Report(ctx); err != nil || report.Address == "" {
 			now.record.Password, now.record.Settings.User = before.record.Password, before.record.Settings.User
-			now.record.Settings.Dial, now.record.Settings.SSHConfig = before.record.Settings.Dial, before.record.Settings.SSHConfig
+			now.record.Settings.Dial = before.record.Settings.Dial
 		}
 		now.record.Settings.Driver = before.record.Settings.Driver
 		failure = errors.Join(failure, now.folder.Write(now.record), h.supervisor(p.Name).Stop(ctx))

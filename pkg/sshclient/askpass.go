@@ -25,8 +25,8 @@ IFS= read -r password && printf '%s\n' "$password"
 // NewAskpass makes a program for SSH_ASKPASS that gives ssh a password. ssh closes
 // inherited files, so the password waits in a FIFO, which keeps it off the disk,
 // the command line and the environment. Call remove once the login has ended.
-func NewAskpass(password api.Secret) (program string, remove func(), err error) {
-	dir, err := os.MkdirTemp("", "tart-remote-")
+func NewAskpass(parentDir string, password api.Secret) (program string, remove func(), err error) {
+	dir, err := os.MkdirTemp(parentDir, "tart-remote-")
 	if err != nil {
 		return "", nil, err
 	}

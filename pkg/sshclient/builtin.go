@@ -157,7 +157,7 @@ func handshake(ctx context.Context, conn net.Conn, host *hostConfig) (*ssh.Clien
 	if refusal, ok := errors.AsType[*api.Error](err); ok {
 		return nil, refusal
 	} else if err != nil && login.tried {
-		return nil, api.Errorf(api.Failed, "the login as %s was refused: %w", host.user(), errors.Join(append([]error{err}, login.problems...)...)).WithFix(loginFix)
+		return nil, api.Errorf(api.Failed, "%w for %s: %w", ErrRefused, host.user(), errors.Join(append([]error{err}, login.problems...)...)).WithFix(loginFix)
 	} else if err != nil {
 		return nil, err
 	}

@@ -50,8 +50,12 @@ func (r Request) LogIn(ctx context.Context, conn net.Conn) (*ssh.Client, error) 
 	return ssh.NewClient(masterConn{proxy}, channels, requests), nil
 }
 
+// TempDir is used in place of TMPDIR, which may be too long for a socket, and which a
+// CI job removes while the supervisor that it started lives on.
+const TempDir = "/tmp"
+
 // masterScript runs ssh until stdin ends, as it does when this process is killed.
-// $0 is the folder of the control socket.
+// $0 is the folder of the control socket and the askpass program.
 const masterScript = `exec 3<&0
 { read -r _ <&3; rm -rf "$0"; kill 0; } >/dev/null 2>&1 &
 LOGIN_PID=$$ exec "$@" </dev/null 3<&-`
@@ -60,14 +64,14 @@ LOGIN_PID=$$ exec "$@" </dev/null 3<&-`
 // carries the SSH protocol's channels. On a Mac this also keeps the connection
 // in one of Apple's programs, which Local Network Privacy leaves alone.
 func (r Request) dialMaster(ctx context.Context) (net.Conn, error) {
-	dir, err := os.MkdirTemp("", "tart-remote-")
+	dir, err := os.MkdirTemp(TempDir, "tart-remote-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir) // nobody else needs to find the socket
 	if r.Password != "" {
 		var remove func()
-		if r.Askpass, remove, err = NewAskpass(r.Password); err != nil {
+		if r.Askpass, remove, err = NewAskpass(dir, r.Password); err != nil {
 			return nil, err
 		}
 		defer remove()
@@ -75,7 +79,9 @@ func (r Request) dialMaster(ctx context.Context) (net.Conn, error) {
 	socket := filepath.Join(dir, "s")
 	login := r.command([]string{
 		"-N", "-S", strings.ReplaceAll(socket, "%", "%%"), "-o", "ControlMaster=yes", "-o", "ControlPersist=no",
-		"-o", "StrictHostKeyChecking=yes", "-o", "NumberOfPasswordPrompts=1",
+		"-o", "StrictHostKeyChecking=yes", "-o", "NoHostAuthenticationForLocalhost=no", "-o", "NumberOfPasswordPrompts=1",
+		// A fork would leave our process group. OpenSSH knows that option since 8.7.
+		"-o", "IgnoreUnknown=*", "-o", "ForkAfterAuthentication=no", "-o", "LogLevel=ERROR",
 	})
 	cmd := exec.Command("/bin/sh", append([]string{"-c", masterScript, dir}, login.Args...)...)
 	cmd.Env, cmd.Dir = login.Env, login.Dir

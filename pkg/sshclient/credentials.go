@@ -53,6 +53,9 @@ func (c *credentials) methods() []ssh.AuthMethod {
 func (c *credentials) ask(question string) (string, error) {
 	c.tried = true
 	if password := c.host.req.Password; password != "" {
+		if !strings.Contains(strings.ToLower(question), "password") {
+			return "", fmt.Errorf("the server asks %q, and only a password was given", question)
+		}
 		return string(password), nil
 	}
 	answer, err := c.host.req.Ask(c.ctx, question)

@@ -60,11 +60,14 @@ func (r Request) explain(said string) error {
 		return api.Errorf(api.Failed, "%w", errUnknownKey).
 			WithFix("run `%s true` once on a terminal, compare the fingerprint and accept it", ssh)
 	case strings.Contains(said, "Permission denied ("):
-		return api.Errorf(api.Failed, "%s", said).WithFix("%s, until `%s true` asks nothing", loginFix, ssh)
+		return api.Errorf(api.Failed, "%w: %s", ErrRefused, said).WithFix("%s, until `%s true` asks nothing", loginFix, ssh)
 	default:
 		return api.Errorf(api.Failed, "%s", said).WithFix("check that `%s true` works", ssh)
 	}
 }
+
+// ErrRefused means that the server accepted no key or password.
+var ErrRefused = errors.New("the login was refused")
 
 var (
 	errUnknownKey = errors.New("its host key is not known")

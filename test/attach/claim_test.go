@@ -1,11 +1,14 @@
 package attach_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"tart-remote/internal/relay"
 	"tart-remote/internal/testkit"
 	"tart-remote/internal/testkit/caller"
 	"tart-remote/internal/testkit/native"
@@ -70,7 +73,7 @@ func TestOnlyAClaimWithATimeToLiveRunsOut(t *testing.T) {
 	machine := native.New(t, native.Options{})
 	host := hostOf(t, machine)
 	claim := func(text, age string) {
-		machine.Shell(`dir=.cache/tart-remote/claims/$(uname -n); mkdir -p "$dir"; echo ` + text + ` >"$dir/OLD"; touch -d '` + age + ` ago' "$dir/OLD"`)
+		machine.Shell(`dir=.cache/tart-remote/claims/$(cat /etc/machine-id); mkdir -p "$dir"; echo ` + text + ` >"$dir/OLD"; touch -d '` + age + ` ago' "$dir/OLD"`)
 	}
 
 	claim("0 forever on runner", "30 days")
@@ -91,10 +94,49 @@ func TestAMachineThatWasOutOfReachIsDetachedAndCanBeAttachedAgain(t *testing.T) 
 	config := host.ReadFile("ssh_config")
 
 	host.WriteFile("ssh_config", "ProxyCommand false\n"+config)
-	host.Run("vm-gc").Exits(t, 0, "still counts as in use")
+	host.Run("vm-down").Exits(t, 0, "the claim stays")
+	host.WriteFile("ssh_config", config)
+	host.Run("vm-down").OK(t)
+	assert.Empty(t, claimsOn(machine))
+
+	host.Run("vm-up").OK(t)
+	host.WriteFile("ssh_config", "ProxyCommand false\n"+config)
+	host.Run("vm-gc").Exits(t, 0, "the claim stays")
 	assert.NotEmpty(t, claimsOn(machine))
 
 	host.WriteFile("ssh_config", config)
 	host.Run("vm-up", "--ssh", native.Alias, "--vm", "next").OK(t)
 	assert.Regexp(t, `^0 next on \S+\n$`, claimsOn(machine))
+}
+
+func TestAClaimIsRenewedAfterABreakWithoutAnyCommand(t *testing.T) {
+	t.Parallel()
+	machine := native.New(t, native.Options{})
+	between := relay.New(t, fmt.Sprintf("127.0.0.1:%d", machine.Port), relay.Network{})
+	host := newHost(t, caller.SystemSSH, machine.Config(t, native.Alias, between.Port))
+	host.Run("vm-up", "--ssh", native.Alias, "--ttl", "1h").OK(t)
+
+	between.Cut()
+	machine.Shell("touch -d '10 minutes ago' .cache/tart-remote/claims/*/*")
+
+	testkit.Eventually(t, "the claim is renewed", func() bool { return machine.Shell("find .cache/tart-remote/claims -type f -mmin -5") != "" })
+}
+
+func TestAnMCPServerDetachesAsItEnds(t *testing.T) {
+	t.Parallel()
+	machine := native.New(t, native.Options{})
+	cmd := hostOf(t, machine).With("TART_VM=").Command("mcp", "--ssh", native.Alias)
+	stdin, err := cmd.StdinPipe()
+	require.NoError(t, err)
+	server := testkit.Start(t, cmd)
+	fmt.Fprintln(stdin, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"vm_up","arguments":{}}}`)
+	testkit.Eventually(t, "vm_up has answered", func() bool { return strings.Contains(server.Stdout(), "someone's real machine") })
+	require.NotEmpty(t, claimsOn(machine))
+
+	stdin.Close()
+	server.Wait().OK(t)
+
+	assert.Empty(t, claimsOn(machine))
 }

@@ -23,7 +23,7 @@ func TestAnUnknownOrChangedHostKeyIsRefused(t *testing.T) {
 		machine := native.New(t, native.Options{NoDesktop: true, Password: "secret"})
 		known := filepath.Join(t.TempDir(), "known_hosts")
 		// Not even a configuration that trusts everyone gets a password sent.
-		host := newHost(t, transport, "StrictHostKeyChecking no\nUserKnownHostsFile "+known+"\n"+readFile(t, machine.SSHConfig)).With("TART_PASS=secret")
+		host := newHost(t, transport, "StrictHostKeyChecking no\nNoHostAuthenticationForLocalhost yes\nLogLevel QUIET\nUserKnownHostsFile "+known+"\n"+readFile(t, machine.SSHConfig)).With("TART_PASS=secret")
 
 		host.Run("vm-up", "--ssh", native.Alias).Exits(t, 1, "host key is not known")
 		assert.NoFileExists(t, known)
@@ -73,4 +73,32 @@ func TestTheLoginGoesThroughAJumpHostWithAnAgentsKey(t *testing.T) {
 		testkit.Eventually(t, "the connection is back", func() bool { return host.Run("guest", "true").Code == 0 })
 		assert.Equal(t, 3, strings.Count(machine.ReadFile(native.SSHLog), "Accepted publickey"), "vm-up's login, and two of the supervisor")
 	})
+}
+
+func TestAStoredPasswordGoesOnlyToItsMachineAndOnlyForItsOwner(t *testing.T) {
+	t.Parallel()
+	machine := native.New(t, native.Options{NoKey: true, Password: "secret"})
+	another := native.New(t, native.Options{NoDesktop: true, NoKey: true, Password: "another"})
+	host := hostOf(t, machine).With("TART_OWNER=ada")
+	host.With("TART_PASS=secret").Run("vm-up", "--ssh", native.Alias).OK(t)
+	logins := machine.ReadFile(native.SSHLog)
+
+	host.Run("vm-up", "--ssh-config", another.SSHConfig).Exits(t, 2, "--ssh-config")
+	host.Run("doctor", "--ssh-config", another.SSHConfig, "--ssh", native.Alias).Exits(t, 1)
+	host.Run("doctor", "--owner", "bob")
+	assert.Contains(t, host.Run("doctor").OK(t).Stdout, "answers its supervisor")
+
+	assert.NotContains(t, another.ReadFile(native.SSHLog), "password")
+	assert.Equal(t, strings.Count(logins, "Accepted"), strings.Count(machine.ReadFile(native.SSHLog), "Accepted"))
+}
+
+func TestTheConnectionDependsOnNeitherTMPDIRNorAnSSHThatForks(t *testing.T) {
+	t.Parallel()
+	machine := native.New(t, native.Options{})
+	host := newHost(t, caller.SystemSSH, "ForkAfterAuthentication yes\n"+readFile(t, machine.SSHConfig)).With("TMPDIR=/removed/by/the/job")
+
+	host.Run("vm-up", "--ssh", native.Alias).OK(t)
+	host.Run("vm-gc").OK(t)
+
+	testkit.Eventually(t, "no ssh stays on the host", func() bool { return len(host.Processes()) == 0 })
 }

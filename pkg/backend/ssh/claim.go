@@ -15,6 +15,7 @@ import (
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/backend"
 	"tart-remote/pkg/guest"
+	"tart-remote/pkg/sshclient"
 )
 
 // Two names for one machine would have two owners and two input locks, and no host
@@ -153,8 +154,9 @@ func (b *Backend) release(ctx context.Context, conn *guest.Conn, rec record) err
 		return err
 	}
 	if err := b.remove(context.WithoutCancel(ctx), conn, rec.Claim); err != nil {
-		api.Warnf(ctx, "the machine still counts as in use for other hosts, which may need --force: %v", err)
+		api.Warnf(ctx, "the claim stays on the machine, so other hosts may need --force to attach it: %v", err)
 		_ = os.WriteFile(b.marker(releasedDir, rec.Claim), nil, 0o600) // without it, this host needs --force too
+		return nil                                                     // the record keeps the claim, for the next vm-down to try again
 	}
 	rec.Claim = ""
 	_ = b.write(rec) // releasing it again is harmless
@@ -163,11 +165,17 @@ func (b *Backend) release(ctx context.Context, conn *guest.Conn, rec record) err
 
 // Renew implements backend.Renewer.
 func (b *Backend) Renew(ctx context.Context, spec backend.Spec, conn *guest.Conn) error {
+	// A claim that never runs out is not worth waking the machine for, and repeating a
+	// refused login could lock the account. The next command's login checks the claim.
+	if !conn.Connected() && (spec.TTL == 0 || b.loginRefused.Load()) {
+		return nil
+	}
 	rec, err := b.read(spec.Name)
 	if err != nil {
 		return err
 	}
 	present, err := runClaimScript(ctx, conn, renewClaim, string(rec.Claim))
+	b.loginRefused.Store(errors.Is(err, sshclient.ErrRefused))
 	if err != nil {
 		return err
 	}

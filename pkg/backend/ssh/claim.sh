@@ -4,8 +4,11 @@
 # A claim is a file that holds "MINUTES HOLDER". It runs out once it has not been
 # touched for that many minutes, unless they are 0.
 claims=$HOME/.cache/tart-remote/claims
-# Linux machines often share a home folder. A Mac's name changes with its network.
-[ "$(uname -s)" = Darwin ] || claims=$claims/$(uname -n)
+# Linux machines often share a home folder.
+if [ "$(uname -s)" != Darwin ]; then
+	read -r machine 2>/dev/null </etc/machine-id
+	claims=$claims/${machine:-$(uname -n)}
+fi
 
 case $1 in
 write) { mkdir -p "$claims" && printf '%s\n' "$3" >"$claims/.$2" && mv -f "$claims/.$2" "$claims/$2"; } || exit ;;

@@ -75,7 +75,7 @@ func (b *Backend) read(name api.Name) (rec record, err error) {
 		return record{}, api.Errorf(api.Failed, "%s has format %d: a newer tart-remote wrote it", path, rec.Format).WithFix("use that newer tart-remote")
 	case err != nil:
 		return record{}, api.Errorf(api.Failed, "%s is damaged: %w", path, err).
-			WithFix("run `tart-remote vm-gc --force --vm %s`, and attach the machine again", name)
+			WithFix("run `tart-remote vm-gc --force --vm %s`, and attach the machine again with --force", name)
 	}
 	return rec, nil
 }

@@ -13,6 +13,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -26,7 +27,11 @@ import (
 const Name api.Backend = "ssh"
 
 // Backend keeps the names under which machines are attached.
-type Backend struct{ dir string }
+type Backend struct {
+	dir string
+	// loginRefused is about the one machine that this process supervises.
+	loginRefused atomic.Bool
+}
 
 var _ interface {
 	backend.Backend
@@ -38,7 +43,7 @@ var _ interface {
 } = (*Backend)(nil)
 
 // New keeps its files in dir, which is made when first needed.
-func New(dir string) *Backend { return &Backend{dir} }
+func New(dir string) *Backend { return &Backend{dir: dir} }
 
 // Name implements backend.Backend.
 func (*Backend) Name() api.Backend { return Name }
@@ -124,7 +129,6 @@ func (b *Backend) Start(ctx context.Context, spec backend.Spec) error {
 // machine, and the claim that it is still ours.
 func (b *Backend) Connect(_ context.Context, spec backend.Spec) (guest.Endpoint, error) {
 	rec, err := b.read(spec.Name)
-	rec.SSHConfig = spec.SSHConfig
 	endpoint := rec.endpoint(spec.Password)
 	endpoint.Identity = guest.Identity{
 		Script: shellescape.QuoteCommand([]string{"set", "--", string(renewClaim), string(rec.Claim)}) + "\n" + claimScript,
@@ -136,8 +140,11 @@ func (b *Backend) Connect(_ context.Context, spec backend.Spec) (guest.Endpoint,
 // Stop implements backend.Backend. A machine that cannot be reached is detached all the same.
 func (b *Backend) Stop(ctx context.Context, spec backend.Spec) error {
 	rec, err := b.read(spec.Name)
-	if err != nil || rec.Claim == "" {
-		return nil //nolint:nilerr // a damaged record holds no claim, and must not stop a deletion
+	if err != nil { // which must not stop a deletion
+		api.Warnf(ctx, "if the machine was attached, its claim stays, and attaching it again needs --force: %v", err)
+	}
+	if rec.Claim == "" {
+		return nil
 	}
 	conn := rec.open(spec.Password)
 	defer conn.End()
@@ -194,6 +201,9 @@ func (b *Backend) Diagnose(ctx context.Context, given backend.Spec, _ bool) []ap
 		return nil
 	} else if err != nil {
 		return []api.Finding{{Check: "ssh", Health: api.Doubtful, Detail: "the login was not tried, because the settings are wrong"}}
+	}
+	if rec, _ := b.read(given.Name); rec.ID == given.ID && b.holds(rec.Claim) { // the host probes that connection
+		return []api.Finding{{Check: "ssh", Health: api.Healthy, Detail: fmt.Sprintf("%s is attached as %s", rec.Destination, rec.Name)}}
 	}
 	system, err := identify(ctx, given)
 	if err != nil {

@@ -74,7 +74,7 @@ func (r route) dialNC(context.Context) (net.Conn, error) {
 
 // dialSSH logs in with the system's ssh, and tunnels to the guest's own port 22.
 func (r route) dialSSH(context.Context) (net.Conn, error) {
-	askpass, remove, err := sshclient.NewAskpass(r.spec.Password)
+	askpass, remove, err := sshclient.NewAskpass(sshclient.TempDir, r.spec.Password)
 	if err != nil {
 		return nil, err
 	}

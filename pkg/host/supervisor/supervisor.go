@@ -110,13 +110,11 @@ func (c Config) machine() machine.Config {
 	return config
 }
 
-// renew never logs in by itself: a guest that cannot be reached is left alone.
 func (s *supervisor) renew(ctx context.Context, renewer backend.Renewer) {
 	for wait.Sleep(ctx, backend.RenewEvery) == nil {
-		if !s.machine.Guest.Connected() {
-			continue
-		}
-		if err := renewer.Renew(ctx, s.Spec, s.machine.Guest); err != nil {
+		spec := s.Spec
+		spec.TTL = s.use.currentTTL()
+		if err := renewer.Renew(ctx, spec, s.machine.Guest); err != nil {
 			api.Warnf(ctx, "cannot renew the lease on %s: %v", s.Spec.Name, err)
 		}
 	}

@@ -73,6 +73,12 @@ func (u *usage) setTTL(ttl time.Duration) {
 	u.ttl = ttl
 }
 
+func (u *usage) currentTTL() time.Duration {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.ttl
+}
+
 func (u *usage) busy() bool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
