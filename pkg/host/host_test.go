@@ -33,9 +33,9 @@ func failUp(t *testing.T, h *Host, req api.UpRequest) error {
 	return err
 }
 
-func stateOf(t *testing.T, h *Host, name api.Name) api.State {
+func stateOfX(t *testing.T, h *Host) api.State {
 	t.Helper()
-	status, err := h.Status(t.Context(), name)
+	status, err := h.Status(t.Context(), "x")
 	require.NoError(t, err)
 	return status.State
 }
@@ -124,7 +124,7 @@ func TestOnlyTheOwnerOrForceChangesAVM(t *testing.T) {
 	up(t, h, request("x", "ada"))
 	bob.Force = true
 	require.NoError(t, h.Delete(t.Context(), bob.Target))
-	assert.Equal(t, api.Absent, stateOf(t, h, "x"))
+	assert.Equal(t, api.Absent, stateOfX(t, h))
 }
 
 func TestARecordDoesNotPassToALaterVMOfItsName(t *testing.T) {
@@ -137,7 +137,7 @@ func TestARecordDoesNotPassToALaterVMOfItsName(t *testing.T) {
 
 	assertKind(t, h.Delete(t.Context(), req.Target), api.Refused, "did not create x")
 
-	assert.Equal(t, api.Running, stateOf(t, h, "x"))
+	assert.Equal(t, api.Running, stateOfX(t, h))
 }
 
 func TestAGuestThatCannotBeSyncedIsLeftRunningWithoutForce(t *testing.T) {
@@ -147,11 +147,11 @@ func TestAGuestThatCannotBeSyncedIsLeftRunningWithoutForce(t *testing.T) {
 	b.fail("sync", errBroken)
 
 	require.ErrorIs(t, h.Down(t.Context(), req.Target), errBroken)
-	assert.Equal(t, api.Running, stateOf(t, h, "x"))
+	assert.Equal(t, api.Running, stateOfX(t, h))
 
 	req.Force = true
 	require.NoError(t, h.Down(t.Context(), req.Target))
-	assert.Equal(t, api.Stopped, stateOf(t, h, "x"))
+	assert.Equal(t, api.Stopped, stateOfX(t, h))
 }
 
 func TestAFailedUpKeepsOnlyAVMThatRuns(t *testing.T) {
@@ -167,7 +167,7 @@ func TestAFailedUpKeepsOnlyAVMThatRuns(t *testing.T) {
 
 		require.ErrorIs(t, failUp(t, h, request("x", "")), errBroken)
 
-		assert.Equal(t, c.want, stateOf(t, h, "x"), c)
+		assert.Equal(t, c.want, stateOfX(t, h), c)
 		_, err := h.store.VM("x").Read()
 		assert.Equal(t, c.want == api.Absent, os.IsNotExist(err), c)
 	}
@@ -247,7 +247,7 @@ func TestAFullPoolRefusesOrQueuesInOrder(t *testing.T) {
 		assertKind(t, failUp(t, h, impatient), api.Refused, "full: one at a time, and it is held by holder (ada)")
 		impatient.Wait = time.Second
 		assertKind(t, failUp(t, h, impatient), api.TimedOut, "no slot came free in 1s")
-		assert.Equal(t, api.Absent, stateOf(t, h, "x"))
+		assert.Equal(t, api.Absent, stateOfX(t, h))
 
 		waiters, admitted := []api.Name{"c", "a", "b"}, make(chan api.Name)
 		for _, name := range waiters {
@@ -277,7 +277,7 @@ func TestABackEndsOwnRefusalIsRetriedForAsLongAsTheCallerWaits(t *testing.T) {
 		assertKind(t, failUp(t, h, req), api.Refused, "no room")
 		req.Wait = 10 * time.Second
 		assertKind(t, failUp(t, h, req), api.TimedOut, "no room")
-		assert.Equal(t, api.Absent, stateOf(t, h, "x"))
+		assert.Equal(t, api.Absent, stateOfX(t, h))
 
 		time.AfterFunc(5*time.Second, func() { b.fail("start", nil) })
 		assert.True(t, up(t, h, req).Running)

@@ -251,13 +251,13 @@ func TestARestoreThatHasDisturbedTheGuestIsFinished(t *testing.T) {
 	assert.True(t, h.machine(spec.Name).running())
 }
 
-func TestTheNextStartFreesTheCopyThatAKilledRestoreLeft(t *testing.T) {
+func TestRecoveryFreesTheCopyThatAKilledRestoreLeft(t *testing.T) {
 	h, spec := blankPC(t)
 	m := h.machine(spec.Name)
 	abandoned, err := m.newState()
 	require.NoError(t, err)
 
-	start(t, h, spec)
+	require.NoError(t, h.Recover(t.Context(), spec))
 
 	assert.NoDirExists(t, filepath.Join(m.dir, abandoned))
 }
