@@ -20,6 +20,19 @@ const (
 	TimedOut   Kind = "timed-out"
 )
 
+// SessionFault says why a user's desktop is not on the screen.
+type SessionFault string
+
+// The faults of a session.
+const (
+	ScreenLocked  SessionFault = "locked"
+	LoginWindow   SessionFault = "login-window"
+	OtherUser     SessionFault = "other-user"
+	OtherTerminal SessionFault = "other-terminal"
+	Wayland       SessionFault = "wayland"
+	NoDesktop     SessionFault = "no-desktop"
+)
+
 // Error says what failed and why, and what to run next. Its data survives
 // wrapping and the wire, so that nobody has to parse Message.
 type Error struct {
@@ -35,6 +48,8 @@ type Error struct {
 	Point *Point
 	// Candidates are the controls that the caller may have meant.
 	Candidates []Element
+	// Session is the fault of the session that Message names, if it names one.
+	Session SessionFault
 
 	cause error
 }
@@ -75,6 +90,13 @@ func (e *Error) WithCandidates(candidates []Element) *Error {
 	return &changed
 }
 
+// WithSession says which fault of the session the message names.
+func (e *Error) WithSession(fault SessionFault) *Error {
+	changed := *e
+	changed.Session = fault
+	return &changed
+}
+
 func (e *Error) Error() string { return e.Message }
 
 func (e *Error) Unwrap() error { return e.cause }
@@ -95,7 +117,7 @@ func (e *Error) DescribeWith(format func(Element) string) string {
 }
 
 // AsError flattens err, which must not be nil. It keeps the whole message, the
-// kind and fix of the outermost Error, and the first step, point and candidates.
+// kind and fix of the outermost Error, and the first of each other field.
 func AsError(err error) *Error {
 	flat := &Error{Kind: Failed, Message: err.Error(), cause: err}
 	if inner, ok := errors.AsType[*Error](err); ok {
@@ -111,7 +133,7 @@ func AsError(err error) *Error {
 func (e *Error) copyData(from error) {
 	switch from := from.(type) { //nolint:errorlint // this is the walk through the wrapped errors
 	case *Error:
-		e.Step, e.Point = cmp.Or(e.Step, from.Step), cmp.Or(e.Point, from.Point)
+		e.Step, e.Point, e.Session = cmp.Or(e.Step, from.Step), cmp.Or(e.Point, from.Point), cmp.Or(e.Session, from.Session)
 		if e.Candidates == nil {
 			e.Candidates = from.Candidates
 		}

@@ -12,7 +12,7 @@ import (
 
 func TestAnErrorsDataSurvivesWrapping(t *testing.T) {
 	candidates := []api.Element{{Ref: "@e1", Role: "button", Label: "OK"}}
-	inner := api.Errorf(api.Failed, "which?").WithStep(2).WithPoint(api.Point{X: 3}).WithCandidates(candidates)
+	inner := api.Errorf(api.Failed, "which?").WithStep(2).WithPoint(api.Point{X: 3}).WithCandidates(candidates).WithSession(api.Wayland)
 	other := api.Errorf(api.TimedOut, "late")
 	for name, err := range map[string]error{
 		"fmt.Errorf":    fmt.Errorf("outer: %w", inner),
@@ -23,6 +23,7 @@ func TestAnErrorsDataSurvivesWrapping(t *testing.T) {
 	} {
 		flat := api.AsError(err)
 		assert.Equal(t, 2, flat.Step, name)
+		assert.Equal(t, api.Wayland, flat.Session, name)
 		assert.Equal(t, &api.Point{X: 3}, flat.Point, name)
 		assert.Equal(t, err.Error()+":\n  @e1 button \"OK\" 0,0", flat.Describe(), name)
 		assert.ErrorIs(t, flat, inner, name)

@@ -144,7 +144,7 @@ func (r *driverSet) errNoDriver(n need, tried []*candidate, reasons []error) err
 	for i, reason := range slices.Backward(reasons) { // the simplest driver is the easiest to fix
 		flat := api.AsError(reason)
 		lines = append(lines, fmt.Sprintf("%s: %s", tried[i].driver.Name(), flat.Message))
-		failure.Fix = cmp.Or(failure.Fix, flat.Fix)
+		failure.Fix, failure.Session = cmp.Or(failure.Fix, flat.Fix), cmp.Or(failure.Session, flat.Session)
 		if flat.Kind != failure.Kind {
 			failure.Kind = api.Failed
 		}

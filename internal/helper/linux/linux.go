@@ -53,7 +53,7 @@ func Open(options protocol.Options) (*Desktop, error) {
 	if slices.ContainsFunc(others, func(s environment) bool { return s.wayland }) {
 		return nil, x11.ErrWayland
 	}
-	return nil, api.Errorf(api.Failed, "the guest's user has no X desktop: %w", failure).
+	return nil, api.Errorf(api.Failed, "the guest's user has no X desktop: %w", failure).WithSession(api.NoDesktop).
 		WithFix("log that user in to an X11 session, for example by automatic login")
 }
 

@@ -105,7 +105,7 @@ func (m *loginMonitor) checkSession(ctx context.Context, s logindSession) error 
 			return err
 		}
 		return api.Errorf(api.Failed, "the machine's screen shows another virtual terminal, not the desktop of %s", userName()).
-			WithFix("switch back to the desktop at the machine")
+			WithSession(api.OtherTerminal).WithFix("switch back to the desktop at the machine")
 	case s.greeter:
 		return session.AtLoginWindow(userName())
 	case s.locked:

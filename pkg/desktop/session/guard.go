@@ -2,8 +2,8 @@ package session
 
 import (
 	"context"
+	"errors"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -108,7 +108,7 @@ func (g Guard) diagnose(ctx context.Context, err error) error {
 	ctx, cancel := context.WithTimeout(ctx, diagnoseLimit)
 	defer cancel()
 	fault := g.Check(ctx)
-	if fault == nil || ctx.Err() != nil {
+	if fault == nil || api.AsError(fault).Session == "" { // a check that could not run explains nothing
 		return err
 	}
 	return withCause(err, fault)
@@ -117,7 +117,7 @@ func (g Guard) diagnose(ctx context.Context, err error) error {
 // withCause keeps the step and the message of err, and takes the kind and the fix of fault.
 func withCause(err, fault error) error {
 	symptom, cause := api.AsError(err), api.AsError(fault).WithStep(api.AsError(err).Step)
-	if strings.Contains(symptom.Message, cause.Message) {
+	if errors.Is(err, fault) || cause.Session != "" && symptom.Session == cause.Session { // err names it already
 		cause.Message = symptom.Message
 	} else {
 		cause.Message += ": " + symptom.Message

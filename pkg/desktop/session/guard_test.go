@@ -71,7 +71,7 @@ func TestAStepDuringWhichTheScreenLocksFails(t *testing.T) {
 func TestALockEndsALongStepEarly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		began := time.Now()
-		assert.ErrorContains(t, (&lockable{stepTime: time.Hour}).perform(t.Context(), steps(typing)), "screen is locked")
+		assert.EqualError(t, (&lockable{stepTime: time.Hour}).perform(t.Context(), steps(typing)), "the machine's screen is locked")
 		assert.Equal(t, time.Second, time.Since(began))
 	})
 }
@@ -90,7 +90,7 @@ func TestAChordAViewerAndAScreenshotDoNotNeedAnUnlockedScreen(t *testing.T) {
 func TestAFailureOnALockedScreenNamesTheLockOnce(t *testing.T) {
 	for want, stepErr := range map[string]error{
 		"the machine's screen is locked: no such label": api.Errorf(api.TimedOut, "no such label").WithFix("look"),
-		"the machine's screen is locked":                session.Locked(""),
+		"the machine's screen is locked (by a locker)":  session.Locked("by a locker"),
 	} {
 		err := api.AsError((&lockable{stepErr: stepErr}).perform(t.Context(), steps(typing)))
 		assert.Equal(t, want, err.Message)
@@ -99,4 +99,15 @@ func TestAFailureOnALockedScreenNamesTheLockOnce(t *testing.T) {
 		assert.Contains(t, err.Fix, "unlock")
 	}
 	assert.EqualError(t, (&lockable{stepErr: api.Errorf(api.Usage, "bad point")}).perform(t.Context(), steps(typing)), "bad point")
+}
+
+func TestACheckThatCannotRunLeavesTheStepsOwnError(t *testing.T) {
+	guard := session.Guard{
+		Desktop: &lockable{stepErr: api.Errorf(api.TimedOut, "no such label").WithFix("look")},
+		Check:   func(context.Context) error { return assert.AnError },
+	}
+	err := api.AsError(guard.Perform(t.Context(), steps(typing), nil))
+	assert.Equal(t, "no such label", err.Message)
+	assert.Equal(t, api.TimedOut, err.Kind)
+	assert.Equal(t, "look", err.Fix)
 }

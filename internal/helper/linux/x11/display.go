@@ -21,7 +21,7 @@ import (
 )
 
 // ErrWayland refuses Xwayland, whose input and captures miss every native app.
-var ErrWayland = api.Errorf(api.Failed, "the guest's desktop runs on Wayland, and the helper needs X11").
+var ErrWayland = api.Errorf(api.Failed, "the guest's desktop runs on Wayland, and the helper needs X11").WithSession(api.Wayland).
 	WithFix("choose the Xorg session at the guest's login")
 
 // Display is a connection to an X server. Input comes one call at a time.
