@@ -51,12 +51,17 @@ func (m *loginMonitor) check(ctx context.Context) error {
 	defer m.mu.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, busLimit)
 	defer cancel()
+	defer func() {
+		if ctx.Err() != nil { // the session may have been missed, so the next check looks at once
+			m.connected = time.Time{}
+		}
+	}()
 	if time.Since(m.connected) > reconnectAfter {
 		m.connect(ctx)
 	}
 	if m.path != "" {
 		if s, err := readLogindSession(ctx, m.system, m.path); err != nil {
-			m.path = "" // it has ended, as a greeter's does at a login
+			m.path, m.connected = "", time.Time{} // it has ended, as a greeter's does at a login
 		} else if err := m.checkSession(ctx, s); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package linux
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -88,6 +89,18 @@ func TestLogindSaysWhyADisplayCannotTakeInput(t *testing.T) {
 	serveLogind(t, conn, visitor)
 	virtual := loginMonitor{display: ":99", sessionBuses: func() []string { return nil }}
 	assert.NoError(t, virtual.check(t.Context()), "a display that is on no seat, such as Xvnc's")
+}
+
+func TestAnAbandonedCheckDoesNotHideALockFromTheNext(t *testing.T) {
+	_, conn := startBus(t)
+	serveLogind(t, conn, mockSession{user: "me", display: ":0", active: true, locked: true})
+	abandoned, cancel := context.WithCancel(t.Context())
+	cancel()
+	monitor := loginMonitor{display: ":0", sessionBuses: func() []string { return nil }}
+	for _, when := range []string{"while it looks for the session", "while it reads the session"} {
+		require.Error(t, monitor.check(abandoned), when)
+		assert.ErrorContains(t, monitor.check(t.Context()), "locked (according to logind)", when)
+	}
 }
 
 func TestWithoutADesktopWhatTheScreenShowsIsNamed(t *testing.T) {
