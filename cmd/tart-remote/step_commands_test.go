@@ -58,6 +58,7 @@ func TestAStepsArgumentsAsPeopleWriteThem(t *testing.T) {
 	for line, want := range map[string]string{
 		"click 0,0":                            "click 0 0",
 		"click '1, 2' --button RIGHT --mod ''": "click 1 2 --button right",
+		`click 1 2 --mod $'cmd,shift\r'`:       "click 1 2 --mod cmd,shift",
 		"click ' @E7'":                         "click @e7",
 		"click --role ' Button '":              "click --role button",
 		"click --text @home --timeout 90":      "click --text @home --timeout 1m30s",

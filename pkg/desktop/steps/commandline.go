@@ -56,7 +56,10 @@ func (k *Kind) Parse(args []string, flags map[string]string) (step api.Step, rea
 func (f *form) parseFlags(flags map[string]string, in parsed) error {
 	for _, field := range f.fields {
 		text, given := flags[field.name]
-		if !given || field.arg != "" || !field.value.isText && strings.TrimSpace(text) == "" {
+		if !field.value.isText {
+			text = strings.TrimSpace(text) // a file of variables may leave a carriage return
+		}
+		if !given || field.arg != "" || !field.value.isText && text == "" {
 			continue
 		}
 		if err := field.value.parse(text); err != nil {
