@@ -25,6 +25,19 @@ func TestAWaitEndsAtOnceWhenItCannotSucceed(t *testing.T) {
 	assert.Equal(t, guest.ErrPassword, await(t.Context(), "", "", func(context.Context) error { return guest.ErrPassword }))
 }
 
+// brokenDesktop fails the first step of every batch.
+type brokenDesktop struct{ Desktop }
+
+func (brokenDesktop) Perform(context.Context, api.Batch, func(api.Outcome) error) error {
+	return api.Errorf(api.Failed, "no screen").WithStep(1)
+}
+
+func TestAFailedCaptureNamesNoStep(t *testing.T) {
+	_, err := New(Config{Desktop: brokenDesktop{}}).capture(t.Context())
+	assert.EqualError(t, err, "no screen")
+	assert.Zero(t, api.AsError(err).Step)
+}
+
 func TestABadPermissionIsRefusedWithoutAGuest(t *testing.T) {
 	for message, change := range map[string]api.PermissionChange{
 		"not a service":        {Verdict: api.Grant, Service: "location", BundleID: "a.b"},

@@ -88,7 +88,10 @@ func (p *Provisioner) capture(ctx context.Context) (picture *api.Picture, err er
 		picture = outcome.Picture
 		return nil
 	})
-	return picture, err
+	if err != nil {
+		return nil, api.AsError(err).WithStep(0) // the step is ours, not the caller's
+	}
+	return picture, nil
 }
 
 func isOneColour(img image.Image) bool {
