@@ -103,3 +103,10 @@ func TestNoCheckTakesACallsSuccessForProof(t *testing.T) {
 		})
 	}
 }
+
+func TestTheTextOnAnAttachedLinuxMachinesClipboardIsNotReplaced(t *testing.T) {
+	r := &run{host: noopHost{}, os: api.Linux, attached: true, ownersClipboard: &api.Clip{Text: "the owner's"}}
+	row := r.try(t.Context(), r.byEachDriver("clipboard", api.AbilityClipboard, "", r.clipboard)[0])
+	assert.Equal(t, Skipped, row.Result)
+	assert.False(t, r.clipboardUsed)
+}
