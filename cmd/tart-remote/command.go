@@ -70,8 +70,8 @@ type family struct {
 func families() []family {
 	return []family{
 		{"VMs", slices.Concat(lifecycleCommands(), snapshotCommands(), withCommands(), superviseCommands())},
-		{"Eyes", slices.Concat(stepCommands(steps.Reads, steps.Waits), eyesCommands(), recordCommands(), viewCommands())},
-		{"Hands", slices.Concat(stepCommands(steps.Input), doCommands(), traceCommands())},
+		{"Screen", slices.Concat(stepCommands(steps.Reads, steps.Waits), eyesCommands(), recordCommands(), viewCommands())},
+		{"Input", slices.Concat(stepCommands(steps.Input), doCommands(), traceCommands())},
 		{"In the guest", slices.Concat(shellCommands(), filesCommands(), forwardCommands(), provisionCommands(), cacheCommands(), helperCommands())},
 		{"Set-up", slices.Concat(installCommands(), linkCommands(), doctorCommands(), selftestCommands(), skillsCommands(), mcpCommands(), manualCommands())},
 	}
