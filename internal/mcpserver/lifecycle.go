@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -101,6 +102,10 @@ func (c *call) boot(ctx context.Context, args upArgs) (string, error) {
 		return "", err
 	}
 	status, err := provision.Boot(ctx, c.host, c.upRequest(args, before), c.options.Provision.Script)
+	if err != nil && status.New && (status.Attached || status.Provisioned) {
+		// Or the next vm_up would find nothing due, and succeed without the user's script.
+		return "", errors.Join(err, c.host.Delete(context.WithoutCancel(ctx), c.target))
+	}
 	if status.Attached && status.New {
 		c.mu.Lock()
 		c.attached = append(c.attached, c.target)

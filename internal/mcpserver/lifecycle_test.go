@@ -156,3 +156,10 @@ func TestTheUsersScriptRunsOnceInACopyOfAProvisionedSnapshot(t *testing.T) {
 	r.ok("vm_up", nil)
 	assert.Equal(t, []string{"up", "provision", "up"}, r.noted())
 }
+
+func TestACopyInWhichTheUsersScriptFailedIsNotKeptAsReady(t *testing.T) {
+	r := start(t, Options{Provision: api.ProvisionRequest{Script: []byte("false")}})
+	close(r.gate)
+	assert.Contains(t, r.fails("vm_up", args{"from": "clean"}), "the script failed")
+	assert.Equal(t, []string{"up", "delete " + string(r.ups[0].VM)}, r.noted())
+}

@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"archive/tar"
 	"context"
+	"errors"
 	"fmt"
 	"image"
 	"io"
@@ -112,7 +113,10 @@ type fakeMachine struct {
 	host *fakeHost
 }
 
-func (m fakeMachine) Provision(context.Context, api.ProvisionRequest) error {
+func (m fakeMachine) Provision(_ context.Context, req api.ProvisionRequest) error {
+	if string(req.Script) == "false" {
+		return errors.New("the script failed")
+	}
 	return m.host.note("provision")
 }
 

@@ -22,7 +22,7 @@ func Boot(ctx context.Context, host api.Host, req api.UpRequest, script []byte) 
 		return status, nil
 	}
 	if err := host.Machine(req.Target).Provision(ctx, api.ProvisionRequest{Script: script, ScriptOnly: !ours}); err != nil {
-		return status, fmt.Errorf("%s is running, but could not be made ready for GUI work: %w", status.VM, err)
+		return status, fmt.Errorf("%s has started, but could not be made ready for GUI work: %w", status.VM, err)
 	}
 	return status, nil
 }
