@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -32,6 +33,7 @@ func settingsFlags() []cli.Flag {
 	return []cli.Flag{
 		withDefault(textFlag("image", "a Tart `IMAGE`, or a qcow2 or raw disk file for QEMU", "TART_IMAGE"), api.DefaultImage),
 		textFlag("ssh", "make no VM: attach the running machine at this ssh `DESTINATION`", "TART_SSH"),
+		textFlag("x-display", "with --ssh: the X `DISPLAY` to drive, if the user has several", "TART_X_DISPLAY"),
 		withDefault(textFlag("cpu", "the `NUMBER` of processors", "TART_CPU"), strconv.Itoa(api.DefaultCPU)),
 		withDefault(textFlag("memory", "memory in `MIB`", "TART_MEMORY"), strconv.Itoa(api.DefaultMemoryMiB)),
 		withDefault(textFlag("display", "the screen's `SIZE` in points", "TART_DISPLAY"), api.Size{Width: api.DefaultWidth, Height: api.DefaultHeight}.String()),
@@ -70,6 +72,7 @@ func readSettings(c *cli.Context) (api.Settings, error) {
 		parseFlag(c, "cpu", &s.CPU, between(1, 256)),
 		parseFlag(c, "memory", &s.MemoryMiB, between(1, 16<<20)),
 		parseFlag(c, "display", &s.Display, parseDisplay),
+		parseFlag(c, "x-display", &s.XDisplay, parseXDisplay),
 		parseFlag(c, "disk", &s.DiskGiB, between(1, 64<<10)),
 		parseFlag(c, "tart-dir", &tartShare, func(text string) (api.Share, error) { return parseShare(text, false) }),
 		parseFlag(c, "driver", &s.Driver, parseDriver),
@@ -95,6 +98,15 @@ func parseDriver(text string) (api.DriverName, error) {
 func parseArch(text string) (api.Arch, error) {
 	alias := map[string]api.Arch{"amd64": api.X8664, "arm64": api.AArch64}[strings.ToLower(text)]
 	return oneOf(api.X8664, api.AArch64)(cmp.Or(string(alias), text))
+}
+
+// parseXDisplay also takes "1" and ":1.0".
+func parseXDisplay(text string) (string, error) {
+	number, err := strconv.ParseUint(strings.TrimSuffix(strings.TrimPrefix(text, ":"), ".0"), 10, 16)
+	if err != nil {
+		return "", api.Errorf(api.Usage, "%q is not a local X display, such as :1", text)
+	}
+	return fmt.Sprintf(":%d", number), nil
 }
 
 func parseDisplay(text string) (api.Size, error) {

@@ -34,7 +34,7 @@ func (c *call) up(ctx context.Context, args upArgs) error {
 	// Also if the boot fails, or the vm_down that tidies up would hit the VM before.
 	c.use(c.target.VM)
 	if !c.mayCreate(c.target.VM) {
-		if answered, err := c.resolveName(ctx); err != nil || !answered {
+		if answered, err := c.resolveName(ctx, args); err != nil || !answered {
 			return err
 		}
 	}
@@ -47,7 +47,7 @@ func (c *call) up(ctx context.Context, args upArgs) error {
 
 // resolveName makes a name that the model chose unique, unless it is a VM's. If
 // MaxWait passes first, it says so and lets the login to the host go on.
-func (c *call) resolveName(ctx context.Context) (answered bool, err error) {
+func (c *call) resolveName(ctx context.Context, args upArgs) (answered bool, err error) {
 	var status api.Status
 	asked, life := make(chan error, 1), api.WithReporter(c.life, c.journal.Load().note)
 	c.jobs.running.Go(func() {
@@ -58,7 +58,8 @@ func (c *call) resolveName(ctx context.Context) (answered bool, err error) {
 	select {
 	case err := <-asked:
 		if err == nil && !survives(status) {
-			c.target.VM = c.makeUnique(c.target.VM)
+			attaching := c.options.Up.Settings.SSH != "" && args.From == ""
+			c.target.VM = c.makeUnique(c.target.VM, attaching)
 			c.use(c.target.VM)
 		}
 		return true, err

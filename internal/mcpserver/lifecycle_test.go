@@ -163,3 +163,11 @@ func TestACopyInWhichTheUsersScriptFailedIsNotKeptAsReady(t *testing.T) {
 	assert.Contains(t, r.fails("vm_up", args{"from": "clean"}), "the script failed")
 	assert.Equal(t, []string{"up", "delete " + string(r.ups[0].VM)}, r.noted())
 }
+
+func TestEveryNameThatTheModelChoosesMeansTheOneAttachedMachine(t *testing.T) {
+	r := start(t, Options{Up: api.UpRequest{Settings: api.Settings{SSH: "spare"}}})
+	close(r.gate)
+	r.ok("vm_up", nil)
+	r.ok("vm_up", args{"vm": "other"})
+	assert.Equal(t, r.ups[0].VM, r.ups[1].VM)
+}

@@ -79,7 +79,7 @@ func Serve(ctx context.Context, host api.Host, options Options, in io.Reader, ou
 		host: host, options: options, life: life, suffix: "-" + strings.ToLower(rand.Text()[:8]),
 		jobs: jobs{byVM: map[string]*job{}}, unique: map[string]api.Name{}, screens: map[string]api.Size{},
 	}
-	s.current = cmp.Or(options.Up.VM, api.Name("mcp"+s.suffix))
+	s.current = s.defaultName()
 	defer s.detachAll(context.WithoutCancel(ctx))
 	defer s.jobs.running.Wait()
 	defer end()
@@ -123,13 +123,19 @@ func (s *server) target(vm api.Name) api.Target {
 	return target
 }
 
-// makeUnique returns a new VM's name, which vm means from now on in every tool.
-func (s *server) makeUnique(vm api.Name) api.Name {
+// makeUnique returns a new VM's name, which vm means from now on in every tool. A
+// machine can be attached under only one name, so there every name means the default.
+func (s *server) makeUnique(vm api.Name, attaching bool) api.Name {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.unique[vm.Key()] = vm[:min(len(vm), api.MaxNameLength-len(s.suffix))] + api.Name(s.suffix)
+	if attaching {
+		s.unique[vm.Key()] = s.defaultName()
+	}
 	return s.unique[vm.Key()]
 }
+
+func (s *server) defaultName() api.Name { return cmp.Or(s.options.Up.VM, api.Name("mcp"+s.suffix)) }
 
 func (s *server) use(vm api.Name) {
 	s.mu.Lock()

@@ -24,6 +24,8 @@ type Settings struct {
 	// SSH is the destination of a machine to attach, as ssh takes it.
 	SSH       string `json:"ssh,omitzero"`
 	SSHConfig string `json:"ssh_config,omitzero"`
+	// XDisplay picks one of an attached Linux user's displays, such as ":1".
+	XDisplay string `json:"x_display,omitzero"`
 
 	// Tart only.
 	Suspendable bool `json:"suspendable,omitzero"`

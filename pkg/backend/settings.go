@@ -51,6 +51,7 @@ func Overlay(own, given api.Settings) (api.Settings, []Change) {
 	override(&changes, "--suspendable", WhileStopped, &own.Suspendable, given.Suspendable)
 	override(&changes, "--network", WhileStopped, &own.Network, given.Network)
 	override(&changes, "--no-ssh", WhileStopped, &own.NoSSH, given.NoSSH)
+	override(&changes, "--x-display", AnyTime, &own.XDisplay, given.XDisplay)
 	override(&changes, "--user", AnyTime, &own.User, given.User)
 	override(&changes, "--dial", AnyTime, &own.Dial, given.Dial)
 	override(&changes, "--driver", AnyTime, &own.Driver, given.Driver)
@@ -89,6 +90,9 @@ func DescribeShares(shares []api.Share) string {
 
 // WithDefaults fills in what every VM of a hypervisor has, except for its image.
 func WithDefaults(spec Spec) (_ Spec, err error) {
+	if spec.XDisplay != "" {
+		return spec, api.Errorf(api.Usage, "--x-display is for a machine that --ssh attaches").WithFix("leave it out")
+	}
 	defaults := api.Settings{
 		CPU: api.DefaultCPU, MemoryMiB: api.DefaultMemoryMiB, User: api.DefaultUser,
 		Display: api.Size{Width: api.DefaultWidth, Height: api.DefaultHeight}, Driver: api.DriverAuto,

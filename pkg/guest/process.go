@@ -57,7 +57,9 @@ func environment(system System) string {
 
 // command is a line for the login shell, or with no line the shell itself.
 type command struct {
-	line     string
+	line string
+	// env holds more variables, as NAME=VALUE. A terminal's login shell does not get them.
+	env      []string
 	priority priority
 	terminal *api.Terminal
 	// killOnDisconnect ends the command when its connection does.
@@ -105,8 +107,12 @@ func (p *Process) launch(cmd command) (err error) {
 	if cmd.killOnDisconnect {
 		registration, p.unregister = l.watchdog.register(l.client)
 	}
+	exports := environment(l.system)
+	for _, variable := range cmd.env {
+		exports += "export " + Quote(variable) + "; "
+	}
 	// A command that registers too late for the watchdog dies as it prints its mark.
-	return p.session.Start(registration + announcePID + environment(l.system) + cmd.line)
+	return p.session.Start(registration + announcePID + exports + cmd.line)
 }
 
 func (p *Process) collect() {

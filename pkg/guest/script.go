@@ -17,6 +17,8 @@ type Script struct {
 	// Text is fixed code. Whatever varies goes in Args, as "$1" and so on.
 	Text string
 	Args []string
+	// Env holds more variables, as NAME=VALUE.
+	Env []string
 	// Root runs the script through sudo, with the guest's password if sudo asks
 	// for it. Such a script has no stdin.
 	Root bool
@@ -100,7 +102,7 @@ func (c *Conn) Start(ctx context.Context, script Script, stdout, stderr io.Write
 	if script.Terminal {
 		terminal = &api.Terminal{Type: "dumb", Size: api.Size{Width: 80, Height: 24}}
 	}
-	process, err := c.start(ctx, command{line: line, terminal: terminal, killOnDisconnect: script.KillOnDisconnect}, stdout, stderr)
+	process, err := c.start(ctx, command{line: line, env: script.Env, terminal: terminal, killOnDisconnect: script.KillOnDisconnect}, stdout, stderr)
 	if err == nil && script.Root {
 		// The script may have ended already; Wait tells how.
 		_, _ = io.WriteString(process.Stdin, string(c.config.Password)+"\n")

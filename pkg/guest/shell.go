@@ -27,14 +27,9 @@ func (c *Conn) ExecWith(ctx context.Context, env []string, cmd api.Command, stdi
 	case line == "" && cmd.Terminal == nil:
 		line = `exec "$SHELL" -l`
 	}
-	for _, variable := range env {
-		if line != "" { // sshd starts a terminal's login shell itself
-			line = "export " + Quote(variable) + "; " + line
-		}
-	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	process, err := c.start(ctx, command{line: line, priority: userPriority, terminal: cmd.Terminal, killOnDisconnect: true}, stdio.Out, stdio.Err)
+	process, err := c.start(ctx, command{line: line, env: env, priority: userPriority, terminal: cmd.Terminal, killOnDisconnect: true}, stdio.Out, stdio.Err)
 	if err != nil {
 		return 0, err
 	}

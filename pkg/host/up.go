@@ -216,7 +216,7 @@ func (h *Host) undo(ctx context.Context, before found, p plan, failure error) er
 			now.record.Password, now.record.Settings.User = before.record.Password, before.record.Settings.User
 			now.record.Settings.Dial = before.record.Settings.Dial
 		}
-		now.record.Settings.Driver = before.record.Settings.Driver
+		now.record.Settings.Driver, now.record.Settings.XDisplay = before.record.Settings.Driver, before.record.Settings.XDisplay
 		failure = errors.Join(failure, now.folder.Write(now.record), h.supervisor(p.Name).Stop(ctx))
 		_ = h.supervisor(p.Name).Start(ctx) // for the time to live; the next command tries again
 	}

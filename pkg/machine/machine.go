@@ -5,6 +5,7 @@ package machine
 import (
 	"context"
 	"io"
+	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -47,6 +48,7 @@ type Machine struct {
 	config        Config
 	guarded       api.Desktop
 	shell         api.Shell
+	display       *attachedDisplay // nil unless the guest is an attached Linux machine
 	provisioner   *provision.Provisioner
 	trace         *trace.Recorder
 	driversChosen atomic.Bool
@@ -74,7 +76,8 @@ func New(ctx context.Context, config Config) *Machine {
 	}
 	m.shell = m.Guest
 	if config.Guest.Attached && !config.MacOS {
-		m.shell = desktopShell{m.Guest, inGuest}
+		m.display = &attachedDisplay{m.Guest, inGuest, config.Settings.XDisplay, filepath.Join(config.Dir, "x-display")}
+		m.shell, inGuest.Display = m.display, m.display.current()
 	}
 	m.provisioner = provision.New(provision.Config{
 		Guest: m.Guest, Desktop: m.Desktop, Helper: inGuest, Settings: config.Settings, Attached: config.Guest.Attached,
@@ -104,7 +107,7 @@ func (m *Machine) AwaitReady(ctx context.Context) error {
 	} else if _, err := m.Guest.Probe(ctx); err != nil {
 		return err
 	}
-	if err := m.provisioner.Prepare(ctx); err != nil {
+	if err := m.prepareDesktop(ctx); err != nil {
 		return api.Errorf(api.AsError(err).Kind, "SSH answers, but the desktop is not usable: %w", err)
 	}
 	if !m.driversChosen.Swap(true) {
@@ -116,6 +119,15 @@ func (m *Machine) AwaitReady(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (m *Machine) prepareDesktop(ctx context.Context) error {
+	if m.display != nil {
+		if err := m.display.choose(ctx); err != nil {
+			return err
+		}
+	}
+	return m.provisioner.Prepare(ctx)
 }
 
 // End releases the guest for good, before the process exits.

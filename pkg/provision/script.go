@@ -36,6 +36,10 @@ func cleanScript(script []byte) ([]byte, error) {
 func (p *Provisioner) runScript(ctx context.Context, script []byte) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, scriptLimit, api.Errorf(api.TimedOut, "your script did not end in %s", scriptLimit))
 	defer cancel()
+	runner, err := p.scriptRunner(ctx)
+	if err != nil {
+		return err
+	}
 	output, sink := io.Pipe()
 	reported := make(chan struct{})
 	go func() {
@@ -46,7 +50,7 @@ func (p *Provisioner) runScript(ctx context.Context, script []byte) error {
 		sink.Close()
 		<-reported
 	}()
-	process, err := p.Guest.Start(ctx, guest.Script{Text: runScriptScript, Args: []string{p.Settings.Display.String()}, KillOnDisconnect: true}, sink, sink)
+	process, err := p.Guest.Start(ctx, runner, sink, sink)
 	if err != nil {
 		return err
 	}
@@ -60,6 +64,25 @@ func (p *Provisioner) runScript(ctx context.Context, script []byte) error {
 			WithFix("its output is above; fix it and run `tart-remote provision` again")
 	}
 	return err
+}
+
+// scriptRunner tells the user's script about the desktop, which on an attached machine
+// no setting describes.
+func (p *Provisioner) scriptRunner(ctx context.Context) (guest.Script, error) {
+	runner := guest.Script{Text: runScriptScript, Args: []string{p.Settings.Display.String()}, KillOnDisconnect: true}
+	if !p.Attached {
+		return runner, nil
+	}
+	runner.Args = []string{""} // before `provision`, a Mac may refuse a capture
+	if picture, err := p.capture(ctx); err == nil {
+		runner.Args = []string{picture.Screen.String()}
+	}
+	if p.Guest.LastSeen().OS == api.Darwin {
+		return runner, nil
+	}
+	display, err := p.Helper.XDisplay(ctx)
+	runner.Env = display.Environment()
+	return runner, err
 }
 
 // logLines splits a line that is longer than the buffer.

@@ -45,7 +45,7 @@ func TestOnlyAPasswordThatWasGivenIsSent(t *testing.T) {
 		host.Run("vm-up", "--ssh", native.Alias).Exits(t, 1, "cannot log in to native")
 		assert.NotRegexp(t, "Accepted|Failed password", machine.ReadFile(native.SSHLog))
 
-		host.With("TART_PASS=wrong").Run("vm-up", "--ssh", native.Alias).Exits(t, 1, "cannot log in to native")
+		host.With("TART_PASS=wrong").Run("vm-up", "--ssh", native.Alias).Exits(t, 1, "cannot log in to native", "check TART_PASS")
 		assert.Equal(t, 1, strings.Count(machine.ReadFile(native.SSHLog), "Failed password"), "repeating it could lock the account")
 
 		host.With("TART_PASS="+string(api.DefaultPassword)).Run("vm-up", "--ssh", native.Alias).OK(t)

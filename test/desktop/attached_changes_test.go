@@ -84,9 +84,9 @@ func TestAJobsScriptRunsAloneOnAnAttachedDesktop(t *testing.T) {
 	machine := ownersDesktop(t)
 	before := ownersState(t, machine)
 	script := filepath.Join(t.TempDir(), "script")
-	require.NoError(t, os.WriteFile(script, []byte("echo ran as $(id -un)"), 0o600))
+	require.NoError(t, os.WriteFile(script, []byte("xset q >/dev/null && echo ran as $(id -un) on $TART_DISPLAY_SIZE"), 0o600))
 
-	testkit.NewVM(t, "job").Run("with", "--ssh", native.Alias, "--ssh-config", machine.SSHConfig, "--provision", script, "--", "true").Exits(t, 0, "ran as "+native.User)
+	testkit.NewVM(t, "job").Run("with", "--ssh", native.Alias, "--ssh-config", machine.SSHConfig, "--provision", script, "--", "true").Exits(t, 0, "ran as "+native.User+" on 1280x800")
 
 	requireDetached(t, machine)
 	assert.Equal(t, before, ownersState(t, machine))

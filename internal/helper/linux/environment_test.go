@@ -30,3 +30,11 @@ func TestTheDesktopIsFoundThroughTheUsersOwnProcesses(t *testing.T) {
 	assert.Empty(t, environmentsOf(os.Getuid()+1, proc))
 	assert.Equal(t, []environment{{display: ":7"}}, candidateDisplays(environment{display: ":7"}, others), "a display that was chosen is the only one")
 }
+
+func TestOfSeveralDisplaysOnlyOneOnARealScreenIsChosen(t *testing.T) {
+	for want, cases := range map[int][][]uint32{0: {{0}, {7}, {2, 0}}, 1: {{0, 2, 0}}, -1: {{0, 0}, {2, 0, 3}}} {
+		for _, terminals := range cases {
+			assert.Equal(t, want, onlyRealDisplay(terminals), terminals)
+		}
+	}
+}

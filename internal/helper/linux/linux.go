@@ -4,9 +4,7 @@ package linux
 
 import (
 	"context"
-	"errors"
 	"os"
-	"slices"
 	"strconv"
 
 	"tart-remote/internal/helper/linux/atspi"
@@ -28,33 +26,15 @@ type Desktop struct {
 // Lacks lists what X has no key for.
 func Lacks() protocol.Lacks { return protocol.Lacks{Keys: []api.Key{api.Fn}} }
 
-// Open finds the desktop. An SSH session is not told where it is, so its own
-// DISPLAY is only the first guess, and the user's other processes give the rest.
+// Open finds the desktop.
 func Open(options protocol.Options) (*Desktop, error) {
-	own := parseEnvironment(os.Environ())
-	others := environmentsOf(os.Getuid(), "/proc")
-	var failure error
-	for _, candidate := range candidateDisplays(own, others) {
-		display, err := x11.Open(candidate.display, candidate.authority)
-		if err == nil {
-			locate := locator(candidate.display, display)
-			login := &loginMonitor{display: candidate.display, vt: display.VT(), sessionBuses: func() []string { return locate().Sessions }}
-			address := protocol.XDisplay{Name: candidate.display, Authority: candidate.authority}
-			return &Desktop{Display: display, address: address, accessibility: atspi.New(locate, !options.Attached), login: login}, nil
-		}
-		if errors.Is(err, x11.ErrWayland) {
-			return nil, err
-		}
-		failure = err
-	}
-	if err := consoleInUse("/proc"); err != nil {
+	display, err := chooseDisplay(options)
+	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(others, func(s environment) bool { return s.wayland }) {
-		return nil, x11.ErrWayland
-	}
-	return nil, api.Errorf(api.Failed, "the guest's user has no X desktop: %w", failure).WithSession(api.NoDesktop).
-		WithFix("log that user in to an X11 session, for example by automatic login")
+	locate := locator(display.address.Name, display.Display)
+	login := &loginMonitor{display: display.address.Name, vt: display.VT(), sessionBuses: func() []string { return locate().Sessions }}
+	return &Desktop{Display: display.Display, address: display.address, accessibility: atspi.New(locate, !options.Attached), login: login}, nil
 }
 
 // CheckSession says why input would not reach the user's apps.
@@ -66,7 +46,11 @@ func (d *Desktop) CheckSession(ctx context.Context) error {
 }
 
 // XDisplay is the display that the helper drives.
-func (d *Desktop) XDisplay(context.Context) (protocol.XDisplay, error) { return d.address, nil }
+func (d *Desktop) XDisplay(context.Context) (protocol.XDisplay, error) {
+	address := d.address
+	address.Bus = d.login.sessionBus()
+	return address, nil
+}
 
 // EnableAccessibility turns the user's preference on, and reports whether it was off.
 func (d *Desktop) EnableAccessibility(ctx context.Context) (changed bool, err error) {

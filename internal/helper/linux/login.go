@@ -78,6 +78,17 @@ func (m *loginMonitor) check(ctx context.Context) error {
 	return nil
 }
 
+// sessionBus is the address of the first of the desktop's buses that answers.
+func (m *loginMonitor) sessionBus() string {
+	for _, address := range m.sessionBuses() {
+		if bus, err := dbus.Connect(address); err == nil {
+			bus.Close()
+			return address
+		}
+	}
+	return ""
+}
+
 // connect makes the connections that are missing. Any of them may be absent for good.
 func (m *loginMonitor) connect(ctx context.Context) {
 	m.connected = time.Now()

@@ -16,6 +16,7 @@ import (
 	"tart-remote/pkg/backend"
 	"tart-remote/pkg/guest"
 	"tart-remote/pkg/sshclient"
+	"tart-remote/pkg/wait"
 )
 
 // Two names for one machine would have two owners and two input locks, and no host
@@ -40,7 +41,7 @@ const (
 	removeClaims claimVerb = "remove"
 )
 
-const inUseFix = "queue with --wait 20m, or detach the other name with `tart-remote vm-down`; if its user has gone, take the machine over with --force"
+const inUseFix = "queue with --wait 20m, or have the holder run `tart-remote vm-down` for its name; if the holder has gone, take the machine over with --force"
 
 func runClaimScript(ctx context.Context, conn *guest.Conn, verb claimVerb, args ...string) (claims, error) {
 	output, err := conn.Run(ctx, guest.Script{Text: claimScript, Args: append([]string{string(verb)}, args...), Timeout: 15 * time.Second, MaxOutput: 64 << 10})
@@ -123,11 +124,16 @@ func (b *Backend) claim(ctx context.Context, conn *guest.Conn, rec record, spec 
 
 // removeOthers removes the claims that this host has given up, and with --force all.
 func (b *Backend) removeOthers(ctx context.Context, conn *guest.Conn, others claims, spec backend.Spec) error {
+	var notice time.Duration
 	for id, holder := range others {
 		switch {
 		case b.isMarked(releasedDir, id):
 		case spec.Force:
 			api.Warnf(ctx, "taking the machine over from %s", holder)
+			if !b.holds(id) { // this host's own names are detached at once
+				notice = backend.RenewEvery + 2*time.Second
+				api.Logf(ctx, "waiting %s for its host to notice and stop sending input", notice)
+			}
 		default:
 			return backend.NoSlotError{Reason: api.Errorf(api.Refused, "%s is in use: it is attached as %s", spec.SSH, holder).WithFix("%s", inUseFix)}
 		}
@@ -135,7 +141,7 @@ func (b *Backend) removeOthers(ctx context.Context, conn *guest.Conn, others cla
 			return err
 		}
 	}
-	return nil
+	return wait.Sleep(ctx, notice)
 }
 
 func (b *Backend) remove(ctx context.Context, conn *guest.Conn, id claimID) error {

@@ -2,8 +2,12 @@ package ssh
 
 import (
 	"context"
+	"errors"
+	"net"
 	"os"
 	"os/exec"
+
+	"golang.org/x/crypto/ssh"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/backend"
@@ -28,7 +32,33 @@ func (r record) endpoint(password api.Secret) guest.Endpoint {
 	if _, err := os.Stat(r.Dir + "/."); err == nil {
 		req.Dir = r.Dir
 	}
-	return guest.Endpoint{Address: r.Destination, Dialers: []guest.Dialer{{Name: string(Name), Dial: req.Dial}}, LogIn: req.LogIn}
+	dial := func(ctx context.Context) (net.Conn, error) {
+		conn, err := req.Dial(ctx)
+		return conn, explain(err, password)
+	}
+	logIn := func(ctx context.Context, conn net.Conn) (*ssh.Client, error) {
+		client, err := req.LogIn(ctx, conn)
+		return client, explain(err, password)
+	}
+	return guest.Endpoint{Address: r.Destination, Dialers: []guest.Dialer{{Name: string(Name), Dial: dial}}, LogIn: logIn}
+}
+
+// explain adapts sshclient's advice, which is written for a caller who logs in to a host.
+func explain(err error, password api.Secret) error {
+	if err == nil {
+		return nil
+	}
+	failure := api.AsError(err)
+	if errors.Is(err, sshclient.ErrRefused) {
+		failure.Fix = "add your public key to ~/.ssh/authorized_keys on the machine, load the key with ssh-add, or put the user's password in TART_PASS"
+		if password != "" {
+			failure.Fix = "check TART_PASS, which the machine did not accept, or unset it and use a key"
+		}
+	}
+	if host, _ := os.Hostname(); failure.Fix != "" && os.Getenv("SSH_CONNECTION") != "" {
+		failure.Fix += "; it is the host, " + host + ", that logs in"
+	}
+	return failure
 }
 
 // open returns a connection that does not check the claim.

@@ -53,7 +53,7 @@ func (*Backend) Accepts(s api.Settings) bool { return s.SSH != "" }
 
 // Complete implements backend.Backend. There is no default user or password.
 func (*Backend) Complete(_ context.Context, spec backend.Spec) (_ backend.Spec, err error) {
-	allowed := api.Settings{SSH: spec.SSH, SSHConfig: spec.SSHConfig, CacheDir: spec.CacheDir, Driver: spec.Driver}
+	allowed := api.Settings{SSH: spec.SSH, SSHConfig: spec.SSHConfig, XDisplay: spec.XDisplay, CacheDir: spec.CacheDir, Driver: spec.Driver}
 	_, others := backend.Overlay(allowed, spec.Settings)
 	switch {
 	case spec.User != "":

@@ -95,6 +95,15 @@ func (d *Driver) XDisplay(ctx context.Context) (protocol.XDisplay, error) {
 	return request(ctx, d, protocol.FindXDisplay, api.None{}, 0)
 }
 
+// UseDisplay ends the helper, and has the next ones try only this X display, or if
+// it is empty, look for one.
+func (d *Driver) UseDisplay(name string) {
+	d.lifecycle <- struct{}{}
+	d.Display = name
+	<-d.lifecycle
+	d.Close()
+}
+
 // EnableAccessibility turns on the preference that Qt apps and browsers on Linux
 // need to offer a tree, and reports whether it was off.
 func (d *Driver) EnableAccessibility(ctx context.Context) (changed bool, err error) {

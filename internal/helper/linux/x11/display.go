@@ -63,7 +63,9 @@ func (d *Display) prepare() error {
 	}
 	d.loadChanges()
 	// Apps answer a ping to whoever watches the root window's children.
-	watch := xproto.ChangeWindowAttributesChecked(d.conn, d.root, xproto.CwEventMask, []uint32{xproto.EventMaskSubstructureNotify})
+	// GTK answers a ping to those who select the first, and Qt to those who select the second.
+	const pongs = xproto.EventMaskSubstructureNotify | xproto.EventMaskStructureNotify
+	watch := xproto.ChangeWindowAttributesChecked(d.conn, d.root, xproto.CwEventMask, []uint32{pongs})
 	return errors.Join(watch.Check(), xtest.Init(d.conn), res.Init(d.conn), d.useXKB(), d.prepareClipboard())
 }
 

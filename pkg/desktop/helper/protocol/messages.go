@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"image"
 	"slices"
+	"strings"
 
 	"github.com/klauspost/compress/snappy"
 
@@ -20,11 +21,19 @@ type Options struct {
 	// Attached marks someone's real machine. The helper then writes no
 	// preference unasked, and restores the keymap when it ends.
 	Attached bool
+	// Display, if not empty, is the only X display to try.
+	Display string
 }
 
-// XDisplay is the DISPLAY and XAUTHORITY that reach a Linux guest's desktop.
+// XDisplay is how a program reaches a Linux guest's desktop. Authority and Bus may be empty.
 type XDisplay struct {
-	Name, Authority string
+	Name, Authority, Bus string
+}
+
+// Environment is the display as variables, in the form NAME=VALUE.
+func (d XDisplay) Environment() []string {
+	variables := []string{"DISPLAY=" + d.Name, "XAUTHORITY=" + d.Authority, "DBUS_SESSION_BUS_ADDRESS=" + d.Bus}
+	return slices.DeleteFunc(variables, func(variable string) bool { return strings.HasSuffix(variable, "=") })
 }
 
 // Lacks is what the helper cannot do on its guest's system.
