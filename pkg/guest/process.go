@@ -55,6 +55,14 @@ func environment(system System) string {
 	return `export PATH="$PATH:/usr/sbin:/sbin" DISPLAY="${DISPLAY:-:0}"; `
 }
 
+func exports(env []string) string {
+	var code strings.Builder
+	for _, variable := range env {
+		code.WriteString("export " + Quote(variable) + "; ")
+	}
+	return code.String()
+}
+
 // command is a line for the login shell, or with no line the shell itself.
 type command struct {
 	line string
@@ -107,12 +115,8 @@ func (p *Process) launch(cmd command) (err error) {
 	if cmd.killOnDisconnect {
 		registration, p.unregister = l.watchdog.register(l.client)
 	}
-	exports := environment(l.system)
-	for _, variable := range cmd.env {
-		exports += "export " + Quote(variable) + "; "
-	}
 	// A command that registers too late for the watchdog dies as it prints its mark.
-	return p.session.Start(registration + announcePID + exports + cmd.line)
+	return p.session.Start(registration + announcePID + environment(l.system) + exports(cmd.env) + cmd.line)
 }
 
 func (p *Process) collect() {
