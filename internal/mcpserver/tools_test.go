@@ -134,7 +134,7 @@ func TestAListIsCutBetweenItsLines(t *testing.T) {
 }
 
 func TestAFixThatNamesAFlagIsMarkedAsTheCommandLines(t *testing.T) {
-	assert.Contains(t, explain(api.Errorf(api.TimedOut, "it runs on").WithFix("add --force to pull the plug"), scale{}), "tell the user")
+	assert.Contains(t, explain(api.Errorf(api.TimedOut, "it runs on").WithFix("add --force to cut the power"), scale{}), "tell the user")
 }
 
 func TestAnErrorsPointsAreTheModelsPixelsOrLeftOut(t *testing.T) {

@@ -71,15 +71,15 @@ func TestAnEjectedISOIsNotBootedAgain(t *testing.T) {
 
 	see(guest, "No bootable device")
 
-	t.Run("and its BIOS, which ignores the power button, loses its plug only to --force", func(t *testing.T) {
+	t.Run("and its BIOS, which ignores the power button, is stopped only by --force", func(t *testing.T) {
 		guest := guest.In(t)
 		down := guest.Start("vm-down")
-		testkit.Eventually(t, "vm-down waits", func() bool { return strings.Contains(down.Stderr(), "--force pulls the plug") })
+		testkit.Eventually(t, "vm-down waits", func() bool { return strings.Contains(down.Stderr(), "--force cuts the power") })
 		down.Signal(os.Interrupt)
 		down.Wait()
 		assert.Equal(t, "yes", guest.Status("running"))
 
-		guest.Run("vm-down", "--force").Exits(t, 0, "pulling the plug")
+		guest.Run("vm-down", "--force").Exits(t, 0, "cutting the power")
 		assert.Equal(t, "no", guest.Status("running"))
 	})
 }

@@ -64,8 +64,10 @@ func drive(t *testing.T, program string) {
 	assert.Equal(t, "linked, installed", mac.Guest("x").Text())
 	guests, err := filepath.Glob(mac.Path("~/bin/" + builds.Folder + "/*"))
 	require.NoError(t, err)
-	require.Len(t, guests, 1)
-	assert.Equal(t, strings.Replace(filepath.Base(guests[0]), "-", "/", 1), platformOf(t, guests[0]))
+	require.Len(t, guests, len(builds.Platforms())-1)
+	for _, guest := range guests {
+		assert.Equal(t, strings.Replace(filepath.Base(guest), "-", "/", 1), platformOf(t, guest))
+	}
 
 	// The stand-in cannot run the build for a real Mac, but it shows which one is sent.
 	mac.WriteFile("~/uname", "#!/bin/sh\necho Darwin arm64\n")
