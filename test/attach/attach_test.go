@@ -27,7 +27,7 @@ func assertStillRunning(t *testing.T, machine *native.Machine) {
 	t.Helper()
 	assert.NotEmpty(t, machine.Shell("xdotool search --name note.txt"))
 	assert.Empty(t, claimsOn(machine))
-	testkit.Eventually(t, "nothing of ours runs on the machine", func() bool { return machine.Run("pgrep -f '[t]art-remote'").Code == 1 })
+	testkit.Eventually(t, "nothing of ours runs on the machine", func() bool { return machine.Run("pgrep -u "+native.User+" -f '[t]art-remote'").Code == 1 })
 }
 
 func TestADesktopIsDrivenByNameAndOutlivesVMGC(t *testing.T) {
@@ -127,7 +127,7 @@ func TestDoctorTriesTheLoginAndChangesNothing(t *testing.T) {
 	host := hostOf(t, machine)
 
 	assert.Contains(t, host.Run("doctor", "--ssh", native.Alias).OK(t).Stdout, "lets tester log in")
-	assert.Contains(t, host.Run("doctor", "--ssh", "nobody@"+native.Alias).Exits(t, 1).Stdout, "Permission denied")
+	assert.Contains(t, host.Run("doctor", "--ssh", "unknown@"+native.Alias).Exits(t, 1).Stdout, "Permission denied")
 
 	assert.NoDirExists(t, machine.Path(".cache/tart-remote"))
 	assert.NoDirExists(t, host.Path(".tart-remote"))

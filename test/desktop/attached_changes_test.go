@@ -43,7 +43,7 @@ func ownersState(t *testing.T, machine *native.Machine) map[string]string {
 // requireDetached waits for the helper and the SSH sessions to have ended.
 func requireDetached(t *testing.T, machine *native.Machine) {
 	t.Helper()
-	testkit.Eventually(t, "nothing of tart-remote runs", func() bool { return machine.Run("pgrep -f '[t]art-remote'").Code == 1 })
+	testkit.Eventually(t, "nothing of tart-remote runs", func() bool { return machine.Run("pgrep -u "+native.User+" -f '[t]art-remote'").Code == 1 })
 }
 
 func TestOnlyProvisionChangesAnAttachedDesktop(t *testing.T) {
