@@ -3,8 +3,12 @@ package mcpserver
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop/steps"
@@ -52,9 +56,21 @@ func (c *call) exec(ctx context.Context, args execArgs) error {
 
 type openArgs struct {
 	onVM
-	Target string   `json:"target,omitempty" jsonschema:"an app's name, a path in the guest or a URL; with ide, the project's folder"`
-	Args   []string `json:"args,omitempty" jsonschema:"the app's arguments"`
-	IDE    bool     `json:"ide,omitempty"`
+	Target string       `json:"target,omitempty" jsonschema:"an app's name, a path in the guest or a URL; with ide, the project's folder"`
+	Args   appArguments `json:"args,omitempty" jsonschema:"the app's arguments"`
+	IDE    bool         `json:"ide,omitempty"`
+}
+
+type appArguments []string
+
+func appArgumentsSchema() *jsonschema.Schema {
+	return steps.Respell(func(raw json.RawMessage) (json.RawMessage, error) {
+		var text string
+		if json.Unmarshal(raw, &text) == nil && len(strings.Fields(text)) > 1 {
+			return nil, fmt.Errorf("%.80q may be one argument or several; give a list", text)
+		}
+		return raw, nil
+	}).Schema(jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{Type: "string"}})
 }
 
 func (c *call) open(ctx context.Context, args openArgs) error {

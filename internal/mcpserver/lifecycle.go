@@ -25,7 +25,7 @@ type upArgs struct {
 	Queue bool     `json:"queue,omitempty" jsonschema:"wait in line if the host is full"`
 }
 
-func (a upArgs) vm() api.Name { return a.VM }
+func (a upArgs) vm() *api.Name { return &a.VM }
 
 func (c *call) up(ctx context.Context, args upArgs) error {
 	if err := args.check(c.options.Folder); err != nil {
@@ -151,7 +151,7 @@ func (c *call) upRequest(args upArgs, before api.Status) api.UpRequest {
 
 type listArgs struct{}
 
-func (listArgs) vm() api.Name { return "" }
+func (listArgs) vm() *api.Name { return nil }
 
 func (c *call) list(ctx context.Context, _ listArgs) error {
 	vms, err := c.host.List(ctx)

@@ -114,11 +114,14 @@ type nopWriteCloser struct{ io.Writer }
 
 func (nopWriteCloser) Close() error { return nil }
 
-func (s *server) target(vm api.Name) api.Target {
+func (s *server) target(given *api.Name) api.Target {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	target := s.options.Up.Target
-	vm = api.Name(strings.TrimSpace(string(vm)))
+	var vm api.Name
+	if given != nil {
+		vm = api.Name(strings.TrimSpace(string(*given)))
+	}
 	target.VM = cmp.Or(s.unique[vm.Key()], vm, s.current)
 	return target
 }

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"tart-remote/internal/tools"
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop/steps"
 )
@@ -54,12 +56,12 @@ func (s *server) addTools(to *mcp.Server) error {
 
 // onVM is the argument that every tool but vm_list has.
 type onVM struct {
-	VM api.Name `json:"vm,omitempty"`
+	VM *api.Name `json:"vm,omitempty"`
 }
 
-func (o onVM) vm() api.Name { return o.VM }
+func (o onVM) vm() *api.Name { return o.VM }
 
-type arguments interface{ vm() api.Name }
+type arguments interface{ vm() *api.Name }
 
 func add[Args arguments](s *server, to *mcp.Server, name string, does effect, run func(*call, context.Context, Args) error, description string) error {
 	stepSchema, err := steps.Schema()
@@ -68,6 +70,8 @@ func add[Args arguments](s *server, to *mcp.Server, name string, does effect, ru
 	}
 	schema, err := jsonschema.For[Args](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[steps.JSON]():     stepSchema,
+		reflect.TypeFor[steps.Seconds]():  steps.SecondsSchema(),
+		reflect.TypeFor[appArguments]():   appArgumentsSchema(),
 		reflect.TypeFor[snapshotAction](): oneOf(saveSnapshot, restoreSnapshot, deleteSnapshot),
 		reflect.TypeFor[recordAction]():   oneOf(startVideo, stopVideo, saveScreenshot),
 		reflect.TypeFor[copyDirection]():  oneOf(push, pull),
@@ -75,16 +79,25 @@ func add[Args arguments](s *server, to *mcp.Server, name string, does effect, ru
 	if err != nil {
 		return err
 	}
-	dropNull(schema)
-	tool := &mcp.Tool{Name: name, Description: description, InputSchema: schema, Annotations: &mcp.ToolAnnotations{
+	tool := &mcp.Tool{Name: name, Description: description, InputSchema: tools.Published(schema), Annotations: &mcp.ToolAnnotations{
 		ReadOnlyHint: does&reads != 0, DestructiveHint: new(does&destroys != 0),
 		IdempotentHint: does&repeatable != 0, OpenWorldHint: new(does&reachesOut != 0),
 	}}
-	// With an output type of any, the SDK adds no structuredContent, for which
-	// clients would drop the images and text.
-	mcp.AddTool(to, tool, func(ctx context.Context, request *mcp.CallToolRequest, args Args) (*mcp.CallToolResult, any, error) {
-		c := &call{server: s, request: request, target: s.target(args.vm())}
-		return c.answer(ctx, func(ctx context.Context) error { return run(c, ctx, args) }), nil, nil
+	// The SDK's typed handlers would check the arguments strictly, and add
+	// structuredContent, for which clients drop the images and text.
+	to.AddTool(tool, func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		args, err := tools.Decode[Args](schema, request.Params.Arguments)
+		vm := args.vm()
+		if err == nil && does&destroys != 0 && vm != nil && strings.TrimSpace(string(*vm)) == "" {
+			err = api.Errorf(api.Usage, "nothing was done: vm is empty").WithFix("name the VM, or leave vm out to use that of the last vm_up")
+		}
+		c := &call{server: s, request: request, target: s.target(vm)}
+		return c.answer(ctx, func(ctx context.Context) error {
+			if err != nil {
+				return err
+			}
+			return run(c, ctx, args)
+		}), nil
 	})
 	return nil
 }
@@ -95,18 +108,4 @@ func oneOf[T ~string](choices ...T) *jsonschema.Schema {
 		schema.Enum = append(schema.Enum, string(choice))
 	}
 	return schema
-}
-
-// dropNull turns a slice's type ["null","array"] into "array": the tool
-// declarations of some models take one type only.
-func dropNull(schema *jsonschema.Schema) {
-	if len(schema.Types) > 0 {
-		schema.Type, schema.Types = schema.Types[len(schema.Types)-1], nil
-	}
-	for _, property := range schema.Properties {
-		dropNull(property)
-	}
-	if schema.Items != nil {
-		dropNull(schema.Items)
-	}
 }

@@ -70,6 +70,9 @@ func (f *form) parseJSON(object JSON) error {
 			return fmt.Errorf("%s has no %s; it takes %s", f.kind.Action, key, strings.Join(keys, ", "))
 		}
 	}
+	if err := object.checkNegations(); err != nil {
+		return err
+	}
 	in := parsed{fromJSON: true, given: map[string]bool{}}
 	for _, field := range fields {
 		switch key := field.jsonKey(); {
@@ -85,15 +88,18 @@ func (f *form) parseJSON(object JSON) error {
 	return f.finishParse(in)
 }
 
-func (v value) fromJSON(raw json.RawMessage) error {
-	if v.decode != nil {
-		return v.decode(raw)
-	}
+// fromJSON also checks the value, so that an error can name its field.
+func (v value) fromJSON(raw json.RawMessage) (err error) {
 	var text string
-	if err := json.Unmarshal(raw, &text); err != nil {
+	if v.decode != nil {
+		err = v.decode(raw)
+	} else if err = json.Unmarshal(raw, &text); err == nil {
+		err = v.parse(text)
+	}
+	if err != nil || v.check == nil {
 		return err
 	}
-	return v.parse(text)
+	return v.check()
 }
 
 // Schema describes JSON. It fails if two kinds give one key different types.

@@ -28,7 +28,7 @@ func keyboardKinds() []*Kind {
 				return keys.CheckText(typing.Text)
 			})
 			f.add(field{
-				name: "paste", json: notInJSON, value: switchValue(&typing.Paste),
+				name: "paste", value: switchValue(&typing.Paste),
 				help: "send all of the text through the guest's clipboard",
 			})
 			f.addSecret(&typing.Secret, &typing.Variable)
@@ -69,7 +69,7 @@ func strokesValue(p *[]api.Stroke) value {
 		},
 		format:    func() []string { return []string{keys.Format(*p)} },
 		check:     func() error { return keys.Check(*p) },
-		schema:    typed("string"),
+		schema:    respelled("string", respellKeys),
 		takesRest: true,
 	}
 }

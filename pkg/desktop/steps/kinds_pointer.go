@@ -129,6 +129,6 @@ func modifiersValue(p *[]api.Key) value {
 			}
 			return nil
 		},
-		schema: typed("string"),
+		schema: respelled("string", respellModifiers),
 	}
 }

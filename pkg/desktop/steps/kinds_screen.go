@@ -56,7 +56,7 @@ func defineWait(f *form, wait *api.Wait) {
 		field{name: "text", value: labelValue(&wait.Text), help: "until this `TEXT` is on the screen"},
 		field{name: "gone", value: labelValue(&wait.Gone), help: "until this `TEXT` is not on the screen"},
 		field{name: "window", value: labelValue(&wait.Window), help: "until a window shows whose title holds these `WORDS`"},
-		field{name: "stable", json: notInJSON, value: switchValue(&wait.Stable), help: "until the screen has not changed for half a second"},
+		field{name: "stable", value: switchValue(&wait.Stable), help: "until the screen has not changed for half a second"},
 		timeoutField(&wait.Timeout, DefaultWaitTimeout, "give up after this `TIME`"),
 	)
 	conditions := func() int { return countTrue(wait.Text != "", wait.Gone != "", wait.Window != "", wait.Stable) }
@@ -85,7 +85,9 @@ func regionValue(p **api.Rect) value {
 }
 
 func sizeValue(p *api.Size) value {
-	return scalar(p, api.ParseSize, api.Size.String).checkedBy(func() error {
+	v := scalar(p, api.ParseSize, api.Size.String)
+	v.schema = respelled("string", respellSize)
+	return v.checkedBy(func() error {
 		if p.Width < 0 || p.Height < 0 {
 			return api.Errorf(api.Usage, "the size %s is negative", *p)
 		}

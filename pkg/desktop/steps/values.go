@@ -182,7 +182,7 @@ func choiceValue[T ~string](p *T, noun string, fallback T, choices ...T) value {
 // timeoutField is --timeout, which the JSON form gives in seconds.
 func timeoutField(p *time.Duration, fallback time.Duration, help string) field {
 	v := scalar(p, api.ParseDuration, time.Duration.String)
-	v.schema = typed("number")
+	v.schema = SecondsSchema
 	v.decode = func(raw json.RawMessage) (err error) {
 		var seconds Seconds
 		if err := json.Unmarshal(raw, &seconds); err != nil {
@@ -237,7 +237,7 @@ func optionalPointValue(p **api.Point) value {
 		return []string{strconv.Itoa((*p).X), strconv.Itoa((*p).Y)}
 	}
 	v.schema = func() *jsonschema.Schema {
-		return &jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{Type: "integer"}, Description: "[x, y]"}
+		return Respell(respellPoint).Schema(jsonschema.Schema{Type: "array", Items: typed("integer")(), Description: "[x, y]"})
 	}
 	v.decode = func(raw json.RawMessage) (err error) {
 		*p, err = pointerTo(decodePoint)(raw)
