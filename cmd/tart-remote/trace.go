@@ -24,7 +24,8 @@ func traceCommands() []command {
 		name: "trace", args: "start, or stop DIR", minArgs: 1, maxArgs: 2, parse: parseTrace,
 		summary: "record what is done to the VM, as a script and a web page",
 		details: "stop writes DIR/" + traceScript + ", a script for `do`, and DIR/" + tracePage + ", a page with each\n" +
-			"step and its picture. It replaces those files only with --force.",
+			"step and its picture. It replaces those files only with --force, which here does not\n" +
+			"override the VM's owner.",
 	}}
 }
 
@@ -60,7 +61,13 @@ func stopTrace(ctx context.Context, s *session, dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := s.machine().ReadTrace(ctx, writer.Add); err != nil {
+	target := s.target
+	target.Force = false // it is about the files
+	machine := s.host().Machine(target)
+	saved, err := trace.Download(ctx, machine, writer.Add)
+	if api.Refused.Is(err) && s.target.Force {
+		return api.AsError(err).WithFix("if it is yours, give --owner: here --force only replaces files")
+	} else if err != nil {
 		return err
 	}
 	if writer.Omitted > 0 {
@@ -71,7 +78,7 @@ func stopTrace(ctx context.Context, s *session, dir string) error {
 			return fmt.Errorf("the trace is still running, because it could not be saved: %w", err)
 		}
 	}
-	return s.machine().EndTrace(ctx)
+	return machine.EndTrace(ctx, saved)
 }
 
 // openTraceFile does not overwrite a script that may have been edited since it was written.

@@ -156,11 +156,11 @@ func (r *run) trace(ctx context.Context) (string, error) {
 	moveErr := r.performAll(ctx, "", api.Step{Move: &api.Move{Point: to}})
 	traced := false
 	r.command("trace", "stop", "trace")
-	err := errors.Join(moveErr, r.machine().ReadTrace(ctx, func(entry api.TraceEntry) error {
+	end, err := r.machine().ReadTrace(ctx, api.TracePosition{}, func(entry api.TraceEntry) error {
 		traced = traced || entry.Step != nil && entry.Step.Move != nil && entry.Step.Move.Point == to && entry.Outcome.Picture != nil
 		return nil
-	}), r.machine().EndTrace(ctx))
-	if err == nil && !traced {
+	})
+	if err = errors.Join(moveErr, err, r.machine().EndTrace(ctx, end)); err == nil && !traced {
 		err = errors.New("the trace lacks the move, or its picture")
 	}
 	return "a step came back with its picture", err

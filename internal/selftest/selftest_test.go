@@ -52,9 +52,12 @@ func (noopHost) StartIDE(context.Context, api.IDELaunch) error                 {
 func (noopHost) StartRecording(context.Context) error                          { return nil }
 func (noopHost) StopRecording(context.Context, api.Container, io.Writer) error { return nil }
 func (noopHost) StartTrace(context.Context) error                              { return nil }
-func (noopHost) EndTrace(context.Context) error                                { return nil }
-func (noopHost) ReadTrace(context.Context, func(api.TraceEntry) error) error   { return nil }
-func (noopHost) Clipboard(context.Context) (string, error)                     { return "", nil }
+func (noopHost) EndTrace(context.Context, api.TracePosition) error             { return nil }
+func (noopHost) ReadTrace(context.Context, api.TracePosition, func(api.TraceEntry) error) (api.TracePosition, error) {
+	return api.TracePosition{}, nil
+}
+
+func (noopHost) Clipboard(context.Context) (string, error) { return "", nil }
 func (noopHost) Text(context.Context, api.TextQuery) (api.WindowText, error) {
 	return api.WindowText{}, nil
 }

@@ -8,10 +8,18 @@ import (
 // Tracing records what is done to a VM, so that it can be shown and replayed.
 type Tracing interface {
 	StartTrace(ctx context.Context) error
-	// ReadTrace passes each entry in order. The trace keeps running.
-	ReadTrace(ctx context.Context, each func(TraceEntry) error) error
-	// EndTrace deletes the trace, so call it once the entries are safe.
-	EndTrace(ctx context.Context) error
+	// ReadTrace passes each entry after a position in order, and returns the
+	// position after the last. The trace keeps running.
+	ReadTrace(ctx context.Context, after TracePosition, each func(TraceEntry) error) (TracePosition, error)
+	// EndTrace stops the trace and deletes its entries up to a position, so call it
+	// once those are safe. Any later ones stay for the next ReadTrace.
+	EndTrace(ctx context.Context, saved TracePosition) error
+}
+
+// TracePosition is a place between two entries. The zero value is the start of any trace.
+type TracePosition struct {
+	TraceID string
+	Offset  int64
 }
 
 // TraceEntry is one thing that was done. One of Step, Command, Opened and

@@ -231,9 +231,11 @@ func (m *Machine) StartIDE(ctx context.Context, launch api.IDELaunch) error {
 func (m *Machine) StartTrace(ctx context.Context) error { return m.trace.StartTrace(ctx) }
 
 // ReadTrace implements api.Machine.
-func (m *Machine) ReadTrace(ctx context.Context, each func(api.TraceEntry) error) error {
-	return m.trace.ReadTrace(ctx, each)
+func (m *Machine) ReadTrace(ctx context.Context, after api.TracePosition, each func(api.TraceEntry) error) (api.TracePosition, error) {
+	return m.trace.ReadTrace(ctx, after, each)
 }
 
 // EndTrace implements api.Machine.
-func (m *Machine) EndTrace(ctx context.Context) error { return m.trace.EndTrace(ctx) }
+func (m *Machine) EndTrace(ctx context.Context, saved api.TracePosition) error {
+	return m.trace.EndTrace(ctx, saved)
+}

@@ -37,19 +37,26 @@ func (r *Recorder) StartTrace(context.Context) error {
 	return r.journal.start()
 }
 
-// ReadTrace passes each entry. The last is a screenshot of the final screen.
-func (r *Recorder) ReadTrace(ctx context.Context, each func(api.TraceEntry) error) error {
-	if r.journal.running() {
+// ReadTrace passes each entry after a position. The last, if there are any, is a
+// screenshot of the final screen.
+func (r *Recorder) ReadTrace(ctx context.Context, after api.TracePosition, each func(api.TraceEntry) error) (api.TracePosition, error) {
+	if r.journal.running() && !r.journal.endsAt(after) {
 		if end := r.screenshot(ctx); end.Picture != nil {
 			// Only a picture is lost if this fails.
 			_ = r.journal.append(api.TraceEntry{Time: time.Now(), Step: &api.Step{Screenshot: &api.Screenshot{}}, Outcome: end})
 		}
 	}
-	return r.journal.readEntries(ctx, each)
+	return r.journal.readEntries(ctx, after, each)
 }
 
-// EndTrace deletes the trace.
-func (r *Recorder) EndTrace(context.Context) error { return r.journal.end() }
+// EndTrace stops the trace, and deletes what has been saved of it.
+func (r *Recorder) EndTrace(ctx context.Context, saved api.TracePosition) error {
+	kept, err := r.journal.end(saved)
+	if kept && err == nil {
+		api.Warnf(ctx, "more steps came while the files were saved; `tart-remote trace stop` to another folder saves those")
+	}
+	return err
+}
 
 // Perform calls the desktop's, and records each step.
 func (r *Recorder) Perform(ctx context.Context, batch api.Batch, done func(api.Outcome) error) error {

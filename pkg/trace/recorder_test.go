@@ -65,11 +65,17 @@ func started(t *testing.T) (*trace.Recorder, *guest, string) {
 	return recorder, g, filepath.Join(dir, trace.FileName)
 }
 
+func read(t *testing.T, recorder *trace.Recorder, each func(api.TraceEntry) error) error {
+	_, err := recorder.ReadTrace(t.Context(), api.TracePosition{}, each)
+	return err
+}
+
 // stop returns the entries but for screenshots.
 func stop(t *testing.T, recorder *trace.Recorder) (entries []api.TraceEntry) {
 	t.Helper()
-	require.NoError(t, recorder.ReadTrace(t.Context(), func(e api.TraceEntry) error { entries = append(entries, e); return nil }))
-	require.NoError(t, recorder.EndTrace(t.Context()))
+	end, err := recorder.ReadTrace(t.Context(), api.TracePosition{}, func(e api.TraceEntry) error { entries = append(entries, e); return nil })
+	require.NoError(t, err)
+	require.NoError(t, recorder.EndTrace(t.Context(), end))
 	last := entries[len(entries)-1]
 	assert.True(t, last.Outcome.Picture != nil || len(entries) > trace.MaxEntries, "the end is shown")
 	return slices.DeleteFunc(entries, func(e api.TraceEntry) bool { return e.Step != nil && e.Step.Screenshot != nil })
@@ -98,7 +104,7 @@ func TestATraceHasWhatWasDoneBetweenStartAndStop(t *testing.T) {
 	assert.Equal(t, "exit 1", entries[2].Failure)
 	assert.Equal(t, "Notes", entries[3].Opened)
 	assert.NoFileExists(t, file)
-	require.ErrorContains(t, recorder.ReadTrace(t.Context(), nil), "no trace")
+	require.ErrorContains(t, read(t, recorder, nil), "no trace")
 }
 
 func TestNoSecretReachesTheDisk(t *testing.T) {
@@ -133,8 +139,8 @@ func TestATraceOutlivesItsSupervisorAndAFailedStop(t *testing.T) {
 
 	recorder = trace.NewRecorder(filepath.Dir(file), g)
 	require.NoError(t, recorder.Perform(t.Context(), typing("b"), nil))
-	require.ErrorIs(t, recorder.ReadTrace(t.Context(), func(api.TraceEntry) error { return assert.AnError }), assert.AnError)
-	require.NoError(t, recorder.ReadTrace(t.Context(), func(api.TraceEntry) error { return nil }), "and then the caller's disk is full")
+	require.ErrorIs(t, read(t, recorder, func(api.TraceEntry) error { return assert.AnError }), assert.AnError)
+	require.NoError(t, read(t, recorder, func(api.TraceEntry) error { return nil }), "and then the caller's disk is full")
 	entries := stop(t, recorder)
 	require.Len(t, entries, 3)
 	assert.Equal(t, "a", entries[0].Step.Type.Text)
@@ -155,7 +161,7 @@ func TestATraceOfFormat1OpensWhole(t *testing.T) {
 		want = append(want, entry)
 	}
 
-	require.NoError(t, trace.NewRecorder(dir, &guest{}).ReadTrace(t.Context(), func(e api.TraceEntry) error { got = append(got, e); return nil }))
+	require.NoError(t, read(t, trace.NewRecorder(dir, &guest{}), func(e api.TraceEntry) error { got = append(got, e); return nil }))
 
 	assert.Equal(t, want, got[:len(got)-1], "the last is a new picture of the end")
 }
@@ -165,7 +171,7 @@ func TestATraceOfANewerFormatIsLeftAlone(t *testing.T) {
 	require.NoError(t, os.WriteFile(file, []byte(`{"format":2}`), 0o600))
 	recorder := trace.NewRecorder(filepath.Dir(file), g)
 	require.NoError(t, recorder.Perform(t.Context(), typing("a"), nil))
-	require.ErrorContains(t, recorder.ReadTrace(t.Context(), nil), "not a trace of format 1")
+	require.ErrorContains(t, read(t, recorder, nil), "not a trace of format 1")
 	saved, err := os.ReadFile(file)
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"format":2}`, string(saved))

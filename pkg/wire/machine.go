@@ -19,6 +19,12 @@ type recordRequest struct {
 	Container api.Container
 }
 
+// tracePart is an entry, or after the last one the position reached.
+type tracePart struct {
+	Entry *api.TraceEntry
+	End   api.TracePosition
+}
+
 // The calls of a machine.
 const (
 	callTouch          Call[aimed[api.None], api.None]             = "machine/touch"
@@ -38,8 +44,8 @@ const (
 	callOpen           Call[aimed[api.OpenRequest], api.None]      = "machine/open"
 	callStartIDE       Call[aimed[api.IDELaunch], api.None]        = "machine/start-ide"
 	callStartTrace     Call[aimed[api.None], api.None]             = "machine/trace/start"
-	callReadTrace      Call[aimed[api.None], api.TraceEntry]       = "machine/trace/read"
-	callEndTrace       Call[aimed[api.None], api.None]             = "machine/trace/end"
+	callReadTrace      Call[aimed[api.TracePosition], tracePart]   = "machine/trace/read"
+	callEndTrace       Call[aimed[api.TracePosition], api.None]    = "machine/trace/end"
 	callNextView       Call[aimed[api.ViewRequest], api.View]      = "machine/view/next"
 	callAttend         Call[aimed[api.ViewerID], api.None]         = "machine/view/attend"
 )
@@ -128,12 +134,19 @@ func (m machine) StartTrace(ctx context.Context) error {
 	return errorOnly(ask(ctx, m, callStartTrace, api.None{}))
 }
 
-func (m machine) ReadTrace(ctx context.Context, each func(api.TraceEntry) error) error {
-	return callReadTrace.Stream(ctx, m.client, aimed[api.None]{Target: m.target}, api.Stdio{}, each)
+func (m machine) ReadTrace(ctx context.Context, after api.TracePosition, each func(api.TraceEntry) error) (end api.TracePosition, err error) {
+	err = callReadTrace.Stream(ctx, m.client, aimed[api.TracePosition]{m.target, after}, api.Stdio{}, func(part tracePart) error {
+		if part.Entry == nil {
+			end = part.End
+			return nil
+		}
+		return each(*part.Entry)
+	})
+	return end, err
 }
 
-func (m machine) EndTrace(ctx context.Context) error {
-	return errorOnly(ask(ctx, m, callEndTrace, api.None{}))
+func (m machine) EndTrace(ctx context.Context, saved api.TracePosition) error {
+	return errorOnly(ask(ctx, m, callEndTrace, saved))
 }
 
 func (m machine) NextView(ctx context.Context, req api.ViewRequest) (api.View, error) {

@@ -31,7 +31,7 @@ func HandleMachines(mux *http.ServeMux, lend Lender) {
 	obey(ms, callTouch, withNoArgs(api.Machine.Touch))
 	obey(ms, callStartRecording, withNoArgs(api.Machine.StartRecording))
 	obey(ms, callStartTrace, withNoArgs(api.Machine.StartTrace))
-	obey(ms, callEndTrace, withNoArgs(api.Machine.EndTrace))
+	obey(ms, callEndTrace, api.Machine.EndTrace)
 
 	carry(ms, callForward, func(ctx context.Context, m api.Machine, port uint16, stdio api.Stdio) error {
 		return m.Forward(ctx, port, stdio.In, stdio.Out)
@@ -59,8 +59,12 @@ func HandleMachines(mux *http.ServeMux, lend Lender) {
 	stream(ms, callPerform, func(ctx context.Context, m api.Machine, batch api.Batch, _ api.Stdio, send func(api.Outcome) error) error {
 		return m.Perform(ctx, batch, send)
 	})
-	stream(ms, callReadTrace, func(ctx context.Context, m api.Machine, _ api.None, _ api.Stdio, send func(api.TraceEntry) error) error {
-		return m.ReadTrace(ctx, send)
+	stream(ms, callReadTrace, func(ctx context.Context, m api.Machine, after api.TracePosition, _ api.Stdio, send func(tracePart) error) error {
+		end, err := m.ReadTrace(ctx, after, func(entry api.TraceEntry) error { return send(tracePart{Entry: &entry}) })
+		if err != nil {
+			return err
+		}
+		return send(tracePart{End: end})
 	})
 }
 
