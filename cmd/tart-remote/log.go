@@ -53,9 +53,9 @@ func (l *logger) report(event api.Event) {
 	case event.IsProgress():
 		l.showProgress(event)
 	case event.Warning:
-		l.write(l.lines.Warn(), "warning: ", event.Message)
+		l.write(l.lines.Warn(), "warning: ", event.String())
 	default:
-		l.write(l.lines.Info(), "", event.Message)
+		l.write(l.lines.Info(), "", event.String())
 	}
 }
 

@@ -11,12 +11,14 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"tart-remote/internal/tools"
 	"tart-remote/pkg/api"
 )
 
 // call is one use of a tool, and the result that it builds up.
 type call struct {
 	*server
+	tool    string
 	request *mcp.CallToolRequest
 	target  api.Target
 	began   time.Time
@@ -31,6 +33,13 @@ func (c *call) machine() api.Machine { return c.host.Machine(c.target) }
 
 func (c *call) say(format string, args ...any) {
 	c.lines = append(c.lines, fmt.Sprintf(format, args...))
+}
+
+func (c *call) sayWarnings(warnings []api.Event) {
+	for _, warning := range warnings {
+		warning.Fix = tools.Reword(warning.Fix, c.tool)
+		c.say("Warning: %s", warning)
+	}
 }
 
 // answer runs a tool, sends its progress, and builds its result.
@@ -52,12 +61,10 @@ func (c *call) answer(ctx context.Context, run func(context.Context) error) *mcp
 	if errors.Is(err, errRootsNeeded) {
 		return askForRoots()
 	}
-	c.collect(func(j *job) bool { return j.tool != c.request.Params.Name })
-	for _, warning := range c.journal.Load().takeWarnings() {
-		c.say("Warning: %s", warning)
-	}
+	c.collect(func(j *job) bool { return j.tool != c.tool })
+	c.sayWarnings(c.journal.Load().takeWarnings())
 	if err != nil {
-		c.say("%s", explain(err, c.lastScale()))
+		c.say("%s", explain(err, c.tool, c.lastScale()))
 	}
 	result := &mcp.CallToolResult{IsError: err != nil}
 	result.Content = append(result.Content, &mcp.TextContent{Text: cut(strings.Join(c.lines, "\n"))})
@@ -88,7 +95,7 @@ func (c *call) sendProgress(ctx context.Context) {
 
 // explain says what failed and what to do next, in the model's pixels. The API's
 // fixes are written for the command line, and some would have the model use --force.
-func explain(err error, s scale) string {
+func explain(err error, tool string, s scale) string {
 	failure := api.AsError(err)
 	next := failure.Fix
 	switch {
@@ -98,11 +105,14 @@ func explain(err error, s scale) string {
 		next = "if a person has control, try again later; if the host is full or the machine is in use, call vm_up with queue; " +
 			"if the VM is someone else's, leave it and call vm_up with a new name"
 	case next != "":
-		next += " (for a tart-remote command or flag, use the matching tool or argument, or else tell the user)"
+		next = tools.Reword(next, tool)
 	case failure.Kind == api.Usage:
 		next = "correct the arguments and call again"
 	default:
 		next = "look with screenshot or vm_list before trying again; if it persists, ask the user to run `tart-remote doctor`"
+	}
+	if tool == "vm_up" && failure.Kind == api.Usage && strings.Contains(" "+failure.Message, " --") {
+		next += "; a setting with -- is a flag of this server, which only the user can change"
 	}
 	if failure.Point != nil && failure.Kind != api.Usage && s != (scale{}) {
 		failure.Message += fmt.Sprintf(" (at %s)", s.pixel(*failure.Point))
@@ -113,7 +123,7 @@ func explain(err error, s scale) string {
 // follow makes a job's journal the call's own.
 func (c *call) follow(j *journal) {
 	for _, warning := range c.journal.Swap(j).takeWarnings() {
-		j.note(api.Event{Message: warning, Warning: true})
+		j.note(warning)
 	}
 }
 
@@ -121,14 +131,14 @@ func (c *call) follow(j *journal) {
 type journal struct {
 	mu       sync.Mutex
 	last     api.Event
-	warnings []string
+	warnings []api.Event
 }
 
 func (j *journal) note(event api.Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if event.Warning {
-		j.warnings = append(j.warnings, event.Message)
+		j.warnings = append(j.warnings, event)
 	} else {
 		j.last = event
 	}
@@ -148,7 +158,7 @@ func (j *journal) latest() string {
 	return j.last.Message
 }
 
-func (j *journal) takeWarnings() []string {
+func (j *journal) takeWarnings() []api.Event {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	warnings := j.warnings

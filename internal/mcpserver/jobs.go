@@ -39,7 +39,7 @@ type jobs struct {
 func (c *call) await(ctx context.Context, t task) error {
 	vm := c.target.VM
 	c.collect(func(j *job) bool { return j.doing != t.doing })
-	j := c.jobs.join(c.life, vm, c.request.Params.Name, t)
+	j := c.jobs.join(c.life, vm, c.tool, t)
 	if j.doing != t.doing {
 		return api.Errorf(api.Failed, "%s is still %s", vm, j.doing).
 			WithFix("repeat that call of %s to wait for it, or call vm_down to cancel it", j.tool)
@@ -64,7 +64,7 @@ func (c *call) await(ctx context.Context, t task) error {
 }
 
 func (c *call) sayStill(doing, progress string) {
-	c.say("%s is still %s (%s). Call %s again with the same arguments to go on waiting.", c.target.VM, doing, progress, c.request.Params.Name)
+	c.say("%s is still %s (%s). Call %s again with the same arguments to go on waiting.", c.target.VM, doing, progress, c.tool)
 }
 
 // collect reports a finished job that the model has stopped waiting for, and drops
@@ -83,9 +83,7 @@ func (c *call) collect(movedOn func(*job) bool) {
 	default:
 		c.say("The earlier call of %s failed: %s", j.tool, j.err)
 	}
-	for _, warning := range j.journal.takeWarnings() {
-		c.say("Warning: %s", warning)
-	}
+	c.sayWarnings(j.journal.takeWarnings())
 }
 
 // join returns the VM's job, starting t if there is none.

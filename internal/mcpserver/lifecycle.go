@@ -82,7 +82,7 @@ func (a upArgs) check(folder string) error {
 		return api.Errorf(api.Usage, "a VM comes from an image or from a snapshot, not from both")
 	case a.Image != "" && (noFile == nil || !regexp.MustCompile(reference).MatchString(a.Image)):
 		return api.Errorf(api.Usage, "%.200q is not a registry's image, such as %s", a.Image, api.DefaultImage).
-			WithFix("for a disk, an ISO or a local image, ask the user to set TART_IMAGE or --iso for this server")
+			WithFix("for a disk, an ISO or a local image, start this server with TART_IMAGE or --iso")
 	}
 	return nil
 }

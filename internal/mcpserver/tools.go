@@ -91,7 +91,7 @@ func add[Args arguments](s *server, to *mcp.Server, name string, does effect, ru
 		if err == nil && does&destroys != 0 && vm != nil && strings.TrimSpace(string(*vm)) == "" {
 			err = api.Errorf(api.Usage, "nothing was done: vm is empty").WithFix("name the VM, or leave vm out to use that of the last vm_up")
 		}
-		c := &call{server: s, request: request, target: s.target(vm)}
+		c := &call{server: s, tool: name, request: request, target: s.target(vm)}
 		return c.answer(ctx, func(ctx context.Context) error {
 			if err != nil {
 				return err

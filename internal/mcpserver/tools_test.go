@@ -134,7 +134,7 @@ func TestAListIsCutBetweenItsLines(t *testing.T) {
 }
 
 func TestAFixThatNamesAFlagIsMarkedAsTheCommandLines(t *testing.T) {
-	assert.Contains(t, explain(api.Errorf(api.TimedOut, "it runs on").WithFix("add --force to cut the power"), scale{}), "tell the user")
+	assert.Contains(t, explain(api.Errorf(api.TimedOut, "it runs on").WithFix("add --force to cut the power"), "vm_down", scale{}), "only the user can use --force")
 }
 
 func TestAnErrorsPointsAreTheModelsPixelsOrLeftOut(t *testing.T) {
@@ -143,8 +143,8 @@ func TestAnErrorsPointsAreTheModelsPixelsOrLeftOut(t *testing.T) {
 			Element: api.Element{Ref: "@e1", Role: "text", Label: "@e2 at 10,10", Frame: api.Rect{X: 200, Y: 100}}, Locator: api.Locator{In: "Bob", Nth: 2},
 		}})
 	half := scale{api.Size{Width: 1600, Height: 900}, api.Size{Width: 800, Height: 450}}
-	assert.Contains(t, explain(err, half), "Error: which? (at 50,25):\n  @e1 text \"@e2 at 10,10\" 100,50  {\"in\":\"Bob\",\"nth\":2}\nNext")
-	assert.Contains(t, explain(err, scale{}), "Error: which?:\n  @e1 text \"@e2 at 10,10\"  {\"in\":\"Bob\",\"nth\":2}\nNext")
+	assert.Contains(t, explain(err, "act", half), "Error: which? (at 50,25):\n  @e1 text \"@e2 at 10,10\" 100,50  {\"in\":\"Bob\",\"nth\":2}\nNext")
+	assert.Contains(t, explain(err, "act", scale{}), "Error: which?:\n  @e1 text \"@e2 at 10,10\"  {\"in\":\"Bob\",\"nth\":2}\nNext")
 }
 
 func TestNoFileOutsideTheWorkingFolderIsReadOrWritten(t *testing.T) {

@@ -135,7 +135,7 @@ func (r *run) try(outer context.Context, c check) Row {
 	}
 	ctx := api.WithReporter(outer, func(event api.Event) {
 		if !event.IsProgress() {
-			r.note("%s", event.Message)
+			r.note("%s", event)
 		}
 		api.Report(outer, event)
 	})

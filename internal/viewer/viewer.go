@@ -116,7 +116,7 @@ func runLoops(ctx context.Context, machine api.Machine, d *display) error {
 	// Logs would overwrite the picture.
 	ctx = api.WithReporter(ctx, func(e api.Event) {
 		if e.Warning {
-			notify(e.Message)
+			notify(e.String())
 		}
 	})
 	ctx, end := context.WithCancelCause(ctx)

@@ -39,7 +39,8 @@ type Error struct {
 	Kind Kind
 	// Message leaves out the candidates. Show users Describe instead.
 	Message string
-	// Fix is written for the command line.
+	// Fix is written for the command line, with commands in backquotes, and is reworded for
+	// models. Message is not, so it names no command or flag that their tools have.
 	Fix string
 	// Step is the number of the step that failed, from 1, or else zero.
 	Step int

@@ -8,10 +8,20 @@ import (
 // Event is a line of log, or the progress of long work.
 type Event struct {
 	Message string
+	// Fix is as in an Error.
+	Fix     string
 	Warning bool
 	// Done and Total count bytes of the work that Message names. Both are zero
 	// in a line of log, and Total is -1 when it is not known.
 	Done, Total int64
+}
+
+// String is the message, followed by the fix.
+func (e Event) String() string {
+	if e.Fix == "" {
+		return e.Message
+	}
+	return e.Message + "; " + e.Fix
 }
 
 // IsProgress tells progress from a line of log.
@@ -40,6 +50,11 @@ func Logf(ctx context.Context, format string, args ...any) {
 // Warnf tells the caller of something wrong that does not stop the call.
 func Warnf(ctx context.Context, format string, args ...any) {
 	Report(ctx, Event{Message: fmt.Sprintf(format, args...), Warning: true})
+}
+
+// Warn is Warnf for an error, and keeps its fix.
+func Warn(ctx context.Context, err *Error) {
+	Report(ctx, Event{Message: err.Message, Fix: err.Fix, Warning: true})
 }
 
 // Progress tells the caller that done of total bytes are through; total is -1

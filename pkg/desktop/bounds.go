@@ -10,7 +10,7 @@ func CheckOnScreen(step api.Step, screen api.Size) error {
 	for _, point := range steps.Points(step) {
 		if !point.In(screen) {
 			return api.Errorf(api.Usage, "the point %s is off the screen, which is %s", point, screen).WithPoint(*point).
-				WithFix("take coordinates from `tart-remote screenshot` without --native or --fit")
+				WithFix("take coordinates from a plain `tart-remote screenshot`, with no option that changes its size")
 		}
 	}
 	return nil

@@ -119,7 +119,7 @@ func (d *Desktop) readWindow(ctx context.Context, title string, all bool) (conte
 	case lacksTree && err != nil:
 		return content, errCannotRead("text", content.Coverage, err)
 	case lacksTree && window.Fix != "":
-		api.Warnf(ctx, "%s has no accessibility tree: %s", window.name(), window.Fix)
+		api.Warn(ctx, api.Errorf(api.Failed, "%s has no accessibility tree", window.name()).WithFix("%s", window.Fix))
 	case err != nil:
 		api.Warnf(ctx, "the text of a canvas is left out: %v", err)
 	}

@@ -28,7 +28,7 @@ type fileChoice struct {
 
 func (b *batchRun) chooseFile(ctx context.Context, step api.ChooseFile) (err error) {
 	if b.config.Files == nil {
-		return api.Errorf(api.Failed, "choose-file needs a guest with SSH")
+		return api.Errorf(api.Failed, "choosing a file needs a guest with SSH")
 	}
 	c := &fileChoice{batchRun: b, step: step}
 	if err := b.retry(ctx, step.Timeout, func(bool) error { return c.findDialog(ctx) }); err != nil {

@@ -61,7 +61,7 @@ func (c *Conn) Await(ctx context.Context) error {
 		}
 		if time.Since(reminded) > remindEvery {
 			reminded = time.Now()
-			api.Logf(ctx, "still waiting for SSH after %s (`tart-remote screenshot` may show why): %v", time.Since(start).Round(time.Second), last)
+			api.Logf(ctx, "still waiting for SSH after %s (a screenshot may show why): %v", time.Since(start).Round(time.Second), last)
 		}
 		if cause := wait.Sleep(ctx, retryEvery); cause != nil {
 			if !api.TimedOut.Is(cause) {

@@ -20,7 +20,7 @@ func (h *Host) Create(ctx context.Context, req api.UpRequest) error {
 	return h.withPlan(ctx, req, func(f found, p plan) error {
 		if !p.create {
 			if p.resize {
-				api.Warnf(ctx, "%s exists and keeps its size; `tart-remote vm-up` would change it", f.Name)
+				api.Warn(ctx, api.Errorf(api.Usage, "%s exists and keeps its size", f.Name).WithFix("`tart-remote vm-up` would change it"))
 			}
 			return nil
 		}
@@ -225,7 +225,7 @@ func (h *Host) undo(ctx context.Context, before found, p plan, failure error) er
 	case now.Attached:
 		return errors.Join(failure, h.stop(ctx, now))
 	case !lock.Held(now.folder.StopLock):
-		api.Logf(ctx, "%s is kept running; `tart-remote vm-up` goes on waiting, and `tart-remote vm-gc` deletes it", p.Name)
+		api.Report(ctx, api.Event{Message: string(p.Name) + " is kept running", Fix: "`tart-remote vm-up` goes on waiting, and `tart-remote vm-gc` deletes it"})
 	}
 	return failure
 }

@@ -37,7 +37,7 @@ func (p *Provisioner) checkAttached(ctx context.Context, system guest.System) er
 	if m.hasSIP(ctx) {
 		fix = manualGrantFix(missing) + "; then run `tart-remote provision`"
 	}
-	warn(ctx, api.Errorf(api.Failed, "SSH sessions on this Mac lack a permission that screenshots or input need: %s", strings.Join(missing, ", ")).WithFix("%s", fix))
+	api.Warn(ctx, api.Errorf(api.Failed, "SSH sessions on this Mac lack a permission that screenshots or input need: %s", strings.Join(missing, ", ")).WithFix("%s", fix))
 	return nil
 }
 

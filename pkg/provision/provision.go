@@ -132,21 +132,12 @@ func (p *Provisioner) runSteps(ctx context.Context, steps []step, announce func(
 		switch {
 		case err == nil:
 		case s.optional && ctx.Err() == nil && !errors.Is(err, guest.ErrLost):
-			warn(ctx, api.Errorf(api.Failed, "the step %q failed: %w", s.name, err))
+			api.Warn(ctx, api.Errorf(api.Failed, "the step %q failed: %w", s.name, err))
 		default:
 			return api.Errorf(api.AsError(err).Kind, "the step %q failed: %w", s.name, err)
 		}
 	}
 	return nil
-}
-
-// warn reports an error that does not fail the command, with its fix.
-func warn(ctx context.Context, err *api.Error) {
-	if err.Fix == "" {
-		api.Warnf(ctx, "%v", err)
-	} else {
-		api.Warnf(ctx, "%v; %s", err, err.Fix)
-	}
 }
 
 // scriptStep runs a script that prints a line for each thing that it changes.

@@ -37,7 +37,7 @@ func (v *view) act(ctx context.Context, target *locator.Node, query desktop.Quer
 	case query.Action == desktop.Choose:
 		found.Chosen, err = true, v.app.(Chooser).Choose(ctx, target.Identity)
 	default:
-		blocked = "is in a long list whose scrolling the app does not report; `select` can choose it"
+		blocked = "is in a long list whose scrolling the app does not report; a select step can choose it"
 	}
 	if found.Obstacle = string(blocked); err != nil || blocked != "" {
 		return err

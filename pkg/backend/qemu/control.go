@@ -28,7 +28,7 @@ const (
 // previous client was killed while it saved or restored, or the host's disk was full.
 func (m machine) connect(ctx context.Context) (*qmp.Conn, error) {
 	if !m.running() {
-		return nil, api.Errorf(api.NotRunning, "%s is not running", m.name).WithFix("tart-remote vm-up --vm %s", m.name)
+		return nil, api.Errorf(api.NotRunning, "%s is not running", m.name).WithFix("run `tart-remote vm-up --vm %s`", m.name)
 	}
 	ctx, cancel := context.WithTimeout(ctx, controlLimit)
 	defer cancel()

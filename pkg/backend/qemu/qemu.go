@@ -87,7 +87,7 @@ func (h *Hypervisor) List(ctx context.Context) ([]backend.Info, error) {
 func (h *Hypervisor) Delete(_ context.Context, name api.Name) error {
 	m := h.machine(name)
 	if m.running() {
-		return api.Errorf(api.Failed, "cannot delete %s while it runs", name).WithFix("tart-remote vm-down --vm %s", name)
+		return api.Errorf(api.Failed, "cannot delete %s while it runs", name).WithFix("run `tart-remote vm-down --vm %s`", name)
 	}
 	return errors.Join(m.forget(), m.sweep())
 }

@@ -60,18 +60,18 @@ func stampOf(path string) (stamp, error) {
 
 // checkBase refuses an image that has changed: the disk holds only the
 // differences from it, and QEMU would mix the two without a word.
-func (c contents) checkBase(otherwise string) error {
+func (c contents) checkBase(otherFix string) error {
 	if c.Base.Path == "" {
 		return nil
 	}
 	now, err := stampOf(c.Base.Path)
 	if err != nil {
 		return api.Errorf(api.Failed, "the disk builds on an image that cannot be read: %w", err).
-			WithFix("put the image back, or %s", otherwise)
+			WithFix("put the image back, or %s", otherFix)
 	}
 	if now.Size != c.Base.Size || !now.Modified.Equal(c.Base.Modified) {
 		return api.Errorf(api.Failed, "the image %s has changed since the disk was built on it", c.Base.Path).
-			WithFix("put the old image back with its time of %s, or %s", c.Base.Modified.Format(time.RFC3339), otherwise)
+			WithFix("put the old image back with its time of %s, or %s", c.Base.Modified.Format(time.RFC3339), otherFix)
 	}
 	return nil
 }

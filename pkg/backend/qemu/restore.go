@@ -24,7 +24,7 @@ func (h *Hypervisor) Restore(ctx context.Context, spec backend.Spec, snapshot ap
 		err = m.restore(ctx, spec, dir, saved, flush)
 	}
 	if errors.Is(err, errDamaged) {
-		return api.Errorf(api.Failed, "cannot restore the snapshot %s: %w", snapshot, err).WithFix("tart-remote snapshot delete %s", snapshot)
+		return api.Errorf(api.Failed, "cannot restore the snapshot %s: %w", snapshot, err).WithFix("run `tart-remote snapshot delete %s`", snapshot)
 	} else if err != nil {
 		return api.Errorf(api.AsError(err).Kind, "cannot restore the snapshot %s: %w", snapshot, err)
 	}
@@ -79,7 +79,7 @@ func (s manifest) check(spec backend.Spec) error {
 	have := hardwareOf(spec.Settings)
 	if s.Hardware.Arch != have.Arch || s.Hardware.Boot != have.Boot || s.Memory != nil && s.Hardware != have {
 		return api.Errorf(api.Failed, "it was saved on other hardware (%s) than %s has (%s)", s.Hardware, spec.Name, have).
-			WithFix("start a new VM from it with vm-up --from, and give no other settings")
+			WithFix("start a new VM from it with `tart-remote vm-up --from`, and give no other settings")
 	}
 	if s.Memory != nil && s.ISO != "" && !exists(s.ISO) {
 		return api.Errorf(api.Failed, "its guest had the ISO %s, which is gone", s.ISO).WithFix("put the ISO back")

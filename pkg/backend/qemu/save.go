@@ -117,7 +117,7 @@ func checkSavable(ctx context.Context, conn *qmp.Conn, name api.Name) error {
 	}](ctx, conn, "query-migrate", nil)
 	if err == nil && len(migration.Blocked) > 0 {
 		return api.Errorf(api.Failed, "QEMU cannot save this guest's memory: %s", strings.Join(migration.Blocked, "; ")).
-			WithFix("save its disk alone: run tart-remote vm-down --vm %s first", name)
+			WithFix("save its disk alone: run `tart-remote vm-down --vm %s` first", name)
 	}
 	return err
 }

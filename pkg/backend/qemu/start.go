@@ -69,9 +69,9 @@ func (m machine) checkBoot(rec record) error {
 		return err
 	}
 	if rec.ISO != "" && !exists(rec.ISO) {
-		return api.Errorf(api.Failed, "the ISO %s is gone", rec.ISO).WithFix("put it back, or run: tart-remote eject --vm %s", m.name)
+		return api.Errorf(api.Failed, "the ISO %s is gone", rec.ISO).WithFix("put it back, or run `tart-remote eject --vm %s`", m.name)
 	}
-	return rec.checkBase("delete the VM with vm-gc")
+	return rec.checkBase("delete the VM with `tart-remote vm-gc`")
 }
 
 // launch returns what it has started, also with an error: QEMU, and then swtpm

@@ -16,7 +16,7 @@ import (
 
 const (
 	maxSource = 1 << 20
-	usage     = "write keys as cmd+shift+a, Return, page-down or kd:cmd t:a ku:cmd; use `tart-remote type` for text"
+	usageFix  = "write keys as cmd+shift+a, Return, page-down or kd:cmd t:a ku:cmd; use `tart-remote type` for text"
 )
 
 // word matches the text between spaces. Only the text of t: can be quoted.
@@ -30,7 +30,7 @@ func Parse(text string) ([]api.Stroke, error) {
 	}
 	words := split(text)
 	if len(words) == 0 {
-		return nil, api.Errorf(api.Usage, "no key was given").WithFix(usage)
+		return nil, api.Errorf(api.Usage, "no key was given").WithFix(usageFix)
 	}
 	var board keyboard
 	for _, word := range words {
@@ -147,7 +147,7 @@ func (k *keyboard) chord(word string) error {
 	case size == len(name) && size > 1 && unicode.IsLetter(letter):
 		return k.text(name)
 	default:
-		return api.Errorf(api.Usage, "%.40q is not a key", word).WithFix(usage)
+		return api.Errorf(api.Usage, "%.40q is not a key", word).WithFix(usageFix)
 	}
 	return nil
 }
@@ -163,7 +163,7 @@ func (k *keyboard) text(text string) error {
 		if character == ' ' {
 			key = "space"
 		} else if !isCharacter(key) {
-			return api.Errorf(api.Usage, "%q has no key that can be pressed with %s", character, k.held[0]).WithFix(usage)
+			return api.Errorf(api.Usage, "%q has no key that can be pressed with %s", character, k.held[0]).WithFix(usageFix)
 		}
 		k.tap(key)
 	}

@@ -37,7 +37,7 @@ func findApp(ctx context.Context, conn *guest.Conn, home string, ides *cache.Cac
 	app, err := ides.Get(ctx, ide)
 	if err != nil && attached {
 		return "", api.Errorf(api.AsError(err).Kind, "cannot get an IDE to copy to the machine: %w", err).
-			WithFix("install IntelliJ IDEA in the machine's /Applications, and run start-ide without naming a version")
+			WithFix("install IntelliJ IDEA in the machine's /Applications, and run `tart-remote start-ide` without naming a version")
 	} else if err != nil {
 		return "", err
 	}

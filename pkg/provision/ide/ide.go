@@ -22,7 +22,7 @@ func Start(ctx context.Context, conn *guest.Conn, ides *cache.Cache, launch api.
 		return err
 	}
 	if system.OS != api.Darwin {
-		return api.Errorf(api.Failed, "start-ide needs a macOS guest, and this one runs %s", system.OS).
+		return api.Errorf(api.Failed, "starting the IDE needs a macOS guest, and this one runs %s", system.OS).
 			WithFix("install the IDE in the guest, and launch it with `tart-remote open`")
 	}
 	project, err := findProject(ctx, conn, system.Home, launch.Project)

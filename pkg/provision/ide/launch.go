@@ -50,7 +50,7 @@ func (l launcher) launchWithRetry(ctx context.Context, limit time.Duration) erro
 	}
 	// An IDE that was running may hold unsaved work, so it is never killed.
 	if len(before) > 0 {
-		return l.explain(l.launch(ctx, limit), limit, "quit it with `tart-remote guest kill "+before[0]+"`, and run start-ide again")
+		return l.explain(l.launch(ctx, limit), limit, fmt.Sprintf("quit it with `tart-remote guest kill %s`, and run `tart-remote start-ide` again", before[0]))
 	}
 	api.Logf(ctx, "launching %s", l.app)
 	err = l.launch(ctx, limit/3)
@@ -61,16 +61,16 @@ func (l launcher) launchWithRetry(ctx context.Context, limit time.Duration) erro
 		}
 		err = l.launch(ctx, limit-limit/3)
 	}
-	return l.explain(err, limit, "if it is only slow, run start-ide again with a longer --timeout")
+	return l.explain(err, limit, "if it is only slow, run `tart-remote start-ide` again with a longer --timeout")
 }
 
-func (l launcher) explain(err error, limit time.Duration, ifHung string) error {
-	const look = "look with `tart-remote screenshot`, and read idea.log under ~/Library/Logs/JetBrains in the guest"
+func (l launcher) explain(err error, limit time.Duration, hungFix string) error {
+	const lookFix = "look with `tart-remote screenshot`, and read idea.log under ~/Library/Logs/JetBrains in the guest"
 	switch {
 	case errors.Is(err, errNoWindow):
-		return api.Errorf(api.TimedOut, "%s %w in %s", path.Base(l.app), err, limit).WithFix("%s; %s", look, ifHung)
+		return api.Errorf(api.TimedOut, "%s %w in %s", path.Base(l.app), err, limit).WithFix("%s; %s", lookFix, hungFix)
 	case errors.Is(err, errQuit):
-		return api.Errorf(api.Failed, "%s %w", path.Base(l.app), err).WithFix(look)
+		return api.Errorf(api.Failed, "%s %w", path.Base(l.app), err).WithFix(lookFix)
 	default:
 		return err
 	}
@@ -139,7 +139,7 @@ func (l launcher) hasWindow(ctx context.Context, pids []string) (bool, error) {
 // kill waits for the processes to end, or `open` would address the dying one.
 func (l launcher) kill(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute,
-		api.Errorf(api.TimedOut, "%s hangs and cannot be killed", path.Base(l.app)).WithFix("see what state it is in with `tart-remote guest ps -A`, and run start-ide again once it has gone"))
+		api.Errorf(api.TimedOut, "%s hangs and cannot be killed", path.Base(l.app)).WithFix("see what state it is in with `tart-remote guest ps -A`, and run `tart-remote start-ide` again once it has gone"))
 	defer cancel()
 	return wait.Poll(ctx, pollEvery, func() (bool, error) {
 		pids, err := l.processes(ctx)

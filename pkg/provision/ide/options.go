@@ -66,7 +66,7 @@ func configure(ctx context.Context, conn *guest.Conn, home, app string, eula, re
 // reportMissing tells the user of the options that were not written.
 func reportMissing(ctx context.Context, file, options string) error {
 	if strings.Contains(options, acceptEULA) {
-		return api.Errorf(api.Failed, "--accept-eula would change the IDE's options, which start-ide does not do on an attached machine").
+		return api.Errorf(api.Failed, "--accept-eula would change the IDE's options, which is never done on an attached machine").
 			WithFix("leave it out and accept the agreement in the IDE, or add the line %s to %s yourself", acceptEULA, file)
 	}
 	api.Warnf(ctx, "the IDE's options are left as they are on an attached machine, so its first window may be the splash screen or a dialog; to skip those, add these lines to %s: %s",
