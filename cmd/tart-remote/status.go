@@ -58,6 +58,7 @@ func statusLines(status api.Status) []string {
 		}
 	}
 	if !status.Exists {
+		add("problem", status.Problem)
 		return lines
 	}
 	add("backend", string(status.Backend))

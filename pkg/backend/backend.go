@@ -41,7 +41,7 @@ type Backend interface {
 	// Stop cuts the power and waits until the VM has stopped. It leaves a stopped or
 	// suspended VM as it is. The spec has only a name if the VM's record is lost.
 	Stop(ctx context.Context, spec Spec) error
-	// Delete removes a VM that is not running.
+	// Delete removes a VM that is not running, also a damaged one.
 	Delete(ctx context.Context, name api.Name) error
 }
 
@@ -86,6 +86,12 @@ type Info struct {
 	// CPU, MemoryMiB and Display are zero where only the Spec holds them.
 	CPU, MemoryMiB int
 	Display        api.Size
+	// MAC is set where the ID is a file that can be lost on its own. It then tells
+	// that VM from one that was made by hand under its name.
+	MAC string
 	// Problem says what is wrong with a damaged VM.
 	Problem string
+	// MayBeDraft says that an unfinished Create or Delete leaves the same Problem.
+	// Only the host's record can tell which it is.
+	MayBeDraft bool
 }

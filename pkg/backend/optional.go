@@ -32,6 +32,11 @@ type Snapshotter interface {
 	// failure leaves the VM's disk as it was. Restore may leave the VM in any
 	// state; Start brings saved memory back.
 	Restore(ctx context.Context, spec Spec, snapshot api.Name, flush Flush) error
+	// InspectSnapshot gives a snapshot's State, which is api.Absent if it has no
+	// files, its Problem, and if it keeps one the ID of the VM that was saved.
+	InspectSnapshot(ctx context.Context, snapshot api.Name) (Info, error)
+	// SnapshotNames names every snapshot that has files, whole or not.
+	SnapshotNames() ([]api.Name, error)
 	DeleteSnapshot(ctx context.Context, snapshot api.Name) error
 	// AbandonSnapshot removes what a failed or killed Save of that VM has left. It
 	// leaves a snapshot of this name alone if that was saved from another VM.
@@ -87,11 +92,15 @@ type Unlocker interface {
 // Relocatable keeps its VMs in a folder that callers can disagree about, so a VM
 // that seems absent may only be out of this caller's sight.
 type Relocatable interface {
-	// Home is the folder that this process uses. A VM's record notes it.
+	// Home is the folder that this process uses.
 	Home() string
-	// InspectIn is Inspect in another Home. It fails if that folder is missing.
-	InspectIn(ctx context.Context, home string, name api.Name) (Info, error)
-	// ErrElsewhere explains to a caller that a VM is in another Home.
+	// MarkHome returns the ID of that folder, and first gives it one if it has none.
+	// A record notes both, since an unmounted disk leaves another folder at its path.
+	MarkHome() (ID, error)
+	// In is this back end in another Home. It fails if that folder is missing, or
+	// lacks the ID. An empty ID is not checked.
+	In(home string, id ID) (Backend, error)
+	// ErrElsewhere explains to a caller that a VM or snapshot is in another Home.
 	ErrElsewhere(home string, name api.Name) error
 }
 

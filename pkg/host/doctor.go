@@ -102,8 +102,6 @@ func (h *Host) checkVM(ctx context.Context, f found, target api.Target) []api.Fi
 	switch {
 	case f.unusable != nil:
 		return []api.Finding{api.FindingOf(check, ifBad, f.unusable)}
-	case f.Problem != "":
-		return []api.Finding{{Check: check, Health: ifBad, Detail: f.Problem, Fix: "if it is yours, run `tart-remote vm-gc --force --vm " + string(f.Name) + "`"}}
 	case !f.running() || !f.recorded() || f.record.Settings.NoSSH:
 		return nil
 	}

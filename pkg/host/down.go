@@ -88,7 +88,7 @@ func (h *Host) sync(ctx context.Context, f found, target api.Target) error {
 		ctx, cancel = context.WithTimeout(ctx, briefSyncLimit)
 		defer cancel()
 	}
-	if err := f.adopt(target); err != nil {
+	if err := f.adopt(ctx, target); err != nil {
 		return err
 	}
 	return h.supervisor(f.Name).Sync(ctx)
@@ -154,6 +154,9 @@ func (h *Host) destroy(ctx context.Context, f found) error {
 	if err := recoverIn(ctx, f.backend, f.spec()); err != nil {
 		return err
 	}
+	if err := f.folder.ClearUse(); err != nil {
+		return err
+	}
 	if err := f.backend.Delete(ctx, f.Name); err != nil {
 		return err
 	}
@@ -163,12 +166,23 @@ func (h *Host) destroy(ctx context.Context, f found) error {
 // removeLeftovers removes what is left of a VM that does not exist: its record, and
 // any draft of a creation that was killed.
 func (h *Host) removeLeftovers(ctx context.Context, f found) error {
+	if err := f.removeDraft(ctx); err != nil {
+		return err
+	}
 	for _, b := range h.backends {
 		if err := recoverIn(ctx, b, f.spec()); err != nil {
 			return err
 		}
 	}
 	return h.forget(ctx, f.Name)
+}
+
+// removeDraft must come before the record goes, which proves what the files are.
+func (f found) removeDraft(ctx context.Context) error {
+	if f.draftIn == nil {
+		return nil
+	}
+	return f.draftIn.Delete(ctx, f.Name)
 }
 
 func (h *Host) forget(ctx context.Context, name api.Name) error {

@@ -149,6 +149,17 @@ func (c complete) Restore(_ context.Context, spec backend.Spec, snapshot api.Nam
 	return c.note("restore", snapshot, c.set(spec, api.Stopped))
 }
 
+func (c complete) InspectSnapshot(_ context.Context, snapshot api.Name) (backend.Info, error) {
+	if c.snapshots[snapshot] {
+		return backend.Info{Name: snapshot, State: api.Stopped}, nil
+	}
+	return backend.Info{Name: snapshot, State: api.Absent}, nil
+}
+
+func (c complete) SnapshotNames() ([]api.Name, error) {
+	return slices.Collect(maps.Keys(c.snapshots)), nil
+}
+
 func (c complete) DeleteSnapshot(_ context.Context, snapshot api.Name) error {
 	return c.note("delete-snapshot", snapshot, func() { delete(c.snapshots, snapshot) })
 }

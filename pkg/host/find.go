@@ -22,20 +22,12 @@ type found struct {
 	folder  store.Folder
 	// record is zero unless it is this very VM's.
 	record store.Record
-	// unusable is why the record cannot be used.
-	unusable error
-	// keepRecord says that the record may be of a VM that this caller cannot see.
+	// unusable is why the VM cannot be used: it is damaged, or out of this caller's sight.
+	unusable   error
 	keepRecord keepRecord
+	// draftIn is the back end that has files of an unfinished creation or deletion.
+	draftIn backend.Backend
 }
-
-// keepRecord says who may erase the record of a VM that seems absent.
-type keepRecord int
-
-const (
-	keepNever keepRecord = iota
-	keepUnlessForced
-	keepAlways
-)
 
 func checkName(name api.Name) error {
 	if strings.HasPrefix(name.Key(), backend.ReservedPrefix) {
@@ -68,38 +60,44 @@ func (h *Host) addRecord(ctx context.Context, b backend.Backend, info backend.In
 		return f
 	}
 	f.folder = h.store.VM(info.Name)
-	switch record, err := f.folder.ReadFor(info.ID); {
+	record, err := f.folder.ReadFor(info.ID)
+	if f.isDraftOf(record) {
+		f = found{Info: backend.Info{Name: info.Name, State: api.Absent}, folder: f.folder, draftIn: b}
+	}
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
+		if f.hasLostRecord() {
+			f.unusable = errDamagedVM(f.Name, fmt.Errorf("its record is missing: %w", err))
+		}
 	case errors.Is(err, store.ErrNewer):
 		f.keepRecord, f.unusable = keepAlways, err
-	case err != nil:
-		f.unusable = err
-	case f.exists() && record.ID == info.ID && record.Backend == b.Name():
+	case err != nil && !errors.Is(err, store.ErrNoPassword):
+		f.keepRecord, f.unusable = keepUnlessForced, err
+	case f.matches(record):
 		f.record = record
+		if err != nil {
+			f.unusable = errDamagedVM(f.Name, err).
+				WithFix("give the password to `tart-remote vm-up` in TART_PASS, or run `tart-remote vm-gc --vm %s`", f.Name)
+		}
 	default:
-		f.keepRecord, f.unusable = h.lookElsewhere(ctx, record)
+		f.keepRecord, f.unusable = h.lookForVM(ctx, record)
+		if f.unusable == nil && f.hasLostID(record) {
+			f.keepRecord, f.unusable = keepUnlessForced, errDamagedVM(f.Name, errLostID)
+		}
+	}
+	if f.Problem != "" && f.keepRecord != keepAlways {
+		f.unusable = errDamagedVM(f.Name, errors.New(f.Problem))
 	}
 	return f
 }
 
-// lookElsewhere returns an error if the record's VM may exist out of this caller's sight.
-func (h *Host) lookElsewhere(ctx context.Context, record store.Record) (keepRecord, error) {
-	b, err := h.backendOf(record)
-	if err != nil {
-		return keepAlways, err
+// matches reports whether the record is this very VM's.
+func (f found) matches(record store.Record) bool {
+	if !f.exists() || record.Backend != f.backend.Name() {
+		return false
 	}
-	relocatable, ok := b.(backend.Relocatable)
-	if !ok || record.Home == "" {
-		return keepNever, nil
-	}
-	info, err := relocatable.InspectIn(ctx, record.Home, record.Name)
-	if err != nil {
-		return keepUnlessForced, err
-	}
-	if own, err := h.store.VM(record.Name).ReadFor(info.ID); err != nil || info.State == api.Absent || info.ID != own.ID || record.Home == relocatable.Home() {
-		return keepNever, nil //nolint:nilerr // the record was read a moment ago, so it has just been removed
-	}
-	return keepAlways, relocatable.ErrElsewhere(record.Home, record.Name)
+	// A damaged VM may have no ID, but inside the state folder it can be no other.
+	return record.ID == f.ID || f.Problem != "" && !isRelocatable(f.backend)
 }
 
 // recover lets the back end clear up after a killed command, and looks at the VM again.
@@ -117,12 +115,15 @@ func recoverIn(ctx context.Context, b backend.Backend, spec backend.Spec) error 
 	return nil
 }
 
-// homeOf is what a new record of this back end notes as its Home.
-func homeOf(b backend.Backend) string {
-	if relocatable, ok := b.(backend.Relocatable); ok {
-		return relocatable.Home()
+// writeRecord stores a VM's record, with what tells later whether the VM is gone.
+func (f found) writeRecord(ctx context.Context, record store.Record) error {
+	if info, err := f.backend.Inspect(ctx, f.Name); err == nil && info.ID == record.ID {
+		record.MAC = info.MAC
 	}
-	return ""
+	if err := noteHome(&record, f.backend); err != nil {
+		return err
+	}
+	return f.folder.Write(record)
 }
 
 func (f found) exists() bool   { return f.State != api.Absent }
@@ -153,10 +154,10 @@ func (f found) mayUse(target api.Target) error {
 
 // mayDisturb refuses to stop, delete or resize what is not the caller's.
 func (f found) mayDisturb(target api.Target) error {
-	if target.Force {
-		return nil
+	if target.Force || f.managed() { // its owner may also delete a damaged one
+		return target.MayUse(f.Name, f.record.Owner)
 	}
-	if err := f.mayUse(target); err != nil || f.managed() {
+	if err := f.mayUse(target); err != nil {
 		return err
 	}
 	return api.Errorf(api.Refused, "tart-remote did not create %s", f.Name).WithFix("if it is yours, add --force")
@@ -164,7 +165,7 @@ func (f found) mayDisturb(target api.Target) error {
 
 // mayErase refuses to stop or forget a VM whose record may be of another one.
 func (f found) mayErase(target api.Target) error {
-	if f.keepRecord == keepAlways || f.keepRecord == keepUnlessForced && !target.Force {
+	if f.keepRecord.refuses(target) {
 		return f.unusable
 	}
 	return nil
@@ -173,27 +174,23 @@ func (f found) mayErase(target api.Target) error {
 // adoption is the record for a VM that tart-remote did not create. Such a VM
 // has no owner and no time to live, and keeps its own size.
 func (f found) adoption(target api.Target) (store.Record, error) {
-	if f.Attached { // the default login must never be tried on someone's own machine
-		return store.Record{}, api.Errorf(api.Failed, "%s", cmp.Or(f.Problem, fmt.Sprintf("the record of %s is missing from %s", f.Name, f.folder.Path))).
-			WithFix("run `tart-remote vm-gc --force --vm %s`, and attach the machine again", f.Name)
-	}
 	settings, err := absolutePaths(api.Settings{
 		CPU: f.CPU, MemoryMiB: f.MemoryMiB, Display: f.Display,
 		User: cmp.Or(target.User, api.DefaultUser), CacheDir: api.DefaultCacheDir,
 	})
 	return store.Record{
 		Format: store.Format, Name: f.Name, Backend: f.backend.Name(), ID: f.ID, Adopted: true, Created: time.Now(),
-		Home: homeOf(f.backend), Settings: settings, Password: cmp.Or(target.Password, api.DefaultPassword),
+		Settings: settings, Password: cmp.Or(target.Password, api.DefaultPassword),
 	}, err
 }
 
 // adopt records a VM that has no record, for its supervisor.
-func (f *found) adopt(target api.Target) (err error) {
+func (f *found) adopt(ctx context.Context, target api.Target) (err error) {
 	if f.recorded() || f.unusable != nil {
 		return f.unusable
 	}
 	if f.record, err = f.adoption(target); err != nil {
 		return err
 	}
-	return cmp.Or(f.folder.SetProvisioned(false), f.folder.Write(f.record))
+	return cmp.Or(f.folder.SetProvisioned(false), f.writeRecord(ctx, f.record))
 }

@@ -182,7 +182,7 @@ func TestAnAttachedMachineIsNeverSyncedOrAdopted(t *testing.T) {
 
 	require.NoError(t, h.Down(t.Context(), req.Target))
 	require.NoError(t, h.store.VM("x").Remove())
-	assertKind(t, failUp(t, h, req), api.Failed, "record of x is missing")
+	assertKind(t, failUp(t, h, req), api.Failed, "its record is missing")
 
 	assert.Equal(t, "stop x", b.takeCalls())
 }

@@ -68,7 +68,7 @@ func (h *Host) readyToSupervise(ctx context.Context, target api.Target) error {
 	if !f.running() {
 		return f.status().ErrNotRunning()
 	}
-	return cmp.Or(h.store.Open(), f.adopt(target))
+	return cmp.Or(h.store.Open(), f.adopt(ctx, target))
 }
 
 // Supervise is the body of a VM's supervisor process.

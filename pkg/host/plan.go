@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"time"
 
 	"tart-remote/pkg/api"
@@ -71,10 +72,10 @@ func newID() backend.ID { return backend.ID(rand.Text()) }
 
 // planNew plans a VM that is absent.
 func planNew(ctx context.Context, f found, req api.UpRequest, b backend.Backend) (plan, error) {
-	p := plan{create: true, found: found{backend: b, folder: f.folder}}
+	p := plan{create: true, found: found{backend: b, folder: f.folder, draftIn: f.draftIn}}
 	p.Info = backend.Info{Name: req.VM, ID: newID(), State: api.Absent}
 	p.record = store.Record{
-		Format: store.Format, Name: req.VM, Backend: b.Name(), ID: p.ID, Home: homeOf(b), Owner: req.Owner, Created: time.Now(),
+		Format: store.Format, Name: req.VM, Backend: b.Name(), ID: p.ID, Owner: req.Owner, Created: time.Now(),
 		TTL: lifetime(req.TTL), Leased: req.Leaseholder, From: req.From, Settings: req.Settings, Password: req.Password,
 	}
 	err := p.complete(ctx)
@@ -102,7 +103,7 @@ func (h *Host) planFromSnapshot(ctx context.Context, f found, req api.UpRequest)
 			return plan{}, err
 		}
 	}
-	snapshot, err := h.readSnapshot(req.From)
+	snapshot, err := h.readSnapshot(ctx, req.From)
 	if err == nil && len(req.Settings.Shares) == 0 {
 		err = mayInheritShares(req.Target, snapshot)
 	}
@@ -125,6 +126,9 @@ func (h *Host) planFromSnapshot(ctx context.Context, f found, req api.UpRequest)
 }
 
 func planChanges(ctx context.Context, f found, req api.UpRequest) (p plan, err error) {
+	if errors.Is(f.unusable, store.ErrNoPassword) && req.Password != "" {
+		f.unusable = nil
+	}
 	if err := f.mayUse(req.Target); err != nil {
 		return p, err
 	}

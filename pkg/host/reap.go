@@ -27,7 +27,7 @@ func (h *Host) reap(ctx context.Context) {
 	}
 	snapshots, _ := h.store.Snapshots() // `snapshot list` reports a failure
 	for _, name := range snapshots {
-		if _, err := h.readSnapshot(name); api.NotRunning.Is(err) {
+		if _, err := h.readSnapshot(ctx, name); api.NotRunning.Is(err) {
 			h.reapSnapshot(ctx, name)
 		}
 	}
@@ -83,7 +83,7 @@ func (f found) stale() bool { return !f.exists() && f.keepRecord == keepNever }
 
 // overdue goes by the note on disk, which lags a supervisor by up to a second.
 func (f found) overdue() bool {
-	return f.managed() && f.record.TTL > 0 && f.folder.Idle(f.record) >= f.record.TTL.Duration()
+	return f.managed() && f.unusable == nil && f.record.TTL > 0 && f.folder.Idle(f.record) >= f.record.TTL.Duration()
 }
 
 // expired also asks the supervisor, and spares a VM whose supervisor is silent.

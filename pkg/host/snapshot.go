@@ -14,17 +14,6 @@ import (
 	"tart-remote/pkg/host/store"
 )
 
-func (h *Host) readSnapshot(name api.Name) (store.Record, error) {
-	if err := name.Check(); err != nil {
-		return store.Record{}, err
-	}
-	record, err := h.store.Snapshot(name).Read()
-	if errors.Is(err, fs.ErrNotExist) || record.Unfinished {
-		return record, api.Errorf(api.NotRunning, "there is no snapshot named %s", name).WithFix("see `tart-remote snapshot list`")
-	}
-	return record, err
-}
-
 // mayInheritShares keeps a copy of someone's snapshot from writing to their folders.
 func mayInheritShares(target api.Target, snapshot store.Record) error {
 	if !anyWritable(snapshot.Settings.Shares) || target.MayUse(snapshot.Name, snapshot.Owner) == nil {
@@ -69,7 +58,7 @@ func (h *Host) withBothLocks(ctx context.Context, req api.SnapshotRequest, chang
 // SaveSnapshot implements api.Snapshots.
 func (h *Host) SaveSnapshot(ctx context.Context, req api.SnapshotRequest) error {
 	return h.withBothLocks(ctx, req, func(f found, snapshotter backend.Snapshotter) error {
-		if _, err := h.readSnapshot(req.Snapshot); !api.NotRunning.Is(err) {
+		if _, err := h.readSnapshot(ctx, req.Snapshot); !api.NotRunning.Is(err) {
 			return cmp.Or[error](err, api.Errorf(api.Failed, "the snapshot %s exists, and snapshots are never overwritten", req.Snapshot).
 				WithFix("choose another name, or run `tart-remote snapshot delete %s` first", req.Snapshot))
 		}
@@ -78,7 +67,7 @@ func (h *Host) SaveSnapshot(ctx context.Context, req api.SnapshotRequest) error 
 				return err
 			}
 		}
-		if err := cmp.Or(f.adopt(req.Target), h.dropUnfinished(ctx, req.Snapshot)); err != nil {
+		if err := cmp.Or(f.adopt(ctx, req.Target), h.dropUnfinished(ctx, req.Snapshot)); err != nil {
 			return err
 		}
 		return h.keepRunning(ctx, f, req.Keychain, func() error { return h.save(ctx, f, snapshotter, req) })
@@ -90,6 +79,9 @@ func (h *Host) save(ctx context.Context, f found, snapshotter backend.Snapshotte
 	record := store.Record{
 		Name: req.Snapshot, Backend: f.backend.Name(), ID: f.ID, Owner: req.Owner, Created: time.Now(), From: f.Name,
 		Settings: f.settings(), Password: f.record.Password, MacOS: f.MacOS, Unfinished: true,
+	}
+	if err := noteHome(&record, f.backend); err != nil {
+		return err
 	}
 	if err = cmp.Or(folder.Write(record), folder.SetProvisioned(f.folder.Provisioned())); err == nil {
 		record.Memory, err = snapshotter.Save(ctx, f.spec(), req.Snapshot, req.Memory, func() error { return h.flush(ctx, f, req.Target) })
@@ -108,12 +100,11 @@ func (h *Host) save(ctx context.Context, f found, snapshotter backend.Snapshotte
 
 // dropUnfinished removes what a failed or killed save or deletion has left.
 func (h *Host) dropUnfinished(ctx context.Context, name api.Name) error {
-	folder := h.store.Snapshot(name)
-	switch record, err := folder.Read(); {
-	case errors.Is(err, fs.ErrNotExist):
-	case !record.Unfinished:
-		return nil
-	default:
+	s, err := h.findSnapshot(ctx, name)
+	if err != nil || s.exists {
+		return err
+	}
+	if record := s.record; record.Unfinished {
 		snapshotter, err := h.snapshotterFor(record)
 		if err != nil {
 			return err
@@ -122,7 +113,7 @@ func (h *Host) dropUnfinished(ctx context.Context, name api.Name) error {
 			return err
 		}
 	}
-	return folder.Remove()
+	return h.store.Snapshot(name).Remove()
 }
 
 func (h *Host) snapshotterFor(snapshot store.Record) (backend.Snapshotter, error) {
@@ -136,7 +127,7 @@ func (h *Host) snapshotterFor(snapshot store.Record) (backend.Snapshotter, error
 // RestoreSnapshot implements api.Snapshots.
 func (h *Host) RestoreSnapshot(ctx context.Context, req api.SnapshotRequest) error {
 	return h.withBothLocks(ctx, req, func(f found, snapshotter backend.Snapshotter) error {
-		snapshot, err := h.readSnapshot(req.Snapshot)
+		snapshot, err := h.readSnapshot(ctx, req.Snapshot)
 		if err := cmp.Or(err, f.mayDisturb(req.Target), mayInheritShares(req.Target, snapshot)); err != nil {
 			return err
 		}
@@ -144,7 +135,7 @@ func (h *Host) RestoreSnapshot(ctx context.Context, req api.SnapshotRequest) err
 			return api.Errorf(api.Usage, "%s runs under %s, and the snapshot %s is %s's", f.Name, f.backend.Name(), snapshot.Name, snapshot.Backend).
 				WithFix("make a new VM of it with `tart-remote vm-up --vm NAME --from %s`", snapshot.Name)
 		}
-		if err := cmp.Or(checkShares(snapshot.Settings.Shares), f.adopt(req.Target)); err != nil {
+		if err := cmp.Or(checkShares(snapshot.Settings.Shares), f.adopt(ctx, req.Target)); err != nil {
 			return err
 		}
 		return h.keepRunning(ctx, f, req.Keychain, func() error { return h.restore(ctx, f, snapshotter, snapshot) })
@@ -178,7 +169,7 @@ func (h *Host) restore(ctx context.Context, f found, snapshotter backend.Snapsho
 		return errors.Join(err, f.folder.SetProvisioned(was))
 	}
 	// The guest knows nothing of the supervisor's connections now.
-	return cmp.Or(f.folder.Write(record), f.folder.SetProvisioned(will), h.supervisor(f.Name).Stop(ctx))
+	return cmp.Or(f.writeRecord(ctx, record), f.folder.SetProvisioned(will), h.supervisor(f.Name).Stop(ctx))
 }
 
 // prepareRecord returns the VM's record for after a restore. If that differs, it
@@ -235,20 +226,21 @@ func (h *Host) DeleteSnapshot(ctx context.Context, req api.SnapshotRequest) erro
 		return err
 	}
 	defer held.Release()
-	record, err := h.readSnapshot(req.Snapshot)
+	s, err := h.findSnapshot(ctx, req.Snapshot)
 	switch {
-	case api.NotRunning.Is(err):
-		return h.dropUnfinished(ctx, req.Snapshot)
-	case err != nil && !req.Force:
+	case err != nil:
 		return err
+	case !s.exists:
+		api.Logf(ctx, "there is no snapshot %s to delete", req.Snapshot)
+		return h.dropUnfinished(ctx, req.Snapshot)
+	case s.keepRecord.refuses(req.Target):
+		return s.unusable
 	}
+	record := s.record
 	if err := req.MayUse("the snapshot "+req.Snapshot, record.Owner); err != nil {
 		return err
 	}
 	if record.Unfinished = true; record.Backend != "" {
-		if _, err := h.backendOf(record); err != nil {
-			return err
-		}
 		// Or a kill would leave it listed, with its disk gone.
 		_ = folder.Write(record) // deleting is how a full disk gets room
 	}
@@ -261,23 +253,4 @@ func (h *Host) DeleteSnapshot(ctx context.Context, req api.SnapshotRequest) erro
 		}
 	}
 	return folder.Remove()
-}
-
-// ListSnapshots implements api.Snapshots.
-func (h *Host) ListSnapshots(context.Context) ([]api.Snapshot, error) {
-	names, err := h.store.Snapshots()
-	var list []api.Snapshot
-	for _, name := range names {
-		switch record, err := h.readSnapshot(name); {
-		case api.NotRunning.Is(err):
-		case err != nil:
-			list = append(list, api.Snapshot{Name: name, Problem: err.Error()})
-		default:
-			list = append(list, api.Snapshot{
-				Name: record.Name, VM: record.From, Backend: record.Backend, Owner: record.Owner, Created: record.Created,
-				Memory: record.Memory, Provisioned: h.store.Snapshot(name).Provisioned(),
-			})
-		}
-	}
-	return list, err
 }

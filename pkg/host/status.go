@@ -32,7 +32,7 @@ func (h *Host) Status(ctx context.Context, name api.Name) (api.Status, error) {
 
 func (f found) status() api.Status {
 	status := api.Status{VM: f.Name, State: f.State, Exists: f.exists(), Running: f.running(), Problem: f.Problem}
-	if f.unusable != nil && !f.stale() {
+	if f.unusable != nil {
 		status.Problem = f.unusable.Error()
 	}
 	if !f.exists() {
@@ -58,7 +58,19 @@ func (h *Host) List(ctx context.Context) ([]api.Status, error) {
 			return nil, err
 		}
 		for _, info := range infos {
-			list = append(list, h.addRecord(ctx, b, info).status())
+			if f := h.addRecord(ctx, b, info); f.exists() {
+				list = append(list, f.status())
+			}
+		}
+	}
+	// A VM that is lost or out of sight has only its record.
+	recorded, err := h.store.VMs()
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range recorded {
+		if f, err := h.find(ctx, name); err == nil && !f.exists() && !f.stale() {
+			list = append(list, f.status())
 		}
 	}
 	slices.SortFunc(list, func(a, b api.Status) int { return cmp.Compare(a.VM.Key(), b.VM.Key()) })

@@ -114,18 +114,21 @@ func (h *Host) apply(ctx context.Context, before found, p plan) error {
 			return err
 		}
 	}
-	if err := p.folder.Write(p.record); err != nil || !p.newLogin {
+	if err := p.writeRecord(ctx, p.record); err != nil || !p.newLogin {
 		return err
 	}
 	return h.supervisor(p.Name).Stop(ctx)
 }
 
 func (h *Host) create(ctx context.Context, p plan) error {
+	if err := p.removeDraft(ctx); err != nil {
+		return err
+	}
 	if err := cmp.Or(recoverIn(ctx, p.backend, p.spec()), h.forget(ctx, p.Name)); err != nil {
 		return err
 	}
 	// The record comes first, so that no VM of ours is ever without its owner.
-	if err := p.folder.Write(p.record); err != nil {
+	if err := p.writeRecord(ctx, p.record); err != nil {
 		return err
 	}
 	var err error
@@ -141,7 +144,7 @@ func (h *Host) create(ctx context.Context, p plan) error {
 	if err != nil {
 		return errors.Join(err, h.abandon(ctx, p))
 	}
-	return cmp.Or(p.folder.SetProvisioned(p.provisioned), p.folder.MarkUsed(0))
+	return cmp.Or(p.folder.MarkUsed(0), p.folder.SetProvisioned(p.provisioned), p.writeRecord(ctx, p.record))
 }
 
 // boot starts the VM unless it runs, and waits until it is usable.
@@ -239,6 +242,8 @@ func (h *Host) abandon(ctx context.Context, p plan) error {
 		return err
 	case now.exists() && now.ID == p.ID:
 		return h.destroy(ctx, now)
+	case now.draftIn != nil:
+		return h.removeLeftovers(ctx, now)
 	case now.recorded():
 		return nil
 	default:

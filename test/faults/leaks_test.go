@@ -81,7 +81,8 @@ func (r *round) checkLeftovers() {
 	for name := range r.snapshots {
 		vms = append(vms, snapshotPrefix+name)
 	}
-	assert.ElementsMatch(r.t, vms, namesIn(r.mac.Path("~/.tart/vms")))
+	isHomeMark := func(name string) bool { return strings.HasPrefix(name, ".tart-remote.home.") }
+	assert.ElementsMatch(r.t, vms, slices.DeleteFunc(namesIn(r.mac.Path("~/.tart/vms")), isHomeMark))
 	state := r.mac.Path("~/.tart-remote")
 	assert.Equal(r.t, []string{vmName}, namesIn(state+"/vms"))
 	assert.ElementsMatch(r.t, slices.Collect(maps.Keys(r.snapshots)), namesIn(state+"/snapshots"))

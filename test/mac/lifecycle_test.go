@@ -43,7 +43,9 @@ func namesIn(mac *standin.Mac, folder string) []string {
 	return names
 }
 
-func tartVMs(mac *standin.Mac) []string { return namesIn(mac, "~/.tart/vms") }
+func tartVMs(mac *standin.Mac) []string {
+	return slices.DeleteFunc(namesIn(mac, "~/.tart/vms"), func(name string) bool { return strings.HasPrefix(name, ".tart-remote.home.") })
+}
 
 func tartCalls(mac *standin.Mac, verb string) [][]string {
 	var calls [][]string

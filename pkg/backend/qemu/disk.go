@@ -27,7 +27,11 @@ func (h *Hypervisor) Create(ctx context.Context, spec backend.Spec) (err error) 
 	if err := checkHost(ctx, spec.Settings); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, m.sweep()) }()
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, m.remove())
+		}
+	}()
 	rec := record{Name: spec.Name, ID: spec.ID, contents: contents{MAC: newMAC(), ISO: spec.ISO}}
 	if rec.State, err = m.newState(); err != nil {
 		return err

@@ -71,12 +71,32 @@ func (m machine) newState() (string, error) {
 	return name, os.MkdirAll(filepath.Join(m.dir, name), 0o700)
 }
 
-// sweep removes the state folders that the record does not name, and the whole
-// folder of a VM that never got a record.
+func hasFiles(dir string) bool {
+	entries, _ := os.ReadDir(dir)
+	return len(entries) > 0
+}
+
+// folders names the folders of all VMs or snapshots.
+func (h *Hypervisor) folders(kind string) (names []api.Name, err error) {
+	entries, err := os.ReadDir(filepath.Join(h.dir, kind))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		if entry.IsDir() {
+			names = append(names, api.Name(entry.Name()))
+		}
+	}
+	return names, err
+}
+
+// sweep removes the state folders that the record does not name, or the VM's folder
+// if that is empty. Without a record, any state folder may be someone's only disk.
 func (m machine) sweep() error {
 	rec, err := m.read()
 	if errors.Is(err, fs.ErrNotExist) {
-		return os.RemoveAll(m.dir)
+		_ = os.Remove(m.dir) // there may be none
+		return nil
 	} else if err != nil {
 		return err
 	}

@@ -9,8 +9,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
-	"path/filepath"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/backend"
@@ -50,7 +48,7 @@ func (h *Hypervisor) Inspect(_ context.Context, name api.Name) (backend.Info, er
 	case errors.Is(err, fs.ErrNotExist):
 		return backend.Info{Name: name, State: api.Absent}, nil
 	case err != nil:
-		info.Problem = err.Error()
+		info.Problem, info.MayBeDraft = err.Error(), errors.Is(err, errNoRecord)
 	default:
 		info.Name, info.ID = rec.Name, rec.ID
 	}
@@ -63,16 +61,13 @@ func (h *Hypervisor) Inspect(_ context.Context, name api.Name) (backend.Info, er
 
 // List is Inspect for every VM.
 func (h *Hypervisor) List(ctx context.Context) ([]backend.Info, error) {
-	entries, err := os.ReadDir(filepath.Join(h.dir, machinesDir))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	names, err := h.folders(machinesDir)
+	if err != nil {
 		return nil, err
 	}
 	var infos []backend.Info
-	for _, entry := range entries {
-		if !entry.IsDir() {
-			continue
-		}
-		info, err := h.Inspect(ctx, api.Name(entry.Name()))
+	for _, name := range names {
+		info, err := h.Inspect(ctx, name)
 		if err != nil {
 			return nil, err
 		}
@@ -89,10 +84,10 @@ func (h *Hypervisor) Delete(_ context.Context, name api.Name) error {
 	if m.running() {
 		return api.Errorf(api.Failed, "cannot delete %s while it runs", name).WithFix("run `tart-remote vm-down --vm %s`", name)
 	}
-	return errors.Join(m.forget(), m.sweep())
+	return m.remove()
 }
 
-// Recover removes the state folders that a killed Create or Restore has left, each
+// Recover removes the state folders that a killed Restore has left, each
 // of which holds a whole disk, and the TPM and sockets of a QEMU that has died.
 func (h *Hypervisor) Recover(ctx context.Context, spec backend.Spec) error {
 	m := h.machine(spec.Name)

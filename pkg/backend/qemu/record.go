@@ -18,7 +18,7 @@ import (
 // format is the version of a VM's record and of a snapshot's manifest.
 const format = 1
 
-// record is what QEMU cannot know of a VM. The VM exists once this does.
+// record is what QEMU cannot know of a VM. The VM is whole once this exists.
 type record struct {
 	Format int        `json:"format"`
 	Name   api.Name   `json:"name"`
@@ -76,13 +76,19 @@ func (c contents) checkBase(otherFix string) error {
 	return nil
 }
 
-// read wraps fs.ErrNotExist for an absent VM.
+// errNoRecord is the state of a draft, and of a VM that has lost its record.
+var errNoRecord = errors.New("its record is missing")
+
+// read wraps fs.ErrNotExist for a VM that has no files at all.
 func (m machine) read() (record, error) {
 	rec, err := readJSON[record](m.recordFile())
-	if errors.Is(err, fs.ErrNotExist) {
+	switch missing := errors.Is(err, fs.ErrNotExist); {
+	case missing && hasFiles(m.dir):
+		return rec, fmt.Errorf("%w: %s", errNoRecord, m.recordFile())
+	case missing:
 		return rec, api.Errorf(api.NotRunning, "there is no VM %s: %w", m.name, fs.ErrNotExist)
-	} else if err == nil && !filepath.IsLocal(rec.State) {
-		return rec, fmt.Errorf("%s is damaged: it names no state folder", m.recordFile())
+	case err == nil && (!filepath.IsLocal(rec.State) || !exists(m.state(rec))):
+		return rec, fmt.Errorf("%s is damaged: it names no state folder that exists", m.recordFile())
 	}
 	return rec, err
 }
@@ -92,8 +98,13 @@ func (m machine) write(rec record) error {
 	return writeJSON(m.recordFile(), rec)
 }
 
-// forget ends the VM's existence at one stroke. sweep removes its files.
-func (m machine) forget() error { return os.RemoveAll(m.recordFile()) }
+// remove deletes the record first, so that no kill leaves half a VM that seems whole.
+func (m machine) remove() error {
+	if err := os.RemoveAll(m.recordFile()); err != nil {
+		return err
+	}
+	return os.RemoveAll(m.dir)
+}
 
 func readJSON[T record | manifest](path string) (value T, err error) {
 	data, err := os.ReadFile(path)

@@ -17,9 +17,6 @@ var errDamaged = errors.New("it is damaged")
 func (h *Hypervisor) Restore(ctx context.Context, spec backend.Spec, snapshot api.Name, flush backend.Flush) error {
 	m, dir := h.machine(spec.Name), h.snapshotDir(snapshot)
 	saved, err := readJSON[manifest](filepath.Join(dir, manifestName))
-	if errors.Is(err, fs.ErrNotExist) {
-		return api.Errorf(api.NotRunning, "the files of the snapshot %s are missing from %s", snapshot, dir)
-	}
 	if err == nil {
 		err = m.restore(ctx, spec, dir, saved, flush)
 	}
@@ -49,7 +46,13 @@ func (m machine) restore(ctx context.Context, spec backend.Spec, dir string, sav
 		api.Warnf(ctx, "%v; starting again from the snapshot's own files", err)
 	}
 
-	defer func() { err = errors.Join(err, m.sweep()) }()
+	defer func() {
+		if err != nil && old == nil {
+			err = errors.Join(err, m.remove())
+		} else {
+			err = errors.Join(err, m.sweep())
+		}
+	}()
 	if rec.State, err = m.newState(); err != nil {
 		return err
 	}
@@ -105,8 +108,8 @@ func (m machine) loadInPlace(ctx context.Context, tag string) error {
 	return monitorSnapshot(context.WithoutCancel(ctx), conn, "loadvm", tag)
 }
 
-// switchTo makes a whole state folder the VM's, and goes back to the old one, or
-// to no VM, if QEMU cannot load its memory.
+// switchTo makes a whole state folder the VM's, and goes back to any old one
+// if QEMU cannot load its memory.
 func (m machine) switchTo(ctx context.Context, spec backend.Spec, rec record, old *record, memory *savedMemory) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -120,12 +123,8 @@ func (m machine) switchTo(ctx context.Context, spec backend.Spec, rec record, ol
 		return err
 	}
 	err := m.boot(ctx, spec, rec, memory)
-	switch {
-	case err == nil:
-		return nil
-	case old == nil:
-		return errors.Join(err, m.forget())
-	default:
-		return errors.Join(err, m.write(*old))
+	if err == nil || old == nil {
+		return err
 	}
+	return errors.Join(err, m.write(*old))
 }

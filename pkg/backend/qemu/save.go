@@ -15,7 +15,7 @@ import (
 	"tart-remote/pkg/qmp"
 )
 
-// manifest describes a snapshot, which exists once this does.
+// manifest describes a snapshot, which is whole once this exists.
 type manifest struct {
 	Format   int      `json:"format"`
 	Hardware hardware `json:"hardware"`
@@ -47,13 +47,10 @@ func (h *Hypervisor) Save(ctx context.Context, spec backend.Spec, snapshot api.N
 		return false, err
 	}
 	running := m.running()
-	if exists(filepath.Join(dir, manifestName)) {
+	if hasFiles(dir) {
 		return false, api.Errorf(api.Failed, "cannot save the snapshot %s in %s: %w", snapshot, dir, fs.ErrExist)
 	} else if memory && !running {
 		return false, api.Errorf(api.NotRunning, "%s is not running, so it has no memory to save", spec.Name)
-	}
-	if err := os.RemoveAll(dir); err != nil { // what a killed Save left
-		return false, err
 	}
 	defer func() {
 		if err != nil {
@@ -159,6 +156,20 @@ func monitorSnapshot(ctx context.Context, conn *qmp.Conn, command, tag string) e
 	}
 	return err
 }
+
+// InspectSnapshot reads the manifest, and leaves the checksums to Restore.
+func (h *Hypervisor) InspectSnapshot(_ context.Context, snapshot api.Name) (backend.Info, error) {
+	info, dir := backend.Info{Name: snapshot, State: api.Stopped}, h.snapshotDir(snapshot)
+	if !hasFiles(dir) {
+		info.State = api.Absent
+	} else if _, err := readJSON[manifest](filepath.Join(dir, manifestName)); err != nil {
+		info.Problem = err.Error()
+	}
+	return info, nil
+}
+
+// SnapshotNames names the snapshots' folders.
+func (h *Hypervisor) SnapshotNames() ([]api.Name, error) { return h.folders(snapshotsDir) }
 
 // DeleteSnapshot removes a snapshot. VMs made from it have their own copies.
 func (h *Hypervisor) DeleteSnapshot(_ context.Context, snapshot api.Name) error {

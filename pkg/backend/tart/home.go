@@ -45,9 +45,12 @@ const replacedPrefix = backend.ReservedPrefix + "replaced."
 // replacedName holds a VM for the moment in which a restore swaps it.
 func replacedName(name api.Name) api.Name { return replacedPrefix + name }
 
-func snapshotName(snapshot api.Name) api.Name {
-	return api.Name(backend.ReservedPrefix + "snapshot." + snapshot.Key())
-}
+const snapshotPrefix = backend.ReservedPrefix + "snapshot."
+
+func snapshotName(snapshot api.Name) api.Name { return api.Name(snapshotPrefix + snapshot.Key()) }
+
+// homeMarkPrefix and an ID name an empty file beside the VMs' folders, which Tart ignores.
+const homeMarkPrefix = "." + backend.ReservedPrefix + "home."
 
 // New finds Tart's folder as Tart does.
 func New() *Hypervisor {
@@ -59,13 +62,34 @@ func New() *Hypervisor {
 // often differ in their TART_HOME.
 func (h *Hypervisor) Home() string { return h.home }
 
-// InspectIn implements backend.Relocatable.
-func (*Hypervisor) InspectIn(ctx context.Context, home string, name api.Name) (backend.Info, error) {
-	if _, err := os.Stat(home); err != nil {
-		return backend.Info{}, api.Errorf(api.Failed, "cannot tell whether %s still exists, because its TART_HOME is missing: %w", name, err).
-			WithFix("mount that disk; if it is gone for good, run `tart-remote vm-gc --force --vm %s`", name)
+// MarkHome implements backend.Relocatable. Commands that race may each leave a mark, and all are valid.
+func (h *Hypervisor) MarkHome() (backend.ID, error) {
+	folders, err := h.folders()
+	for _, folder := range folders {
+		if id, ok := strings.CutPrefix(string(folder), homeMarkPrefix); ok {
+			return backend.ID(id), nil
+		}
 	}
-	return (&Hypervisor{home: home}).Inspect(ctx, name)
+	if _, missing := Executable(); err != nil || missing != nil { // a host without Tart gets no folder for it
+		return "", cmp.Or(err, missing)
+	}
+	if err := os.MkdirAll(h.path(""), 0o755); err != nil {
+		return "", api.Errorf(api.Failed, "cannot make Tart's folder: %w", err).WithFix("mount its disk, or correct TART_HOME")
+	}
+	id := rand.Text()
+	return backend.ID(id), os.WriteFile(h.path(api.Name(homeMarkPrefix+id)), nil, 0o644)
+}
+
+// In implements backend.Relocatable.
+func (*Hypervisor) In(home string, id backend.ID) (backend.Backend, error) {
+	there := &Hypervisor{home: home}
+	if _, err := os.Stat(home); err != nil {
+		return nil, fmt.Errorf("its TART_HOME is missing: %w", err)
+	}
+	if id != "" && !isThere(there.path(api.Name(homeMarkPrefix+id))) {
+		return nil, fmt.Errorf("its TART_HOME is missing, and another folder is at %s", home)
+	}
+	return there, nil
 }
 
 // ErrElsewhere implements backend.Relocatable.
@@ -79,6 +103,14 @@ func (h *Hypervisor) path(name api.Name, file ...string) string {
 }
 
 func (h *Hypervisor) exists(name api.Name) bool { return isThere(h.path(name, configFile)) }
+
+// hasFiles is true also of a VM that Tart no longer sees, and would overwrite: one
+// that has lost its configuration, or is a link to a disk that is not mounted.
+func (h *Hypervisor) hasFiles(name api.Name) bool {
+	files, _ := os.ReadDir(h.path(name))
+	link, _ := os.Readlink(h.path(name))
+	return len(files) > 0 || link != ""
+}
 
 func (h *Hypervisor) hasSavedMemory(name api.Name) bool { return isThere(h.path(name, memoryFile)) }
 
@@ -140,12 +172,12 @@ func (h *Hypervisor) Inspect(_ context.Context, name api.Name) (backend.Info, er
 func (h *Hypervisor) inspect(folder, name api.Name) (backend.Info, error) {
 	info := backend.Info{Name: name, State: api.Stopped}
 	config, err := readConfig(h.path(folder))
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) && !h.hasFiles(folder) {
 		return backend.Info{Name: name, State: api.Absent}, nil
 	} else if err != nil {
 		info.Problem = err.Error()
 	}
-	info.MacOS = config.OS != api.Linux
+	info.MacOS, info.MAC = config.OS != api.Linux, config.MAC
 	info.CPU, info.MemoryMiB, info.Display = config.CPU, int(config.Memory>>20), config.Display
 	id, _ := os.ReadFile(h.path(folder, idFile)) // a VM without one is not ours
 	info.ID = backend.ID(id)

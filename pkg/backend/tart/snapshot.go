@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
+	"strings"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/backend"
@@ -18,7 +19,7 @@ func (h *Hypervisor) Save(ctx context.Context, spec backend.Spec, snapshot api.N
 	if err := h.removeLeftovers(ctx, saved); err != nil {
 		return false, err
 	}
-	if h.exists(saved) {
+	if h.hasFiles(saved) {
 		return false, api.Errorf(api.Failed, "the Tart VM %s: %w", saved, fs.ErrExist).WithFix("choose another name")
 	}
 	if err := h.stopForCopy(ctx, spec, memory, flush); err != nil {
@@ -62,10 +63,6 @@ func (h *Hypervisor) stopForCopy(ctx context.Context, spec backend.Spec, memory 
 // Restore implements backend.Snapshotter.
 func (h *Hypervisor) Restore(ctx context.Context, spec backend.Spec, snapshot api.Name, flush backend.Flush) error {
 	saved := snapshotName(snapshot)
-	if !h.exists(saved) {
-		return api.Errorf(api.Failed, "the snapshot %s is damaged: Tart no longer has the VM %s", snapshot, saved).
-			WithFix("run `tart-remote snapshot delete %s`", snapshot)
-	}
 	if h.hasSavedMemory(saved) {
 		if err := h.checkMACIsFree(ctx, saved, spec.Name); err != nil {
 			return err
@@ -96,6 +93,22 @@ func (h *Hypervisor) swap(ctx context.Context, draft, name api.Name) error {
 	return cmp.Or(h.tart(ctx, "rename", string(draft), string(name)), h.removeLeftovers(ctx, name))
 }
 
+// InspectSnapshot implements backend.Snapshotter.
+func (h *Hypervisor) InspectSnapshot(_ context.Context, snapshot api.Name) (backend.Info, error) {
+	return h.inspect(snapshotName(snapshot), snapshot)
+}
+
+// SnapshotNames implements backend.Snapshotter.
+func (h *Hypervisor) SnapshotNames() (names []api.Name, err error) {
+	folders, err := h.folders()
+	for _, folder := range folders {
+		if name, ok := strings.CutPrefix(string(folder), snapshotPrefix); ok {
+			names = append(names, api.Name(name))
+		}
+	}
+	return names, err
+}
+
 // DeleteSnapshot implements backend.Snapshotter.
 func (h *Hypervisor) DeleteSnapshot(ctx context.Context, snapshot api.Name) error {
 	saved := snapshotName(snapshot)
@@ -105,7 +118,7 @@ func (h *Hypervisor) DeleteSnapshot(ctx context.Context, snapshot api.Name) erro
 // AbandonSnapshot implements backend.Snapshotter. Several state folders can share
 // Tart's, so the name may be another's.
 func (h *Hypervisor) AbandonSnapshot(ctx context.Context, snapshot api.Name, of backend.ID) error {
-	info, err := h.Inspect(ctx, snapshotName(snapshot))
+	info, err := h.InspectSnapshot(ctx, snapshot)
 	if err != nil || info.State != api.Absent && info.ID != of {
 		return err
 	}

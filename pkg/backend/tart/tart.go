@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -125,8 +126,8 @@ func (h *Hypervisor) set(ctx context.Context, name api.Name, s api.Settings, mor
 
 // Delete implements backend.Backend.
 func (h *Hypervisor) Delete(ctx context.Context, name api.Name) error {
-	if !h.exists(name) {
-		return nil
+	if !h.exists(name) { // Tart does not delete what has no configuration
+		return os.RemoveAll(h.path(name))
 	}
 	err := h.tart(ctx, "delete", string(name))
 	// Before 2.40 Tart says of a running VM that it does not exist.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"time"
@@ -30,14 +31,20 @@ func formatOf(name api.Backend) int {
 // ErrNewer means that a later release wrote the record, which must be left alone.
 var ErrNewer = errors.New("a newer tart-remote wrote it")
 
+// ErrNoPassword comes with a record that is whole except for its Password.
+var ErrNoPassword = errors.New("the guest's password is lost")
+
 // Record is what the back end cannot know about a VM or a snapshot.
 type Record struct {
 	Format  int         `json:"format"`
 	Name    api.Name    `json:"name"`
 	Backend api.Backend `json:"backend"`
 	ID      backend.ID  `json:"id"`
-	// Home is where a backend.Relocatable kept the VM when the record was made.
-	Home string `json:"tart_home,omitzero"`
+	// Home and HomeID are where a backend.Relocatable kept it when the record was written.
+	Home   string     `json:"tart_home,omitzero"`
+	HomeID backend.ID `json:"tart_home_id,omitzero"`
+	// MAC is backend.Info's.
+	MAC string `json:"mac,omitzero"`
 	// Adopted marks a VM that tart-remote met and did not create.
 	Adopted bool        `json:"adopted,omitzero"`
 	Owner   api.Owner   `json:"owner,omitzero"`
@@ -78,24 +85,22 @@ func (f Folder) Read() (Record, error) {
 			WithFix("use that newer tart-remote")
 	case err != nil || record.Format < 1:
 		return Record{}, api.Errorf(api.Failed, "%s is damaged: %w", f.record(), cmp.Or(err, errors.New("it names no format"))).
-			WithFix("repair or remove that file; --force stops or deletes without it")
+			WithFix("repair that file; --force stops or deletes without it")
 	}
 	password, err := os.ReadFile(f.password())
 	record.Password = api.Secret(password)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return record, err
+	// Only an attached machine, whose record has a later format, can have an empty one.
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(password) == 0 && record.Format == 1 {
+		return record, fmt.Errorf("%w: %s is missing or empty", ErrNoPassword, f.password())
 	}
-	if record.Format == 1 { // a later one may be of someone's own machine
-		record.Password = api.DefaultPassword
-	}
-	return record, nil
+	return record, err
 }
 
 // ReadFor is Read, except that it finds the record of a VM with this ID also
 // where a restore that was killed has left it.
 func (f Folder) ReadFor(id backend.ID) (Record, error) {
 	record, err := f.Read()
-	if err == nil && record.ID != id {
+	if record.Format != 0 && record.ID != id {
 		if restored, err := f.Restored().Read(); err == nil && restored.ID == id {
 			return restored, nil
 		}

@@ -37,14 +37,17 @@ func TestRewritingARecordLosesNothingAndKeepsItsFormat(t *testing.T) {
 	}
 }
 
-func TestOnlyFormat1HasADefaultPassword(t *testing.T) {
-	for name, want := range map[api.Backend]api.Secret{api.Tart: api.DefaultPassword, "ssh": ""} {
+func TestALostPasswordIsNeverGuessed(t *testing.T) {
+	for name, whenEmpty := range map[api.Backend]error{api.Tart: ErrNoPassword, "ssh": nil} {
 		folder := Store(t.TempDir()).VM("x")
-		require.NoError(t, folder.Write(Record{Backend: name, Password: "lost"}))
+		require.NoError(t, folder.Write(Record{Backend: name, Owner: "ada"}))
+		_, err := folder.Read()
+		require.ErrorIs(t, err, whenEmpty, name)
+
 		require.NoError(t, os.Remove(folder.password()))
 		record, err := folder.Read()
-		require.NoError(t, err)
-		assert.Equal(t, string(want), string(record.Password), name)
+		require.ErrorIs(t, err, ErrNoPassword, name)
+		assert.Equal(t, Record{Format: formatOf(name), Backend: name, Owner: "ada"}, record)
 	}
 }
 

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"time"
 
@@ -19,6 +21,19 @@ func (f Folder) MarkUsed(ago time.Duration) error {
 		return err
 	}
 	return os.Rename(draft, f.used())
+}
+
+// WasUsed reports whether the VM has been whole. It is false from when the record is
+// written until the VM is made or booted, and again after ClearUse.
+func (f Folder) WasUsed() bool {
+	_, unused := os.Stat(f.used())
+	_, unbooted := os.Stat(f.HypervisorLog())
+	return !errors.Is(unused, fs.ErrNotExist) || !errors.Is(unbooted, fs.ErrNotExist)
+}
+
+// ClearUse begins a deletion, so that what a kill leaves of it is not taken for damage.
+func (f Folder) ClearUse() error {
+	return errors.Join(os.RemoveAll(f.HypervisorLog()), os.RemoveAll(f.used()))
 }
 
 // Idle is how long ago the VM was last used, or else created.
