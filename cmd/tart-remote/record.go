@@ -2,8 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"strings"
 
@@ -18,7 +18,8 @@ func recordCommands() []command {
 		summary: "record the screen as an H.264 video",
 		details: fmt.Sprintf("The video is an MP4, or QuickTime if OUT ends in .mov; with no OUT, or -, it goes\n"+
 			"to stdout. Other commands work meanwhile. A recording that nobody stops ends after\n"+
-			"%.0f minutes, and `record stop` still fetches it.", api.MaxRecording.Minutes()),
+			"%.0f minutes, and `record stop` still fetches it. The VM keeps a video until it has\n"+
+			"been saved whole, so after a failure run `record stop` again.", api.MaxRecording.Minutes()),
 		parse: parseRecord,
 	}}
 }
@@ -40,12 +41,12 @@ func parseRecord(c *cli.Context) (job, error) {
 	if length > api.MaxRecording {
 		return nil, api.Errorf(api.Usage, "a recording can last %.0f seconds at most", api.MaxRecording.Seconds())
 	}
-	return saveVideo(out, func(m api.Machine, ctx context.Context, container api.Container, video io.Writer) error {
-		return m.Record(ctx, length, container, video)
+	return saveVideo(out, func(m api.Machine, ctx context.Context, out api.VideoOutput) error {
+		return m.Record(ctx, length, out)
 	})
 }
 
-func saveVideo(name string, write func(api.Machine, context.Context, api.Container, io.Writer) error) (job, error) {
+func saveVideo(name string, write func(api.Machine, context.Context, api.VideoOutput) error) (job, error) {
 	container := api.MP4
 	switch extension := strings.ToLower(filepath.Ext(name)); extension {
 	case ".mov":
@@ -59,9 +60,27 @@ func saveVideo(name string, write func(api.Machine, context.Context, api.Contain
 			return err
 		}
 		defer out.discard()
-		if err := write(s.machine(), ctx, container, out); err != nil {
-			return err
-		}
-		return out.commit()
+		return write(s.machine(), ctx, videoOutput(out, container))
 	}), nil
+}
+
+// errVideoNotSaved marks a failure on this side, after which the VM still has the video.
+var errVideoNotSaved = errors.New("the video could not be saved")
+
+func videoNotSaved(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return api.Errorf(api.Failed, "%w: %w", errVideoNotSaved, cause).WithFix("the VM keeps it; run `tart-remote record stop OUT`")
+}
+
+func videoOutput(out *output, container api.Container) api.VideoOutput {
+	return api.VideoOutput{Container: container, Writer: videoWriter{out}, Commit: func() error { return videoNotSaved(out.commit()) }}
+}
+
+type videoWriter struct{ out *output }
+
+func (w videoWriter) Write(p []byte) (int, error) {
+	n, err := w.out.Write(p)
+	return n, videoNotSaved(err)
 }

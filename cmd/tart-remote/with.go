@@ -75,7 +75,14 @@ func (j ciJob) run(ctx context.Context, s *session, req api.UpRequest) error {
 	req.Target, req.TTL, req.Wait = s.target, cmp.Or(req.TTL, defaultLease), cmp.Or(req.Wait, defaultJobWait)
 
 	status, err := provision.Boot(ctx, s.host(), req, script)
-	defer deleteVM(ctx, s, status.Exists)
+	videoLeft := false
+	defer func() {
+		if videoLeft {
+			api.Warnf(ctx, "%[1]s keeps the video until its lease of %[2]s runs out; run `tart-remote record stop --vm %[1]s OUT`", s.target.VM, req.TTL)
+		} else {
+			deleteVM(ctx, s, status.Exists)
+		}
+	}()
 	lease, endLease := context.WithCancel(context.WithoutCancel(ctx))
 	defer endLease()
 	go renewLease(lease, s.machine(), req.TTL)
@@ -83,7 +90,7 @@ func (j ciJob) run(ctx context.Context, s *session, req api.UpRequest) error {
 		err = j.work(ctx, s)
 	}
 	if err != nil && j.artifacts != "" {
-		j.saveArtifacts(lease, s, status.Running)
+		videoLeft = j.saveArtifacts(lease, s, status.Running)
 	}
 	return err
 }

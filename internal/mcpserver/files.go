@@ -75,7 +75,7 @@ func (c *call) record(ctx context.Context, args recordArgs) error {
 		return err
 	}
 	return c.await(ctx, inFolder(fmt.Sprintf("saving %q", args.Path), folder, func(ctx context.Context, root *os.Root) (string, error) {
-		saved, err := saveNew(root, path, func(w io.Writer) error { return write(ctx, w) })
+		saved, err := saveNew(root, path, func(w io.Writer, commit func() error) error { return write(ctx, w, commit) })
 		if err == nil && saved != path {
 			api.Warnf(ctx, "another file took the name %s meanwhile", path)
 		}
@@ -84,28 +84,31 @@ func (c *call) record(ctx context.Context, args recordArgs) error {
 }
 
 // source picks what writes the file, by the action and the file's extension.
-func (c *call) source(args recordArgs) (func(context.Context, io.Writer) error, error) {
+func (c *call) source(args recordArgs) (func(ctx context.Context, w io.Writer, commit func() error) error, error) {
 	switch extension := strings.ToLower(filepath.Ext(args.Path)); {
 	case args.Action == stopVideo && (extension == ".mp4" || extension == ".mov"):
-		return func(ctx context.Context, w io.Writer) error {
-			return c.machine().StopRecording(ctx, api.Container(extension[1:]), w)
+		return func(ctx context.Context, w io.Writer, commit func() error) error {
+			return c.machine().StopRecording(ctx, api.VideoOutput{Container: api.Container(extension[1:]), Writer: w, Commit: commit})
 		}, nil
 	case args.Action == saveScreenshot && extension == ".png":
-		return func(ctx context.Context, w io.Writer) error {
+		return func(ctx context.Context, w io.Writer, commit func() error) error {
 			shot, err := c.capture(ctx, api.Screenshot{Format: api.PNG})
-			if err == nil {
-				_, err = w.Write(shot.Data)
+			if err != nil {
+				return err
 			}
-			return err
+			if _, err := w.Write(shot.Data); err != nil {
+				return err
+			}
+			return commit()
 		}, nil
 	}
 	return nil, api.Errorf(api.Usage, "the path must end in .mp4 or .mov for stop, and in .png for still, but it is %.200q", args.Path)
 }
 
 // saveNew makes a file that did not exist, and shows no part of it until write
-// has ended. It fails on a bad path before write starts. If the path is taken
-// after that, it picks another, since a video cannot be fetched twice.
-func saveNew(root *os.Root, path string, write func(io.Writer) error) (saved string, err error) {
+// calls commit. It fails on a bad path before write starts. If the path is taken
+// after that, it picks another.
+func saveNew(root *os.Root, path string, write func(w io.Writer, commit func() error) error) (saved string, err error) {
 	if _, err := root.Lstat(path); err == nil {
 		return "", api.Errorf(api.Usage, "%s exists", path).WithFix("call again with another path; nothing was lost")
 	} else if !errors.Is(err, fs.ErrNotExist) {
@@ -119,9 +122,18 @@ func saveNew(root *os.Root, path string, write func(io.Writer) error) (saved str
 	if err != nil {
 		return "", err
 	}
-	if err := errors.Join(write(file), file.Close()); err != nil {
-		return "", errors.Join(err, root.Remove(partial))
-	}
+	defer file.Close()
+	defer root.Remove(partial) //nolint:errcheck // after a commit it is gone
+	err = write(file, func() (err error) {
+		if err = errors.Join(file.Sync(), file.Close()); err == nil {
+			saved, err = renameToNew(root, partial, path)
+		}
+		return err
+	})
+	return saved, err
+}
+
+func renameToNew(root *os.Root, partial, path string) (string, error) {
 	// A rename replaces, and not every file system has hard links.
 	if claim, err := root.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err == nil {
 		claim.Close()

@@ -120,10 +120,13 @@ func (m fakeMachine) Provision(_ context.Context, req api.ProvisionRequest) erro
 	return m.host.note("provision")
 }
 
-func (m fakeMachine) StopRecording(_ context.Context, container api.Container, video io.Writer) error {
-	_, _ = io.WriteString(video, string(container))
-	if container == api.QuickTime {
+func (m fakeMachine) StopRecording(_ context.Context, out api.VideoOutput) error {
+	_, _ = io.WriteString(out.Writer, string(out.Container))
+	if out.Container == api.QuickTime {
 		return io.ErrUnexpectedEOF
+	}
+	if err := out.Commit(); err != nil {
+		return err
 	}
 	return m.host.note("stop recording")
 }

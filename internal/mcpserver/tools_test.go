@@ -203,10 +203,11 @@ func TestAFileThatAppearsWhileAVideoIsSavedIsKeptAndSoIsTheVideo(t *testing.T) {
 	root, err := os.OpenRoot(t.TempDir())
 	require.NoError(t, err)
 	defer root.Close()
-	saved, err := saveNew(root, "demo.mp4", func(w io.Writer) error {
+	saved, err := saveNew(root, "demo.mp4", func(w io.Writer, commit func() error) error {
 		require.NoError(t, root.WriteFile("demo.mp4", []byte("theirs"), 0o600))
 		_, err := io.WriteString(w, "video")
-		return err
+		require.NoError(t, err)
+		return commit()
 	})
 	require.NoError(t, err)
 	assert.Regexp(t, `^demo-\w+\.mp4$`, saved)

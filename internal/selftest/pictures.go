@@ -125,8 +125,9 @@ func (r *run) record(ctx context.Context) (string, error) {
 	_ = wait.Sleep(ctx, videoLength-time.Since(started)) // stopping reports the end of ctx
 	least := time.Since(started)
 	var video bytes.Buffer
+	out := api.VideoOutput{Container: api.MP4, Writer: &video, Commit: func() error { return nil }}
 	r.command("record", "stop", "-")
-	if err := errors.Join(typeErr, r.machine().StopRecording(ctx, api.MP4, &video)); err != nil {
+	if err := errors.Join(typeErr, r.machine().StopRecording(ctx, out)); err != nil {
 		return "", err
 	}
 	return inspectVideo(video.Bytes(), least)

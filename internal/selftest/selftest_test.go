@@ -42,17 +42,17 @@ func (noopHost) Doctor(context.Context, api.DoctorRequest) (api.Diagnosis, error
 	return api.Diagnosis{}, nil
 }
 
-func (noopHost) Forward(context.Context, uint16, io.Reader, io.Writer) error   { return nil }
-func (noopHost) Push(context.Context, string, io.Reader) error                 { return nil }
-func (noopHost) Pull(context.Context, string, io.Writer) error                 { return nil }
-func (noopHost) Provision(context.Context, api.ProvisionRequest) error         { return nil }
-func (noopHost) SetPermission(context.Context, api.PermissionChange) error     { return nil }
-func (noopHost) Open(context.Context, api.OpenRequest) error                   { return nil }
-func (noopHost) StartIDE(context.Context, api.IDELaunch) error                 { return nil }
-func (noopHost) StartRecording(context.Context) error                          { return nil }
-func (noopHost) StopRecording(context.Context, api.Container, io.Writer) error { return nil }
-func (noopHost) StartTrace(context.Context) error                              { return nil }
-func (noopHost) EndTrace(context.Context, api.TracePosition) error             { return nil }
+func (noopHost) Forward(context.Context, uint16, io.Reader, io.Writer) error { return nil }
+func (noopHost) Push(context.Context, string, io.Reader) error               { return nil }
+func (noopHost) Pull(context.Context, string, io.Writer) error               { return nil }
+func (noopHost) Provision(context.Context, api.ProvisionRequest) error       { return nil }
+func (noopHost) SetPermission(context.Context, api.PermissionChange) error   { return nil }
+func (noopHost) Open(context.Context, api.OpenRequest) error                 { return nil }
+func (noopHost) StartIDE(context.Context, api.IDELaunch) error               { return nil }
+func (noopHost) StartRecording(context.Context) error                        { return nil }
+func (noopHost) StopRecording(context.Context, api.VideoOutput) error        { return nil }
+func (noopHost) StartTrace(context.Context) error                            { return nil }
+func (noopHost) EndTrace(context.Context, api.TracePosition) error           { return nil }
 func (noopHost) ReadTrace(context.Context, api.TracePosition, func(api.TraceEntry) error) (api.TracePosition, error) {
 	return api.TracePosition{}, nil
 }

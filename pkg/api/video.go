@@ -6,14 +6,24 @@ import (
 	"time"
 )
 
-// Video records the screen as H.264. A VM makes one recording at a time.
+// Video records the screen as H.264. A VM makes one recording at a time, and keeps
+// it until a caller has committed it. No other starts before that.
 type Video interface {
-	// Record records for a time and writes the video.
-	Record(ctx context.Context, length time.Duration, container Container, video io.Writer) error
+	// Record records for a time and delivers the video. If the delivery fails,
+	// StopRecording can repeat it.
+	Record(ctx context.Context, length time.Duration, out VideoOutput) error
 	// StartRecording returns once frames are being recorded.
 	StartRecording(ctx context.Context) error
-	// StopRecording writes the video. If it fails, it can be called again.
-	StopRecording(ctx context.Context, container Container, video io.Writer) error
+	// StopRecording delivers the video. If it fails, it can be called again.
+	StopRecording(ctx context.Context, out VideoOutput) error
+}
+
+// VideoOutput is where a video is delivered.
+type VideoOutput struct {
+	Container Container
+	Writer    io.Writer
+	// Commit is called after the last write, and makes the video safe.
+	Commit func() error
 }
 
 // MaxRecording is when a recording that nobody stopped ends.

@@ -6,6 +6,7 @@ package desktop
 import (
 	"context"
 	"errors"
+	"io"
 	"sync/atomic"
 
 	"tart-remote/pkg/api"
@@ -63,7 +64,7 @@ func New(config Config) *Desktop {
 	d := &Desktop{config: config, inputLock: newInputLock(), encoder: picture.NewEncoder()}
 	d.life, d.end = context.WithCancel(context.Background())
 	d.drivers = newDriverSet(config, d.inputLock)
-	d.recorder, d.refs.file = config.Recorder, config.RefsFile
+	d.recorder, d.inUse, d.refs.file = config.Recorder, make(chan struct{}, 1), config.RefsFile
 	return d
 }
 
@@ -85,13 +86,13 @@ func (d *Desktop) Reset() {
 	d.refs.forget()
 }
 
-// Close discards any recording and disconnects the drivers.
+// Close disconnects the drivers. A recording is kept.
 func (d *Desktop) Close() error {
 	d.end()
 	d.drivers.retries.Wait()
 	var failures []error
-	if d.Recording() {
-		failures = append(failures, d.discard(context.Background()))
+	if recorder, ok := d.recorder.(io.Closer); ok {
+		failures = append(failures, recorder.Close())
 	}
 	for _, driver := range d.config.Drivers {
 		failures = append(failures, driver.Close())

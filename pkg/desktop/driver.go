@@ -6,6 +6,7 @@ import (
 	"image"
 	"io"
 	"io/fs"
+	"time"
 
 	"tart-remote/pkg/api"
 )
@@ -105,18 +106,23 @@ type Word struct {
 	Frame image.Rectangle
 }
 
-// Recorder makes one video at a time. A recording ends by itself after
-// api.MaxRecording, and can still be fetched.
+// Recorder makes one video at a time, and keeps it until Discard, also from one
+// supervisor to the next.
 type Recorder interface {
-	// Start returns once frames are being recorded. The recording outlives ctx.
-	Start(ctx context.Context) error
-	// Recording reports whether frames are being recorded now.
+	// Start returns once frames are being recorded, or gives ErrNotFetched. The
+	// recording outlives ctx. It ends by itself after limit, and can still be fetched.
+	Start(ctx context.Context, limit time.Duration) error
+	// Recording reports whether a recording is running.
 	Recording() bool
-	// Finish ends the recording, writes the video, and then removes all that it
-	// kept. After a failure to write it can be called again.
+	// Finish ends the recording and writes the video. It can be called again.
 	Finish(ctx context.Context, container api.Container, video io.Writer) error
 	// Discard ends the recording, if there is one, and removes all that it kept.
 	Discard(ctx context.Context) error
+}
+
+// ErrNotFetched refuses a recording that would replace an earlier one.
+func ErrNotFetched() error {
+	return api.Errorf(api.Failed, "this VM has a recording that has not been fetched").WithFix("run `tart-remote record stop OUT` first")
 }
 
 // Files looks at the guest's files.

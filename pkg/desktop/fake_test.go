@@ -188,7 +188,7 @@ type recorder struct {
 	rolling, kept bool
 }
 
-func (r *recorder) Start(context.Context) error {
+func (r *recorder) Start(context.Context, time.Duration) error {
 	r.with(func() { r.rolling, r.kept = true, true })
 	return nil
 }
@@ -198,12 +198,10 @@ func (r *recorder) Recording() (rolling bool) {
 	return rolling
 }
 
-func (r *recorder) Finish(ctx context.Context, container api.Container, video io.Writer) error {
+func (r *recorder) Finish(_ context.Context, container api.Container, video io.Writer) error {
 	r.with(func() { r.rolling = false })
-	if _, err := io.WriteString(video, string(container)); err != nil {
-		return err
-	}
-	return r.Discard(ctx)
+	_, err := io.WriteString(video, string(container))
+	return err
 }
 
 func (r *recorder) Discard(ctx context.Context) error {

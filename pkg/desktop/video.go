@@ -3,8 +3,8 @@ package desktop
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"sync"
 	"time"
 
 	"tart-remote/pkg/api"
@@ -15,12 +15,16 @@ const (
 	// recorderCheck is how soon a timed recording notices that its recorder died.
 	recorderCheck = 250 * time.Millisecond
 	discardLimit  = 15 * time.Second
+	// overrun is how long a timed recording goes on if no supervisor stops it.
+	overrun = 10 * time.Second
+	// handOver is how long a call waits for the one before it, whose caller may have just failed.
+	handOver = time.Second
 )
 
 // videoRecorder lets one caller at a time use the recorder.
 type videoRecorder struct {
 	recorder Recorder
-	inUse    sync.Mutex
+	inUse    chan struct{}
 }
 
 // Recording reports whether a video is being recorded.
@@ -30,59 +34,61 @@ func (c *videoRecorder) use(work func() error) error {
 	if c.recorder == nil {
 		return api.Errorf(api.Failed, "this guest's screen cannot be recorded")
 	}
-	if !c.inUse.TryLock() {
+	select {
+	case c.inUse <- struct{}{}:
+		defer func() { <-c.inUse }()
+		return work()
+	case <-time.After(handOver):
 		return api.Errorf(api.Failed, "another command is recording this VM").WithFix("try again when it has ended")
 	}
-	defer c.inUse.Unlock()
-	return work()
 }
 
-// Record records for a time and writes the video. If it fails, nothing is kept.
-func (c *videoRecorder) Record(ctx context.Context, length time.Duration, container api.Container, video io.Writer) error {
-	if err := errors.Join(checkContainer(container), api.CheckRange("the length of a recording", length, time.Millisecond, api.MaxRecording)); err != nil {
+// Record implements api.Video. A caller that leaves before the time is up cancels the recording.
+func (c *videoRecorder) Record(ctx context.Context, length time.Duration, out api.VideoOutput) error {
+	if err := errors.Join(checkContainer(out.Container), api.CheckRange("the length of a recording", length, time.Millisecond, api.MaxRecording)); err != nil {
 		return err
 	}
 	return c.use(func() error {
-		if err := c.start(ctx); err != nil {
+		if err := c.start(ctx, length+overrun); err != nil {
 			return err
 		}
-		err := c.keepRecording(ctx, length)
-		if err == nil {
-			err = c.recorder.Finish(ctx, container, video)
+		if err := c.keepRecording(ctx, length); err != nil {
+			return err
 		}
-		if err != nil {
-			return errors.Join(err, c.discard(ctx))
-		}
-		return nil
+		return c.deliver(ctx, out)
 	})
 }
 
 func (c *videoRecorder) keepRecording(ctx context.Context, length time.Duration) error {
 	began := time.Now()
 	for time.Since(began) < length {
-		// The recorder's own limit runs from a little earlier.
-		if !c.recorder.Recording() && time.Since(began) < api.MaxRecording-time.Minute {
-			ended := time.Since(began).Round(time.Second)
-			cause := c.recorder.Finish(ctx, api.MP4, io.Discard)
-			return errors.Join(api.Errorf(api.Failed, "the recording ended by itself after %s of %s", ended, length), cause)
+		if !c.recorder.Recording() {
+			ended := api.Errorf(api.Failed, "the recording ended by itself after %s of %s", time.Since(began).Round(time.Second), length)
+			if cause := c.recorder.Finish(ctx, api.MP4, io.Discard); cause != nil {
+				return errors.Join(ended, cause)
+			}
+			return ended.WithFix("`tart-remote record stop OUT` fetches what there is")
 		}
-		if err := wait.Sleep(ctx, min(recorderCheck, length-time.Since(began))); err != nil {
+		// A VM that is stopped under its caller keeps what was recorded.
+		if err := wait.Sleep(ctx, min(recorderCheck, length-time.Since(began))); api.NotRunning.Is(err) {
 			return err
+		} else if err != nil {
+			return errors.Join(err, c.discard(ctx))
 		}
 	}
 	return nil
 }
 
-// StartRecording returns once frames are being recorded.
+// StartRecording implements api.Video.
 func (c *videoRecorder) StartRecording(ctx context.Context) error {
-	return c.use(func() error { return c.start(ctx) })
+	return c.use(func() error { return c.start(ctx, api.MaxRecording) })
 }
 
-func (c *videoRecorder) start(ctx context.Context) error {
+func (c *videoRecorder) start(ctx context.Context, limit time.Duration) error {
 	if c.recorder.Recording() {
 		return api.Errorf(api.Failed, "this VM is already being recorded").WithFix("run `tart-remote record stop OUT` first")
 	}
-	if err := c.recorder.Start(ctx); err != nil {
+	if err := c.recorder.Start(ctx, limit); err != nil {
 		return err
 	}
 	if ctx.Err() != nil { // the caller has gone, so nobody would stop it
@@ -91,12 +97,25 @@ func (c *videoRecorder) start(ctx context.Context) error {
 	return nil
 }
 
-// StopRecording writes the video. If it fails, it can be called again.
-func (c *videoRecorder) StopRecording(ctx context.Context, container api.Container, video io.Writer) error {
-	if err := checkContainer(container); err != nil {
+// StopRecording implements api.Video.
+func (c *videoRecorder) StopRecording(ctx context.Context, out api.VideoOutput) error {
+	if err := checkContainer(out.Container); err != nil {
 		return err
 	}
-	return c.use(func() error { return c.recorder.Finish(ctx, container, video) })
+	return c.use(func() error { return c.deliver(ctx, out) })
+}
+
+func (c *videoRecorder) deliver(ctx context.Context, out api.VideoOutput) error {
+	if err := c.recorder.Finish(ctx, out.Container, out.Writer); err != nil {
+		return err
+	}
+	if err := out.Commit(); err != nil {
+		return err
+	}
+	if err := c.discard(ctx); err != nil {
+		return fmt.Errorf("the video is saved, but the VM still has it too: %w", err)
+	}
+	return nil
 }
 
 func (c *videoRecorder) discard(ctx context.Context) error {

@@ -36,6 +36,9 @@ func (h *Host) Down(ctx context.Context, target api.Target) error {
 		if err := f.mayDisturb(target); err != nil {
 			return err
 		}
+		if err := h.saveRecording(ctx, f, target); err != nil {
+			return err
+		}
 		if err := h.flush(ctx, f, target); err != nil {
 			return err
 		}
@@ -82,12 +85,16 @@ func (h *Host) flushBriefly(ctx context.Context, f found) error {
 	return h.flush(ctx, f, api.Target{Force: true})
 }
 
-func (h *Host) sync(ctx context.Context, f found, target api.Target) error {
+func briefIfForced(ctx context.Context, target api.Target) (context.Context, context.CancelFunc) {
 	if target.Force {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, briefSyncLimit)
-		defer cancel()
+		return context.WithTimeout(ctx, briefSyncLimit)
 	}
+	return context.WithCancel(ctx)
+}
+
+func (h *Host) sync(ctx context.Context, f found, target api.Target) error {
+	ctx, cancel := briefIfForced(ctx, target)
+	defer cancel()
 	if err := f.adopt(ctx, target); err != nil {
 		return err
 	}
@@ -148,6 +155,7 @@ func (h *Host) Delete(ctx context.Context, target api.Target) error {
 // destroy deletes a VM and all that we know of it. Once begun, it is finished.
 func (h *Host) destroy(ctx context.Context, f found) error {
 	ctx = context.WithoutCancel(ctx)
+	h.discardRecording(ctx, f)
 	if err := h.stop(ctx, f); err != nil {
 		return err
 	}

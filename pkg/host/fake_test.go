@@ -175,8 +175,12 @@ type fakeSupervisor struct {
 	name    api.Name
 }
 
-func (fakeSupervisor) Start(context.Context) error  { return nil }
-func (fakeSupervisor) Stop(context.Context) error   { return nil }
+func (fakeSupervisor) Start(context.Context) error         { return nil }
+func (fakeSupervisor) Stop(context.Context) error          { return nil }
+func (fakeSupervisor) SaveRecording(context.Context) error { return nil }
+
+func (fakeSupervisor) DiscardRecording(context.Context) error { return nil }
+
 func (s fakeSupervisor) Sync(context.Context) error { return s.backend.note("sync", s.name, nil) }
 
 func (s fakeSupervisor) AwaitReady(context.Context, supervisor.Readiness) error {

@@ -23,6 +23,8 @@ type supervisorClient interface {
 	Stop(ctx context.Context) error
 	AwaitReady(ctx context.Context, req supervisor.Readiness) error
 	Sync(ctx context.Context) error
+	SaveRecording(ctx context.Context) error
+	DiscardRecording(ctx context.Context) error
 	Report(ctx context.Context) (supervisor.Report, error)
 	Probe(ctx context.Context) (guest.System, error)
 }

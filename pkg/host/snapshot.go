@@ -84,7 +84,12 @@ func (h *Host) save(ctx context.Context, f found, snapshotter backend.Snapshotte
 		return err
 	}
 	if err = cmp.Or(folder.Write(record), folder.SetProvisioned(f.folder.Provisioned())); err == nil {
-		record.Memory, err = snapshotter.Save(ctx, f.spec(), req.Snapshot, req.Memory, func() error { return h.flush(ctx, f, req.Target) })
+		record.Memory, err = snapshotter.Save(ctx, f.spec(), req.Snapshot, req.Memory, func() error {
+			if err := h.saveRecording(ctx, f, req.Target); err != nil {
+				return err
+			}
+			return h.flush(ctx, f, req.Target)
+		})
 		if errors.Is(err, fs.ErrExist) { // so it is not ours to remove
 			return errors.Join(err, folder.Remove())
 		}
@@ -136,6 +141,9 @@ func (h *Host) RestoreSnapshot(ctx context.Context, req api.SnapshotRequest) err
 				WithFix("make a new VM of it with `tart-remote vm-up --vm NAME --from %s`", snapshot.Name)
 		}
 		if err := cmp.Or(checkShares(snapshot.Settings.Shares), f.adopt(ctx, req.Target)); err != nil {
+			return err
+		}
+		if err := h.saveRecording(ctx, f, req.Target); err != nil {
 			return err
 		}
 		return h.keepRunning(ctx, f, req.Keychain, func() error { return h.restore(ctx, f, snapshotter, snapshot) })

@@ -2,7 +2,6 @@ package machine
 
 import (
 	"context"
-	"path/filepath"
 
 	"tart-remote/pkg/desktop"
 	"tart-remote/pkg/desktop/console"
@@ -29,16 +28,16 @@ func desktopOf(ctx context.Context, config Config, conn *guest.Conn, inGuest *he
 		tools := stock.New(conn)
 		tools.Attached = config.Guest.Attached
 		offer.Drivers = append(offer.Drivers, tools)
-		offer.Reader, offer.Recorder = stock.NewReader(conn), tools.Recorder()
+		offer.Reader, offer.Recorder = stock.NewReader(conn), tools.Recorder(config.Dir)
 	} else if !config.Settings.NoSSH {
-		offer.Recorder = recorder.New(inGuest, filepath.Join(config.Dir, "recording.mp4"))
+		offer.Recorder = recorder.New(inGuest, config.Dir)
 	}
 	if config.Console != "" {
 		driver := console.New(config.Console)
 		driver.Recover(ctx)
 		// QEMU has the picture at hand, where a guest must copy and encrypt it.
 		offer.Drivers = append(append([]desktop.Driver{screenOnly{driver, driver}}, offer.Drivers...), driver)
-		offer.Recorder = recorder.New(driver, config.Console+".mp4")
+		offer.Recorder = recorder.New(driver, config.Dir)
 	}
 	return offer
 }

@@ -51,6 +51,7 @@ type Machine struct {
 	display       *attachedDisplay // nil unless the guest is an attached Linux machine
 	provisioner   *provision.Provisioner
 	trace         *trace.Recorder
+	recorder      desktop.Recorder // nil if the screen cannot be recorded
 	driversChosen atomic.Bool
 }
 
@@ -83,6 +84,8 @@ func New(ctx context.Context, config Config) *Machine {
 		Guest: m.Guest, Desktop: m.Desktop, Helper: inGuest, Settings: config.Settings, Attached: config.Guest.Attached,
 	})
 	m.trace = trace.NewRecorder(config.Dir, m.guarded)
+	m.recorder = offer.Recorder
+	m.resumeRecording()
 	return m
 }
 
@@ -132,14 +135,10 @@ func (m *Machine) prepareDesktop(ctx context.Context) error {
 
 // End releases the guest for good, before the process exits.
 func (m *Machine) End() {
-	if !m.Recording() {
-		// After a restore the connection is dead, and closing the drivers over it
-		// would wait for answers. The helper ends, keys up, when its connection does.
-		m.Guest.End()
-	}
-	// The process is about to end, and its connections with it.
-	_ = m.Close()
+	// After a restore the connection is dead, and closing the drivers over it
+	// would wait for answers. The helper ends, keys up, when its connection does.
 	m.Guest.End()
+	_ = m.Close() // the process is about to end, and its connections with it
 }
 
 // Touch does nothing, since every call counts as use.

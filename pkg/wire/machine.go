@@ -102,16 +102,16 @@ func (m machine) Clipboard(ctx context.Context) (string, error) {
 	return ask(ctx, m, callClipboard, api.None{})
 }
 
-func (m machine) Record(ctx context.Context, length time.Duration, container api.Container, video io.Writer) error {
-	return pipe(ctx, m, callRecord, recordRequest{length, container}, nil, video)
+func (m machine) Record(ctx context.Context, length time.Duration, out api.VideoOutput) error {
+	return receiveVideo(ctx, m, callRecord, recordRequest{length, out.Container}, out)
 }
 
 func (m machine) StartRecording(ctx context.Context) error {
 	return errorOnly(ask(ctx, m, callStartRecording, api.None{}))
 }
 
-func (m machine) StopRecording(ctx context.Context, container api.Container, video io.Writer) error {
-	return pipe(ctx, m, callStopRecording, container, nil, video)
+func (m machine) StopRecording(ctx context.Context, out api.VideoOutput) error {
+	return receiveVideo(ctx, m, callStopRecording, out.Container, out)
 }
 
 func (m machine) Provision(ctx context.Context, req api.ProvisionRequest) error {

@@ -42,13 +42,13 @@ func HandleMachines(mux *http.ServeMux, lend Lender) {
 	carry(ms, callPull, func(ctx context.Context, m api.Machine, path string, stdio api.Stdio) error {
 		return m.Pull(ctx, path, stdio.Out)
 	})
-	carry(ms, callRecord, func(ctx context.Context, m api.Machine, req recordRequest, stdio api.Stdio) error {
-		return m.Record(ctx, req.Length, req.Container, stdio.Out)
-	})
-	carry(ms, callStopRecording, func(ctx context.Context, m api.Machine, container api.Container, stdio api.Stdio) error {
-		return m.StopRecording(ctx, container, stdio.Out)
-	})
 
+	stream(ms, callRecord, func(ctx context.Context, m api.Machine, req recordRequest, stdio api.Stdio, send func(api.None) error) error {
+		return m.Record(ctx, req.Length, sendVideo(req.Container, stdio, send))
+	})
+	stream(ms, callStopRecording, func(ctx context.Context, m api.Machine, container api.Container, stdio api.Stdio, send func(api.None) error) error {
+		return m.StopRecording(ctx, sendVideo(container, stdio, send))
+	})
 	stream(ms, callExec, func(ctx context.Context, m api.Machine, cmd api.Command, stdio api.Stdio, send func(int) error) error {
 		code, err := m.Exec(ctx, cmd, stdio)
 		if err != nil {

@@ -118,11 +118,10 @@ func recording(r *round, j *job) {
 		if video := r.saved(j, "out/video.mp4"); video != nil {
 			assert.NoError(r.t, mp4.Remux(io.Discard, io.NewSectionReader(bytes.NewReader(video), 0, int64(len(video))), api.MP4, 0))
 		}
-		// A recording outlives its supervisor and its connection, for whoever wants it.
-		if r.guest().Exists("/tmp/tart-remote-recording") {
-			assert.True(r.t, r.fault.reach == everybody || r.change != nil, "the recording was left in the guest")
+		// The VM keeps what a failed command has recorded, in the guest or on the host.
+		if !j.worked() {
 			stop := r.run("record", "stop", "-")
-			assert.True(r.t, stop.Code == 0 || strings.Contains(stop.Stderr, "no usable movie"), "%s", stop.Stderr)
+			assert.True(r.t, stop.Code == 0 || strings.Contains(stop.Stderr, "no usable movie") || strings.Contains(stop.Stderr, "no recording"), "%s", stop.Stderr)
 		}
 	}
 }

@@ -75,6 +75,12 @@ func TestARemoteVMFeelsLocal(t *testing.T) {
 			l.awaitNoSleeper(t)
 		})
 		l.run(t, "forward", forwardThroughLink)
+		l.run(t, "a video outlives the caller's full disk", func(t *testing.T, l linked) {
+			l.Run("record", "start").OK(t)
+			l.Run("record", "stop", "/dev/full").Exits(t, 1, "no space left")
+			assert.Contains(t, l.Run("record", "stop").OK(t).Stdout, "avcC")
+			l.Run("record", "stop").Exits(t, 1, "no recording")
+		})
 		assert.Equal(t, 1, l.between.Connections())
 
 		l.run(t, "a call that is cut off is reported, and not sent again", func(t *testing.T, l linked) {

@@ -96,15 +96,16 @@ func TestQEMUKnowsEveryNamedKey(t *testing.T) {
 	}
 }
 
-func TestARecordingEndsWithItsVM(t *testing.T) {
+func TestARecordingOutlivesItsVM(t *testing.T) {
 	socket, powerOff := blankPC(t)
-	video := recorder.New(booted(t, socket), filepath.Join(t.TempDir(), "movie"))
-	require.NoError(t, video.Start(t.Context()))
+	video := recorder.New(booted(t, socket), t.TempDir())
+	require.NoError(t, video.Start(t.Context(), api.MaxRecording))
 
 	powerOff()
 
-	testkit.Eventually(t, "the recording has ended", func() bool { return !video.Recording() })
-	require.NoError(t, video.Discard(t.Context()))
+	var movie strings.Builder
+	require.NoError(t, video.Finish(t.Context(), api.MP4, &movie))
+	require.Contains(t, movie.String(), "avcC")
 }
 
 func TestEveryPixelMapsBackToItself(t *testing.T) {

@@ -1,13 +1,15 @@
 // Package recorder makes a video of any desktop.Screen, with ffmpeg on the host.
+// The recording is on disk beside the VM, so it outlives its supervisor.
 package recorder
 
 import (
-	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
-	"image"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -20,125 +22,101 @@ import (
 // Recorder captures a screen ten times a second. The video has the size that the
 // screen had at the start.
 type Recorder struct {
-	screen  desktop.Screen
-	movie   string
-	current atomic.Pointer[recording]
+	screen desktop.Screen
+	// streamFile exists from Start until Discard. It is raw H.264, which needs no
+	// index: it stays valid wherever it is cut off, and can be appended to.
+	streamFile string
+	// planFile holds a plan, until the recording is stopped.
+	planFile string
+	// movieFile exists while the video is fetched.
+	movieFile string
+	current   atomic.Pointer[part]
 }
 
 var _ desktop.Recorder = (*Recorder)(nil)
 
-// recording is one recording. Its results are set once done is closed.
-type recording struct {
-	encoder *encoder
-	stop    context.CancelFunc
-	done    chan struct{}
-
-	length time.Duration
-	// captureErr is why the screen could no longer be read.
-	captureErr error
-	// failure is why there is no movie.
-	failure error
+// plan is what the next supervisor needs to continue a recording.
+type plan struct {
+	Size  api.Size  `json:"size"`
+	Until time.Time `json:"until"`
 }
 
-// New makes a Recorder that keeps its unfinished video in the file movie.
-func New(screen desktop.Screen, movie string) *Recorder {
-	return &Recorder{screen: screen, movie: movie}
+// New makes a Recorder that keeps its files in dir.
+func New(screen desktop.Screen, dir string) *Recorder {
+	base := filepath.Join(dir, "recording")
+	return &Recorder{screen: screen, streamFile: base + ".h264", planFile: base + ".json", movieFile: base + ".mp4"}
 }
 
-// Start drops an earlier recording that nobody fetched, and records until
-// Finish, Discard or api.MaxRecording.
-func (r *Recorder) Start(ctx context.Context) error {
-	if err := r.Discard(ctx); err != nil {
-		return err
+// Start implements desktop.Recorder.
+func (r *Recorder) Start(ctx context.Context, limit time.Duration) error {
+	if _, err := os.Stat(r.streamFile); err == nil {
+		return desktop.ErrNotFetched()
 	}
-	// A driver that has crashed works again only after a proof.
-	if driver, ok := r.screen.(desktop.Driver); ok {
-		if err := driver.Prove(ctx, api.AbilityScreen); err != nil {
-			return err
-		}
-	}
-	first, err := r.screen.Capture(ctx, nil)
+	first, err := capture(ctx, r.screen)
 	if err != nil {
 		return err
 	}
-	t := &recording{done: make(chan struct{})}
-	if t.encoder, err = startEncoder(r.movie, picture.SizeOf(first.Image)); err != nil {
-		return err
+	planned := plan{Size: picture.SizeOf(first), Until: time.Now().Add(limit)}
+	stored, _ := json.Marshal(planned) // plain values cannot fail
+	p := newPart(r.screen, planned)
+	if err = os.WriteFile(r.planFile, stored, 0o600); err == nil {
+		err = p.begin(r.streamFile, first)
 	}
-	if err := t.encoder.write(first.Image, 0); err != nil {
-		return errors.Join(t.encoder.finish(), err)
+	if err != nil {
+		p.abort()
+		return errors.Join(err, r.Discard(ctx))
 	}
-	var running context.Context
-	running, t.stop = context.WithTimeout(context.Background(), api.MaxRecording)
-	r.current.Store(t)
-	began := time.Now()
-	go func() {
-		defer close(t.done)
-		defer t.stop()
-		t.captureErr = r.encodeFrames(running, t, first.Image, began)
-		t.failure = t.encoder.finish()
-	}()
+	r.current.Store(p)
+	go p.run(p.encodeFrames)
 	return nil
 }
 
-// encodeFrames encodes each frame that differs from the one before, until ctx ends. The
-// last is taken after that, so the video ends with what was last done.
-func (r *Recorder) encodeFrames(ctx context.Context, t *recording, shown *image.RGBA, began time.Time) error {
-	ticker := time.NewTicker(time.Second / framesPerSecond)
-	defer ticker.Stop()
-	var shownAt int64
-	for last := false; !last; {
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-		}
-		t.length, last = time.Since(began), ctx.Err() != nil
-		next, err := r.screen.Capture(context.WithoutCancel(ctx), nil)
-		if err != nil {
-			return err
-		}
-		// ffmpeg repeats a frame to fill a gap, but takes a long one for a fault.
-		number := max(frameNumber(t.length), shownAt+1)
-		if last || number-shownAt >= framesPerSecond || !bytes.Equal(next.Image.Pix, shown.Pix) {
-			if err := t.encoder.write(next.Image, number); err != nil {
-				return err
-			}
-			shown, shownAt = next.Image, number
-		}
+// Resume continues an earlier supervisor's recording, as soon as the screen can be captured.
+func (r *Recorder) Resume() {
+	var planned plan
+	if stored, err := os.ReadFile(r.planFile); err != nil || json.Unmarshal(stored, &planned) != nil {
+		return
 	}
-	return nil
+	p := newPart(r.screen, planned)
+	p.resumed = true
+	r.current.Store(p)
+	go p.run(func() error { return p.resume(r.streamFile) })
 }
 
-// Recording reports whether frames are being recorded now.
+// Recording implements desktop.Recorder.
 func (r *Recorder) Recording() bool {
-	t := r.current.Load()
-	if t == nil {
-		return false
-	}
-	select {
-	case <-t.done:
-		return false
-	default:
-		return true
-	}
+	p := r.current.Load()
+	return p != nil && p.running()
 }
 
 // Finish writes the video with its index first.
 func (r *Recorder) Finish(ctx context.Context, container api.Container, video io.Writer) error {
-	t := r.current.Load()
-	if t == nil {
-		return api.Errorf(api.Failed, "this VM is not being recorded").WithFix("run `tart-remote record start` first")
-	}
-	if err := t.end(ctx); err != nil {
+	if err := os.RemoveAll(r.planFile); err != nil {
 		return err
 	}
-	if t.failure != nil {
-		return errors.Join(t.failure, r.Discard(ctx))
+	if p := r.current.Load(); p != nil {
+		p.stop()
+		if err := p.wait(ctx); err != nil {
+			return err
+		}
+		p.reportGaps(ctx)
 	}
-	if t.captureErr != nil {
-		api.Warnf(ctx, "the recording ended after %s: %v", t.length.Round(time.Second), t.captureErr)
+	stream, err := openLocked(ctx, r.streamFile, os.O_RDONLY)
+	if errors.Is(err, fs.ErrNotExist) {
+		return api.Errorf(api.Failed, "this VM is not being recorded").WithFix("run `tart-remote record start` first")
+	} else if err != nil {
+		return err
 	}
-	movie, err := os.Open(r.movie)
+	defer stream.Close()
+	if info, err := stream.Stat(); err == nil && info.Size() == 0 {
+		// Asking again would not help, and the file would block the next recording.
+		return errors.Join(api.Errorf(api.Failed, "the recording has no frame"), r.Discard(ctx))
+	}
+	defer os.Remove(r.movieFile)
+	if err := makeMovie(ctx, stream, r.movieFile); err != nil {
+		return err
+	}
+	movie, err := os.Open(r.movieFile)
 	if err != nil {
 		return err
 	}
@@ -147,29 +125,26 @@ func (r *Recorder) Finish(ctx context.Context, container api.Container, video io
 	if err != nil {
 		return err
 	}
-	if err := mp4.Remux(video, io.NewSectionReader(movie, 0, info.Size()), container, t.length); err != nil {
-		return err
-	}
-	return r.Discard(ctx)
+	return mp4.Remux(video, io.NewSectionReader(movie, 0, info.Size()), container, 0)
 }
 
-// Discard also removes the movie of a predecessor that was killed.
+// Discard implements desktop.Recorder.
 func (r *Recorder) Discard(ctx context.Context) error {
-	if t := r.current.Swap(nil); t != nil {
-		_ = t.encoder.cmd.Process.Kill() // it may have ended already
-		if err := t.end(ctx); err != nil {
+	if p := r.current.Swap(nil); p != nil {
+		p.abort()
+		if err := p.wait(ctx); err != nil {
 			return err
 		}
 	}
-	return os.RemoveAll(r.movie)
+	return errors.Join(os.RemoveAll(r.planFile), os.RemoveAll(r.streamFile))
 }
 
-func (t *recording) end(ctx context.Context) error {
-	t.stop()
-	select {
-	case <-t.done:
+// Close stops capturing, and leaves the recording for the next supervisor to resume.
+func (r *Recorder) Close() error {
+	p := r.current.Load()
+	if p == nil {
 		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
+	p.abort()
+	return p.wait(context.Background())
 }

@@ -8,8 +8,8 @@ import (
 	"image/draw"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -36,8 +36,9 @@ func (s *changingScreen) Capture(context.Context, *api.Rect) (desktop.Frame, err
 
 func TestAVideoShowsTheScreenAndCanBeFetchedAgainAfterAFailedWrite(t *testing.T) {
 	testkit.Needs(t, "ffmpeg")
-	recorder := New(&changingScreen{}, filepath.Join(t.TempDir(), "movie"))
-	require.NoError(t, recorder.Start(t.Context()))
+	dir := t.TempDir()
+	recorder := New(&changingScreen{}, dir)
+	require.NoError(t, recorder.Start(t.Context(), api.MaxRecording))
 	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
 	require.NoError(t, err)
 	defer full.Close()
@@ -47,7 +48,9 @@ func TestAVideoShowsTheScreenAndCanBeFetchedAgainAfterAFailedWrite(t *testing.T)
 	require.NoError(t, recorder.Finish(t.Context(), api.MP4, &video))
 
 	assert.Less(t, bytes.Index(video.Bytes(), []byte("moov")), bytes.Index(video.Bytes(), []byte("mdat")))
-	assert.NoFileExists(t, recorder.movie)
+	require.NoError(t, recorder.Discard(t.Context()))
+	left, _ := os.ReadDir(dir)
+	assert.Empty(t, left)
 	require.ErrorContains(t, recorder.Finish(t.Context(), api.MP4, &video), "not being recorded")
 	decode := exec.Command("ffmpeg", "-v", "error", "-i", "-", "-f", "rawvideo", "-pix_fmt", "rgb24", "-")
 	decode.Stdin = &video
@@ -56,4 +59,22 @@ func TestAVideoShowsTheScreenAndCanBeFetchedAgainAfterAFailedWrite(t *testing.T)
 	require.Zero(t, len(frames)%frameBytes)
 	assert.InDeltaSlice(t, []byte{255, 0, 0}, frames[middle:][:3], 8)
 	assert.InDeltaSlice(t, []byte{0, 0, 255}, frames[len(frames)-frameBytes+middle:][:3], 8)
+}
+
+func TestARecordingPastItsLimitIsKeptAndNotResumed(t *testing.T) {
+	testkit.Needs(t, "ffmpeg")
+	dir := t.TempDir()
+	first := New(&changingScreen{}, dir)
+	require.NoError(t, first.Start(t.Context(), time.Millisecond))
+	testkit.Eventually(t, "the recording has ended", func() bool { return !first.Recording() })
+	require.ErrorContains(t, first.Start(t.Context(), time.Hour), "not been fetched")
+
+	screen := &changingScreen{}
+	next := New(screen, dir)
+	next.Resume()
+	var video bytes.Buffer
+	require.NoError(t, next.Finish(t.Context(), api.MP4, &video))
+
+	assert.Contains(t, video.String(), "avcC")
+	assert.Zero(t, screen.captures)
 }

@@ -7,11 +7,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/google/renameio/v2"
 	"github.com/pkg/sftp"
 
 	"tart-remote/pkg/api"
@@ -31,26 +34,46 @@ const (
 	// The scripts' exit codes.
 	movieDirAbsent = 2
 	movieDirExists = 17
+
+	// On the host: an empty file that says that movieDir may exist, and the movie
+	// once it has been moved out of the guest.
+	markerName = "recording.in-guest"
+	movedName  = "recording.mov"
 )
 
-type recorder struct {
-	conn     *guest.Conn
-	attached bool
-	limit    time.Duration
-	// mu orders Start, Finish and Discard.
+// Recorder records with screencapture. A recording ends when the connection
+// to the guest does, and any Recorder can fetch it afterwards.
+type Recorder struct {
+	conn          *guest.Conn
+	attached      bool
+	marker, moved string
+	// mu orders every method but Recording.
 	mu      sync.Mutex
 	current atomic.Pointer[recording]
 }
 
-// Recorder records with screencapture. A recording ends when the connection
-// to the guest does, and any recorder can fetch it afterwards.
-func (d *Driver) Recorder() desktop.Recorder {
-	return &recorder{conn: d.conn, attached: d.Attached, limit: api.MaxRecording}
+var _ desktop.Recorder = (*Recorder)(nil)
+
+// Recorder makes a Recorder that keeps its files on the host in dir.
+func (d *Driver) Recorder(dir string) *Recorder {
+	return &Recorder{conn: d.conn, attached: d.Attached, marker: filepath.Join(dir, markerName), moved: filepath.Join(dir, movedName)}
 }
 
-func (r *recorder) Start(ctx context.Context) error {
+// HasRecording reports whether the guest of dir's Recorder may hold a recording.
+func HasRecording(dir string) bool { return exists(filepath.Join(dir, markerName)) }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Start implements desktop.Recorder.
+func (r *Recorder) Start(ctx context.Context, limit time.Duration) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if exists(r.moved) {
+		return desktop.ErrNotFetched()
+	}
 	// A still wakes the display, prevents the alert, and waits for replayd.
 	stills := &Driver{conn: r.conn, Attached: r.attached}
 	if err := stills.proveScreen(ctx); err != nil {
@@ -59,10 +82,12 @@ func (r *recorder) Start(ctx context.Context) error {
 	if _, err := stills.Capture(ctx, nil); err != nil {
 		return err
 	}
-	t, err := startRecording(ctx, r.conn, r.limit)
+	if err := os.WriteFile(r.marker, nil, 0o600); err != nil {
+		return err
+	}
+	t, err := startRecording(ctx, r.conn, limit)
 	if exit, ok := errors.AsType[*guest.ExitError](err); ok && exit.Code == movieDirExists {
-		return api.Errorf(api.Failed, "the guest holds a recording that has not been fetched").
-			WithFix("run `tart-remote record stop OUT` first")
+		return desktop.ErrNotFetched()
 	}
 	if err != nil {
 		return errors.Join(fmt.Errorf("cannot record the guest's screen: %w", err), r.removeFailed(ctx, t))
@@ -73,7 +98,7 @@ func (r *recorder) Start(ctx context.Context) error {
 
 // removeFailed removes the folder of a recording that did not start, unless it
 // may be an earlier recording's.
-func (r *recorder) removeFailed(ctx context.Context, t *recording) error {
+func (r *Recorder) removeFailed(ctx context.Context, t *recording) error {
 	if t == nil {
 		return nil
 	}
@@ -81,14 +106,58 @@ func (r *recorder) removeFailed(ctx context.Context, t *recording) error {
 	return r.discard(context.WithoutCancel(ctx))
 }
 
-func (r *recorder) Recording() bool {
+// Recording implements desktop.Recorder.
+func (r *Recorder) Recording() bool {
 	t := r.current.Load()
 	return t != nil && t.running()
 }
 
-func (r *recorder) Finish(ctx context.Context, container api.Container, video io.Writer) error {
+// Finish implements desktop.Recorder.
+func (r *Recorder) Finish(ctx context.Context, container api.Container, video io.Writer) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	movie, err := os.Open(r.moved)
+	if errors.Is(err, fs.ErrNotExist) {
+		return r.finishInGuest(ctx, container, video)
+	} else if err != nil {
+		return err
+	}
+	defer movie.Close()
+	api.Warnf(ctx, "the recording ended early, when the guest was stopped, restored or detached")
+	return remux(movie, container, 0, video)
+}
+
+// MoveToHost ends the recording and takes it out of the guest, where a reboot or a
+// restore would lose it.
+func (r *Recorder) MoveToHost(ctx context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !exists(r.marker) {
+		return nil
+	} else if exists(r.moved) { // by a supervisor that was killed before it had finished
+		return r.remove(ctx)
+	}
+	movie, err := renameio.NewPendingFile(r.moved, renameio.WithTempDir(filepath.Dir(r.moved)))
+	if err != nil {
+		return err
+	}
+	defer movie.Cleanup() //nolint:errcheck // a draft that stays goes with the VM
+	if err := r.finishInGuest(ctx, api.QuickTime, movie); err != nil {
+		if exists(r.marker) {
+			return err
+		}
+		api.Warnf(ctx, "no recording was kept: %v", err)
+		return nil
+	}
+	if err := movie.CloseAtomicallyReplace(); err != nil {
+		return err
+	}
+	api.Logf(ctx, "the recording has ended, and `tart-remote record stop OUT` still fetches it")
+	return r.remove(ctx)
+}
+
+// finishInGuest removes the marker if it finds that there is nothing to fetch.
+func (r *Recorder) finishInGuest(ctx context.Context, container api.Container, video io.Writer) error {
 	length, err := r.end(ctx)
 	if err != nil {
 		return err
@@ -98,22 +167,21 @@ func (r *recorder) Finish(ctx context.Context, container api.Container, video io
 		// Asking again would not help, and the folder would block the next recording.
 		err = api.Errorf(api.Failed, "screencapture saved no usable movie: %w%s", err, r.current.Load().outputSuffix()).
 			WithFix("record again; if it comes back, run `tart-remote provision`")
-	} else if err != nil {
-		return err
+		return errors.Join(err, r.remove(ctx))
 	}
-	return errors.Join(err, r.remove(ctx))
+	return err
 }
 
 // end stops the recording, and says how long it ran by the clock.
-func (r *recorder) end(ctx context.Context) (time.Duration, error) {
+func (r *Recorder) end(ctx context.Context) (time.Duration, error) {
 	t := r.current.Load()
 	if t != nil {
 		if err := t.stop(ctx); err != nil {
 			return 0, err
 		}
 		if length, whole := t.length(); whole {
-			if length >= r.limit {
-				api.Warnf(ctx, "the recording ended at its limit of %s", r.limit)
+			if length >= t.limit {
+				api.Warnf(ctx, "the recording ended at its limit of %s", t.limit)
 			}
 			return length, nil
 		}
@@ -121,13 +189,17 @@ func (r *recorder) end(ctx context.Context) (time.Duration, error) {
 	output, err := r.conn.Run(ctx, guest.Script{Text: awaitMovieScript, Args: []string{movieDir}})
 	if exit, ok := errors.AsType[*guest.ExitError](err); ok && exit.Code == movieDirAbsent {
 		r.current.Store(nil)
-		return 0, api.Errorf(api.Failed, "there is no recording").WithFix("run `tart-remote record start` first")
+		message := "there is no recording"
+		if os.Remove(r.marker) == nil {
+			message += ": the guest has lost it, as it does when it restarts"
+		}
+		return 0, api.Errorf(api.Failed, "%s", message).WithFix("run `tart-remote record start` first")
 	} else if err != nil {
 		return 0, fmt.Errorf("cannot end the recording: %w", err)
 	}
 	seconds, _ := strconv.Atoi(output.Text()) // unknown leaves the movie as long as it is
 	api.Warnf(ctx, "the recording ended early, after about %d s: its connection broke, or macOS stopped it", seconds)
-	return min(time.Duration(seconds)*time.Second-warmUp, r.limit), nil
+	return min(time.Duration(seconds)*time.Second-warmUp, api.MaxRecording), nil
 }
 
 func fetch(client *sftp.Client, container api.Container, length time.Duration, video io.Writer) error {
@@ -136,6 +208,16 @@ func fetch(client *sftp.Client, container api.Container, length time.Duration, v
 		return err
 	}
 	defer movie.Close()
+	return remux(movie, container, length, video)
+}
+
+// openMovie is a file in the guest or on the host.
+type openMovie interface {
+	io.ReaderAt
+	Stat() (fs.FileInfo, error)
+}
+
+func remux(movie openMovie, container api.Container, length time.Duration, video io.Writer) error {
 	info, err := movie.Stat()
 	if err != nil {
 		return err
@@ -143,30 +225,29 @@ func fetch(client *sftp.Client, container api.Container, length time.Duration, v
 	return mp4.Remux(video, io.NewSectionReader(movie, 0, info.Size()), container, length)
 }
 
-func (r *recorder) Discard(ctx context.Context) error {
+// Discard implements desktop.Recorder.
+func (r *Recorder) Discard(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.discard(ctx)
+	return errors.Join(r.discard(ctx), os.RemoveAll(r.moved))
 }
 
-// discard leaves a dead supervisor's recording alone, for its owner to fetch.
-func (r *recorder) discard(ctx context.Context) error {
-	t := r.current.Load()
-	if t == nil {
-		return nil
+func (r *Recorder) discard(ctx context.Context) (err error) {
+	if t := r.current.Load(); t != nil {
+		// Killed, screencapture would leave its unfinished movie elsewhere on the disk.
+		err = t.stop(ctx)
 	}
-	// Killed, screencapture would leave its unfinished movie elsewhere on the disk.
-	return errors.Join(t.stop(ctx), r.remove(ctx))
+	return errors.Join(err, r.remove(ctx))
 }
 
-func (r *recorder) remove(ctx context.Context) error {
+func (r *Recorder) remove(ctx context.Context) error {
 	r.current.Store(nil)
 	// A caller may hang up as soon as it has the video.
 	_, err := r.conn.Run(context.WithoutCancel(ctx), guest.Script{Text: `rm -rf "$1"`, Args: []string{movieDir}})
 	if err != nil {
 		return fmt.Errorf("cannot remove the recording from the guest: %w", err)
 	}
-	return nil
+	return os.RemoveAll(r.marker)
 }
 
 // Recording reports whether a macOS guest is being recorded, by any supervisor.

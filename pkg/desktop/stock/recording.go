@@ -32,6 +32,7 @@ const (
 // recording is one run of screencapture -v.
 type recording struct {
 	process            *guest.Process
+	limit              time.Duration
 	launched, prompted chan struct{}
 
 	mu             sync.Mutex
@@ -42,7 +43,7 @@ type recording struct {
 // startRecording returns once frames are being recorded. With an error, it returns a
 // recording only if that has made the movie's folder.
 func startRecording(ctx context.Context, conn *guest.Conn, limit time.Duration) (*recording, error) {
-	t := &recording{launched: make(chan struct{}), prompted: make(chan struct{})}
+	t := &recording{limit: limit, launched: make(chan struct{}), prompted: make(chan struct{})}
 	var err error
 	t.process, err = conn.Start(ctx, guest.Script{Text: recordScript, Args: []string{movieDir}, Terminal: true}, t, nil)
 	if err != nil {
@@ -68,7 +69,7 @@ func startRecording(ctx context.Context, conn *guest.Conn, limit time.Duration) 
 		err = t.failure(ctx)
 	case <-time.After(warmUp):
 		t.began = time.Now()
-		go t.stopAfter(limit)
+		go t.stopAtLimit()
 	}
 	select {
 	case <-t.launched:
@@ -126,10 +127,10 @@ func (t *recording) running() bool {
 	}
 }
 
-func (t *recording) stopAfter(limit time.Duration) {
+func (t *recording) stopAtLimit() {
 	select {
 	case <-t.process.Done():
-	case <-time.After(limit):
+	case <-time.After(t.limit):
 		_ = t.stop(context.Background()) // fetching the movie reports the failure
 	}
 }

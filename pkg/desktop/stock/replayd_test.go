@@ -52,8 +52,8 @@ func TestNoCaptureRaisesAnAlertThoughNothingHasPreparedTheGuest(t *testing.T) {
 	assert.Empty(t, g.Alerts(), "when the banner has become due")
 
 	setApprovalDate(t, g, "kScreenCaptureApprovalLastUsed")
-	r := New(conn).Recorder()
-	require.NoError(t, r.Start(t.Context()))
+	r := New(conn).Recorder(t.TempDir())
+	require.NoError(t, r.Start(t.Context(), api.MaxRecording))
 	require.NoError(t, r.Discard(t.Context()))
 	assert.Empty(t, g.Alerts(), "at a recording after a month without a capture")
 }

@@ -151,8 +151,8 @@ func TestASlowRecorderIsAwaitedAndADeafOneInterrupted(t *testing.T) {
 func TestAForgottenRecordingEndsAtItsLimitAndCanBeFetched(t *testing.T) {
 	t.Parallel()
 	g, conn := connect(t)
-	r := &recorder{conn: conn, limit: 2 * time.Second}
-	require.NoError(t, r.Start(t.Context()))
+	r := New(conn).Recorder(t.TempDir())
+	require.NoError(t, r.Start(t.Context(), 2*time.Second))
 	require.True(t, r.Recording())
 	testkit.Eventually(t, "the recording has ended", func() bool { return !r.Recording() })
 	assert.Empty(t, g.Find("screencapture"))
@@ -162,5 +162,6 @@ func TestAForgottenRecordingEndsAtItsLimitAndCanBeFetched(t *testing.T) {
 	require.NoError(t, r.Finish(api.WithReporter(t.Context(), func(e api.Event) { warning = e.Message }), api.MP4, &video))
 	assert.Contains(t, warning, "limit of 2s")
 	assert.Contains(t, video.String(), "avcC")
+	require.NoError(t, r.Discard(t.Context()))
 	assert.False(t, g.Exists(movieDir))
 }

@@ -15,6 +15,7 @@ import (
 	"tart-remote/pkg/guest"
 	"tart-remote/pkg/host/store"
 	"tart-remote/pkg/lock"
+	"tart-remote/pkg/machine"
 	"tart-remote/pkg/wait"
 	"tart-remote/pkg/wire"
 )
@@ -75,6 +76,26 @@ func (c Client) Sync(ctx context.Context) error {
 	return err
 }
 
+// SaveRecording moves any recording out of the guest.
+func (c Client) SaveRecording(ctx context.Context) error {
+	return c.ifRecordingInGuest(ctx, callSaveRecording)
+}
+
+// DiscardRecording deletes any recording in the guest.
+func (c Client) DiscardRecording(ctx context.Context) error {
+	return c.ifRecordingInGuest(ctx, callDiscardRecording)
+}
+
+func (c Client) ifRecordingInGuest(ctx context.Context, call wire.Call[api.None, api.None]) error {
+	if !machine.HasRecordingInGuest(c.Folder.Path) {
+		return nil
+	}
+	conn := c.starting()
+	defer conn.Close()
+	_, err := call.Do(ctx, conn, api.None{})
+	return err
+}
+
 // ErrNone means that the VM has no supervisor now.
 var ErrNone = errors.New("no supervisor runs")
 
@@ -118,7 +139,7 @@ func (c Client) replaceIfIncompatible(ctx context.Context) error {
 		return nil
 	}
 	return api.Errorf(api.Refused, "%s is in use by another version of tart-remote, whose protocol is %s and not %s", c.Name, protocol, wire.Protocol).
-		WithFix("try again when its commands have ended")
+		WithFix("try again when its commands and any recording have ended")
 }
 
 // signalAndWait reports whether the supervisor is gone.

@@ -16,6 +16,9 @@ const (
 	callSync   wire.Call[api.None, api.None]     = "supervisor/sync"
 	callReport wire.Call[api.None, Report]       = "supervisor/report"
 	callProbe  wire.Call[api.None, guest.System] = "supervisor/probe"
+
+	callSaveRecording    wire.Call[api.None, api.None] = "supervisor/recording/save"
+	callDiscardRecording wire.Call[api.None, api.None] = "supervisor/recording/discard"
 )
 
 // Readiness asks the supervisor to wait until the VM is usable.
@@ -42,6 +45,12 @@ func (s *supervisor) handleControl(mux *http.ServeMux) {
 	})
 	callSync.Handle(mux, func(ctx context.Context, _ api.None) (api.None, error) {
 		return api.None{}, s.run(ctx, true, s.machine.Guest.Sync)
+	})
+	callSaveRecording.Handle(mux, func(ctx context.Context, _ api.None) (api.None, error) {
+		return api.None{}, s.run(ctx, true, s.machine.SaveRecording)
+	})
+	callDiscardRecording.Handle(mux, func(ctx context.Context, _ api.None) (api.None, error) {
+		return api.None{}, s.run(ctx, false, s.machine.DiscardRecording)
 	})
 	callProbe.Handle(mux, func(ctx context.Context, _ api.None) (guest.System, error) { return s.machine.Guest.Probe(ctx) })
 	callReport.Handle(mux, func(context.Context, api.None) (Report, error) {
