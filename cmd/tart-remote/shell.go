@@ -23,7 +23,7 @@ func shellCommands() []command {
 	return []command{{
 		name: "guest", args: "[WORDS...]", maxArgs: anyNumber, words: flagsFirst, passesExitCode: true, flags: tty(),
 		summary: "run a line in the guest's shell, as ssh does",
-		details: "Homebrew is on PATH. With no words it opens a terminal.",
+		details: "Homebrew is on PATH. With no words it opens a terminal. If the login shell is\nfish or tcsh, the line is read by sh.",
 		parse: func(c *cli.Context) (job, error) {
 			line := strings.Join(c.Args().Slice(), " ")
 			if c.NArg() > 0 && strings.TrimSpace(line) == "" {

@@ -33,6 +33,8 @@ const (
 	// the guest has asked for its own.
 	passwordGrace = 4 * time.Second
 	leaseGrace    = time.Minute
+	// A guest that is still being set up may refuse commands for a while.
+	shellGrace = 2 * time.Minute
 )
 
 // Await logs in to a guest that may still be booting.
@@ -49,7 +51,7 @@ func (c *Conn) Await(ctx context.Context) error {
 		if ctx.Err() == nil || last == nil {
 			last = err
 		}
-		for lasting, grace := range map[error]time.Duration{ErrPassword: passwordGrace, ErrWrongGuest: leaseGrace} {
+		for lasting, grace := range map[error]time.Duration{ErrPassword: passwordGrace, errLoginShell: shellGrace, ErrWrongGuest: leaseGrace} {
 			if !errors.Is(err, lasting) {
 				continue
 			}

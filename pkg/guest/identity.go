@@ -24,6 +24,9 @@ type System struct {
 	Home    string
 	// Address is where the guest was found.
 	Address string
+
+	// readsSh is false for a login shell such as fish or tcsh.
+	readsSh bool
 }
 
 const identifyScript = `uname -sm; id -un; id -u; printf '%s\n' "$HOME"
@@ -37,13 +40,18 @@ func identify(client *ssh.Client, identity Identity) (System, error) {
 		return System{}, err
 	}
 	defer s.Close()
-	output := &boundedBuffer{limit: 64 << 10}
+	output, complaint := &boundedBuffer{limit: 64 << 10}, &boundedBuffer{limit: maxComplaint}
 	stdout := newPreamble(output)
-	s.Stdout = stdout
-	if err := s.Run(announcePID + shellCommand(identifyScript+identity.Script)); err != nil {
-		return System{}, fmt.Errorf("cannot identify the guest, which needs a POSIX shell: %w", err)
+	s.Stdout, s.Stderr = stdout, complaint
+	err = s.Run(throughSh(announcePID+`printf '%s\n' "$1"; `+shellCommand(identifyScript+identity.Script)) + " '" + quotingProbe + "'")
+	if _, exited := errors.AsType[*ssh.ExitError](err); (exited || err == nil) && stdout.pid == 0 {
+		return System{}, api.Errorf(api.Failed, "%w: it printed %.300q", errLoginShell, strings.TrimSpace(string(stdout.held)+complaint.String())).
+			WithFix("give the user bash, zsh, fish or tcsh, with a start-up file that lets a command run")
+	} else if err != nil {
+		return System{}, fmt.Errorf("cannot identify the guest: %w", err)
 	}
-	lines := strings.SplitN(output.String(), "\n", 6)
+	probe, facts, _ := strings.Cut(output.String(), "\n")
+	lines := strings.SplitN(facts, "\n", 6)
 	if len(lines) < 6 {
 		return System{}, fmt.Errorf("cannot identify the guest: it printed %q", output.String())
 	}
@@ -52,7 +60,7 @@ func identify(client *ssh.Client, identity Identity) (System, error) {
 			return System{}, err
 		}
 	}
-	system := System{User: lines[1], Home: lines[3], Version: lines[4]}
+	system := System{User: lines[1], Home: lines[3], Version: lines[4], readsSh: probe == quotingProbe}
 	if system.Platform, err = api.ParsePlatform(lines[0]); err != nil {
 		return System{}, err
 	}

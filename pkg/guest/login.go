@@ -57,7 +57,7 @@ func logIn(ctx context.Context, config Config) (*login, error) {
 			l.system.Address, l.fix, l.capacity = endpoint.Address, config.fix(), config.sessionsPerLogin()
 			return l, nil
 		}
-		if errors.Is(err, ErrPassword) || errors.Is(err, ErrWrongGuest) || api.Refused.Is(err) {
+		if errors.Is(err, ErrPassword) || errors.Is(err, ErrWrongGuest) || errors.Is(err, errLoginShell) || api.Refused.Is(err) {
 			return nil, err
 		}
 		if last = err; reasons == nil {

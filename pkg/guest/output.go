@@ -12,12 +12,16 @@ import (
 // its session closes, and ignores signal requests for root.
 const announcePID = `printf '\001%s\002' $$; `
 
+// markStderr marks the end of that chatter on stderr.
+const markStderr = `printf '\0010\002' >&2; `
+
 var pidMark = regexp.MustCompile("\x01([0-9]{1,9})\x02")
 
 // maxChatter is how much a login script may print before it counts as output.
 const maxChatter = 64 << 10
 
-// preamble strips all up to the mark of announcePID from a command's stdout.
+// preamble strips all up to the mark of announcePID from a command's stdout,
+// or that of markStderr from its stderr.
 type preamble struct {
 	out       io.Writer
 	held      []byte

@@ -28,6 +28,7 @@ type Process struct {
 	conn       *Conn
 	session    *session
 	stdout     *preamble
+	stderr     *preamble
 	unregister func()
 	done       chan struct{}
 	code       int
@@ -38,7 +39,7 @@ type Process struct {
 // expand a bare word that starts with "=".
 func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
-// shellCommand runs a script in sh, whatever the login shell is.
+// shellCommand runs a script in sh, also where the line itself is read by zsh.
 func shellCommand(script string, args ...string) string {
 	words := []string{"exec /bin/sh -c", Quote(script), "sh"}
 	for _, arg := range args {
@@ -63,7 +64,7 @@ func exports(env []string) string {
 	return code.String()
 }
 
-// command is a line for the login shell, or with no line the shell itself.
+// command is a line of sh, or with no line the login shell itself.
 type command struct {
 	line string
 	// env holds more variables, as NAME=VALUE. A terminal's login shell does not get them.
@@ -75,10 +76,6 @@ type command struct {
 }
 
 func (c *Conn) start(ctx context.Context, cmd command, stdout, stderr io.Writer) (*Process, error) {
-	if len(cmd.line) > MaxCommand {
-		return nil, api.Errorf(api.Usage, "the command has %d bytes, and the limit is %d", len(cmd.line), MaxCommand).
-			WithFix("pass long text on stdin, or `push` it as a file")
-	}
 	if strings.ContainsRune(cmd.line, 0) {
 		return nil, api.Errorf(api.Usage, "a command cannot hold a NUL byte")
 	}
@@ -86,9 +83,17 @@ func (c *Conn) start(ctx context.Context, cmd command, stdout, stderr io.Writer)
 	if err != nil {
 		return nil, err
 	}
-	process := &Process{conn: c, session: s, stdout: newPreamble(cmp.Or(stdout, io.Discard)), unregister: func() {}, done: make(chan struct{})}
-	process.stdout.passing = cmd.line == ""
-	s.Stdout, s.Stderr = process.stdout, stderr
+	if size := len(s.login.forShell(cmd.line)); size > MaxCommand {
+		s.end()
+		return nil, api.Errorf(api.Usage, "the command has %d bytes, and the limit is %d", size, MaxCommand).
+			WithFix("pass long text on stdin, or `push` it as a file")
+	}
+	process := &Process{
+		conn: c, session: s, unregister: func() {}, done: make(chan struct{}),
+		stdout: newPreamble(cmp.Or(stdout, io.Discard)), stderr: newPreamble(cmp.Or(stderr, io.Discard)),
+	}
+	process.stdout.passing, process.stderr.passing = cmd.line == "", cmd.line == ""
+	s.Stdout, s.Stderr = process.stdout, process.stderr
 	if err := process.launch(cmd); err != nil {
 		process.unregister()
 		s.end()
@@ -113,10 +118,14 @@ func (p *Process) launch(cmd command) (err error) {
 	var registration string
 	l := p.session.login
 	if cmd.killOnDisconnect {
-		registration, p.unregister = l.watchdog.register(l.client)
+		registration, p.unregister = l.watchdog.register(l)
+	}
+	marks := announcePID
+	if cmd.terminal == nil { // a terminal joins stderr to stdout
+		marks += markStderr
 	}
 	// A command that registers too late for the watchdog dies as it prints its mark.
-	return p.session.Start(registration + announcePID + environment(l.system) + exports(cmd.env) + cmd.line)
+	return p.session.Start(l.forShell(registration + marks + environment(l.system) + exports(cmd.env) + cmd.line))
 }
 
 func (p *Process) collect() {
@@ -129,7 +138,7 @@ func (p *Process) collect() {
 	} else if _, ok := errors.AsType[*ssh.ExitMissingError](err); ok {
 		err = p.session.login.lost(errors.New("the command's result is unknown"))
 	}
-	p.err = cmp.Or(err, p.stdout.flush())
+	p.err = cmp.Or(err, p.stdout.flush(), p.stderr.flush())
 }
 
 // Done is closed when the process has ended and its output is written.

@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"bufio"
 	"context"
 	"errors"
 
@@ -21,7 +22,7 @@ func (c *Conn) WithSFTP(ctx context.Context, use func(*sftp.Client) error) error
 	if err := errors.Join(inErr, outErr, s.RequestSubsystem("sftp")); err != nil {
 		return s.login.lost(err)
 	}
-	client, err := sftp.NewClientPipe(replies, requests, sftp.UseConcurrentWrites(true))
+	client, err := sftp.NewClientPipe(&afterChatter{in: bufio.NewReader(replies)}, requests, sftp.UseConcurrentWrites(true))
 	if err == nil {
 		err = use(client)
 	}
@@ -35,4 +36,25 @@ func (c *Conn) WithSFTP(ctx context.Context, use func(*sftp.Client) error) error
 	default:
 		return err
 	}
+}
+
+// afterChatter skips what a login script prints before it starts the SFTP server.
+// That is text, and the server's first byte is zero.
+type afterChatter struct {
+	in      *bufio.Reader
+	skipped int
+	started bool
+}
+
+func (a *afterChatter) Read(p []byte) (int, error) {
+	for ; !a.started && a.skipped < maxChatter; a.skipped++ {
+		b, err := a.in.ReadByte()
+		if err != nil {
+			return 0, err
+		}
+		if a.started = b == 0; a.started {
+			_ = a.in.UnreadByte() // it cannot fail after ReadByte
+		}
+	}
+	return a.in.Read(p)
 }

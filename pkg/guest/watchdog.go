@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"sync"
 	"time"
-
-	"golang.org/x/crypto/ssh"
 )
 
 //go:embed watchdog.sh
@@ -35,10 +33,10 @@ type watchdog struct {
 
 // register returns the shell code by which a command registers, and what to call when it
 // has ended. A guest that allows too few sessions runs the command without one.
-func (t *watchdog) register(client *ssh.Client) (registration string, unregister func()) {
+func (t *watchdog) register(l *login) (registration string, unregister func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.reports == nil && t.start(client) != nil {
+	if t.reports == nil && t.start(l) != nil {
 		return "", func() {}
 	}
 	t.last++
@@ -47,15 +45,15 @@ func (t *watchdog) register(client *ssh.Client) (registration string, unregister
 	return fmt.Sprintf("echo %d $$ 2>/dev/null >>%s; ", number, t.registry), func() { t.unregister(number) }
 }
 
-func (t *watchdog) start(client *ssh.Client) error {
-	s, err := client.NewSession()
+func (t *watchdog) start(l *login) error {
+	s, err := l.client.NewSession()
 	if err != nil {
 		return err
 	}
 	registry := "/tmp/tart-remote-commands." + rand.Text()
 	reports, err := s.StdinPipe()
 	if err == nil {
-		err = s.Start(shellCommand(watchdogScript, registry))
+		err = s.Start(l.forShell(shellCommand(watchdogScript, registry)))
 	}
 	if err != nil {
 		s.Close()
