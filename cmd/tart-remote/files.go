@@ -9,9 +9,9 @@ import (
 )
 
 const copyRules = "As with scp -r, the copy goes inside a destination that is a folder or ends in a\n" +
-	"slash, and otherwise takes its name. Modes and symbolic links are kept, missing\n" +
-	"parents are made, and nothing appears until all of it has arrived. GUEST may be\n" +
-	"absolute, or relative to the home folder."
+	"slash, and otherwise takes its name. Modes, modification times and symbolic\n" +
+	"links are kept, missing parents are made, and nothing appears until all of it has\n" +
+	"arrived. GUEST may be absolute, or relative to the home folder."
 
 func filesCommands() []command {
 	return []command{{
@@ -25,10 +25,13 @@ func filesCommands() []command {
 		},
 	}, {
 		name: "pull", args: "GUEST LOCAL", minArgs: 2, maxArgs: 2,
-		summary: "copy a file or folder out of the guest", details: copyRules,
+		summary: "copy a file or folder out of the guest", details: copyRules + " A LOCAL of - is\nstdout.",
 		parse: func(c *cli.Context) (job, error) {
 			guest, local := c.Args().Get(0), c.Args().Get(1)
 			return jobFunc(func(ctx context.Context, s *session) error {
+				if local == "-" {
+					return files.PullTo(ctx, s.machine(), guest, stdoutPipe{s.out})
+				}
 				_, err := files.Pull(ctx, s.machine(), guest, local)
 				return err
 			}), nil

@@ -8,6 +8,7 @@
 package files
 
 import (
+	"archive/tar"
 	"cmp"
 	"context"
 	"errors"
@@ -94,6 +95,40 @@ func Pull(ctx context.Context, guest api.Files, remote, local string) (string, e
 		return "", err
 	}
 	return filepath.Join(resolved, saved), nil
+}
+
+// PullTo writes a guest's file to out, once all of it has arrived.
+func PullTo(ctx context.Context, guest api.Files, remote string, out io.Writer) error {
+	spool, err := os.CreateTemp("", "tart-remote-")
+	if err != nil {
+		return err
+	}
+	defer spool.Close()
+	if err := os.Remove(spool.Name()); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	archive, packed := io.Pipe()
+	defer archive.Close()
+	go func() { packed.CloseWithError(guest.Pull(ctx, remote, packed)) }()
+	entries := tar.NewReader(archive)
+	top, err := entries.Next()
+	if err != nil {
+		return readError(err)
+	}
+	if top.FileInfo().IsDir() {
+		return api.Errorf(api.Usage, "%q is a folder, and only a file can go to stdout", remote)
+	}
+	progress := &progressWriter{ctx: ctx, work: "pulling " + remote, total: top.Size}
+	if _, err := io.Copy(io.MultiWriter(spool, progress), entries); err != nil {
+		return readError(err)
+	}
+	if err := awaitEnd(archive); err != nil {
+		return err
+	}
+	_, err = io.Copy(out, io.NewSectionReader(spool, 0, top.Size))
+	return err
 }
 
 // PullInto is Pull for a path inside root, and returns the copy's path in it.

@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -71,7 +72,7 @@ func (s source) pack(progress *progressWriter, out io.Writer) error {
 	buffered := bufio.NewWriterSize(out, bufferSize)
 	archive, buffer := tar.NewWriter(buffered), make([]byte, bufferSize)
 	err := s.walk(func(below string, info fs.FileInfo) error {
-		header := &tar.Header{Name: path.Join(topName(s.shown), below), Mode: int64(info.Mode().Perm()), Format: tar.FormatGNU}
+		header := &tar.Header{Name: path.Join(topName(s.shown), below), Mode: int64(info.Mode().Perm()), ModTime: info.ModTime(), Format: tar.FormatGNU}
 		var err error
 		switch name := filepath.Join(s.path, below); info.Mode().Type() {
 		case fs.ModeDir:
@@ -83,7 +84,7 @@ func (s source) pack(progress *progressWriter, out io.Writer) error {
 				err = archive.WriteHeader(header)
 			}
 		case 0:
-			header.Typeflag, header.Size = tar.TypeReg, info.Size()
+			header.Typeflag = tar.TypeReg
 			err = s.packFile(name, header, archive, progress, buffer)
 		default:
 			warnOfSkip(progress.ctx, filepath.Join(s.shown, below))
@@ -99,20 +100,44 @@ func (s source) pack(progress *progressWriter, out io.Writer) error {
 	return errors.Join(archive.Close(), buffered.Flush())
 }
 
-// packFile sends as many bytes as the file had when it was listed, so a log that
-// grows is no error.
+var errChanged = api.Errorf(api.Failed, "it changed while it was being copied").WithFix("push again once nothing writes to it")
+
+// packFile sends as many bytes as the file had when it was opened. It fails unless
+// the file then still starts with them, so a log that grows is no error.
 func (s source) packFile(name string, header *tar.Header, archive *tar.Writer, progress *progressWriter, buffer []byte) error {
 	file, err := s.root.Open(name)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return errors.New("it was removed while it was being copied")
+	} else if err != nil {
 		return err
 	}
 	defer file.Close()
+	before, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	header.Size, header.ModTime = before.Size(), before.ModTime()
 	if err := archive.WriteHeader(header); err != nil {
 		return err
 	}
-	sent, err := io.CopyBuffer(io.MultiWriter(archive, progress), io.LimitReader(file, header.Size), buffer)
-	if err == nil && sent < header.Size {
-		return errors.New("it shrank while it was being copied")
+	read := func(out io.Writer) (uint32, error) {
+		crc := crc32.NewIEEE()
+		size, err := io.CopyBuffer(io.MultiWriter(out, crc), io.NewSectionReader(file, 0, header.Size), buffer)
+		if err == nil && size < header.Size {
+			err = errChanged
+		}
+		return crc.Sum32(), err
+	}
+	sent, err := read(io.MultiWriter(archive, progress))
+	if err != nil {
+		return err
+	}
+	if after, err := file.Stat(); err != nil || after.Size() == before.Size() && after.ModTime().Equal(before.ModTime()) {
+		return err
+	}
+	held, err := read(io.Discard)
+	if err == nil && held != sent {
+		return errChanged
 	}
 	return err
 }

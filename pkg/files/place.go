@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"tart-remote/pkg/api"
 )
@@ -61,18 +62,24 @@ func (d destination) unpack(progress *progressWriter, archive io.Reader) error {
 	if err := stage.fill(archive); err != nil {
 		return err
 	}
+	if err := d.check(path.Join(folder, staged), d.path); err != nil {
+		return err
+	}
 	if err := d.root.MkdirAll(path.Dir(d.path), 0o777); err != nil {
 		return cannot("write", d.path, err)
 	}
-	// A folder that was there keeps its mode, as with scp.
-	readOnly := slices.DeleteFunc(stage.readOnly, func(l readOnlyFolder) bool { return d.isFolder(path.Join(d.path, l.below)) })
+	for i, staged := range stage.folders {
+		stage.folders[i].merged = d.isFolder(path.Join(d.path, staged.below))
+	}
 	if err := d.move(path.Join(folder, staged), d.path); err != nil {
 		return err
 	}
 	if progress.done != progress.total {
 		api.Progress(progress.ctx, progress.work, progress.done, progress.done)
 	}
-	return d.restoreModes(readOnly)
+	// It may be inside the copy, whose time its removal changes.
+	_ = d.root.RemoveAll(folder)
+	return d.finishFolders(stage.folders)
 }
 
 const stagingPrefix = ".tart-remote-pull-"
@@ -116,12 +123,7 @@ func (d destination) isFolder(name string) bool {
 
 // move renames from over to, or merges them if both are folders.
 func (d destination) move(from, to string) error {
-	info, err := d.root.Lstat(to)
-	switch {
-	case err == nil && info.IsDir() != d.isFolder(from):
-		return api.Errorf(api.Failed, "cannot write %q: a folder and a file cannot replace each other", path.Join(d.root.Name(), to)).
-			WithFix("move it away, or pull to another place")
-	case err == nil && info.IsDir():
+	if d.isFolder(to) && d.isFolder(from) {
 		return d.merge(from, to)
 	}
 	if err := d.root.Rename(from, to); err != nil {
@@ -152,9 +154,9 @@ func (d destination) merge(from, to string) error {
 	}
 }
 
-// restoreModes gives read-only folders their modes. It opens the copy as a root,
+// finishFolders gives folders their times and modes. It opens the copy as a root,
 // so that no link leads out of it.
-func (d destination) restoreModes(folders []readOnlyFolder) error {
+func (d destination) finishFolders(folders []stagedFolder) error {
 	if len(folders) == 0 {
 		return nil
 	}
@@ -164,8 +166,15 @@ func (d destination) restoreModes(folders []readOnlyFolder) error {
 	}
 	defer root.Close()
 	for _, folder := range slices.Backward(folders) {
-		if err := root.Chmod(folder.below, folder.mode); err != nil {
-			return cannot("set the mode of", path.Join(d.path, folder.below), err)
+		err := root.Chtimes(folder.below, time.Time{}, folder.modified)
+		if folder.merged {
+			continue // it keeps its mode, as with scp, and only its owner can set its time
+		}
+		if err == nil && folder.mode&ownerAll != ownerAll {
+			err = root.Chmod(folder.below, folder.mode)
+		}
+		if err != nil {
+			return cannot("set the time and mode of", path.Join(d.path, folder.below), err)
 		}
 	}
 	return nil

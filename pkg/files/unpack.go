@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"time"
 
 	"tart-remote/pkg/api"
 )
@@ -17,8 +18,8 @@ import (
 // The limits of an archive, which comes from a guest and so is not trusted.
 const (
 	maxPath = 4096
-	// maxReadOnlyBytes bounds the memory for the names of read-only folders.
-	maxReadOnlyBytes = 16 << 20
+	// maxFolderBytes bounds the memory for the list of folders.
+	maxFolderBytes = 128 << 20
 )
 
 const (
@@ -34,14 +35,17 @@ type staging struct {
 	progress *progressWriter
 	buffer   []byte
 	top      string // the archive's name for its top entry
-	// readOnly lists the folders that get their mode last, parents first.
-	readOnly      []readOnlyFolder
-	readOnlyBytes int
+	// folders get their modes and times last. Parents come first.
+	folders     []stagedFolder
+	folderBytes int
 }
 
-type readOnlyFolder struct {
-	below string
-	mode  fs.FileMode
+type stagedFolder struct {
+	below    string
+	mode     fs.FileMode
+	modified time.Time
+	// merged says that the destination had this folder already.
+	merged bool
 }
 
 // fill unpacks the whole stream, whose sender may yet fail after the archive's end.
@@ -59,12 +63,19 @@ func (s *staging) fill(stream io.Reader) error {
 			return err
 		}
 	}
-	// tar pads an archive to a whole block of some kilobytes.
-	if _, err := io.CopyN(io.Discard, buffered, 1<<20); !errors.Is(err, io.EOF) {
-		return readError(err)
+	if err := awaitEnd(buffered); err != nil {
+		return err
 	}
 	if s.top == "" {
 		return errors.New("the guest sent an empty archive")
+	}
+	return nil
+}
+
+// awaitEnd reads past the padding of an archive, which is some kilobytes, to the sender's verdict.
+func awaitEnd(stream io.Reader) error {
+	if _, err := io.CopyN(io.Discard, stream, 1<<20); !errors.Is(err, io.EOF) {
+		return readError(err)
 	}
 	return nil
 }
@@ -101,12 +112,12 @@ func (s *staging) add(header *tar.Header, contents io.Reader) error {
 	name, mode := path.Join(staged, below), fs.FileMode(header.Mode).Perm()
 	switch header.Typeflag {
 	case tar.TypeDir:
-		err = s.addFolder(below, mode)
+		err = s.addFolder(stagedFolder{below: strings.Clone(below), mode: mode, modified: header.ModTime})
 	case tar.TypeReg, tar.TypeGNUSparse:
 		if below == "." {
 			s.progress.total = header.Size
 		}
-		err = s.addFile(name, mode, contents)
+		err = s.addFile(name, mode, header.ModTime, contents)
 	case tar.TypeSymlink:
 		err = s.root.Symlink(header.Linkname, name)
 	case tar.TypeLink:
@@ -117,7 +128,9 @@ func (s *staging) add(header *tar.Header, contents io.Reader) error {
 	default:
 		warnOfSkip(s.progress.ctx, below)
 	}
-	if err != nil && !isAPIError(err) {
+	if errors.Is(err, fs.ErrExist) {
+		return api.Errorf(api.Failed, "cannot unpack %q: it exists already, perhaps under a name that differs only in case; nothing was changed", path.Clean(header.Name))
+	} else if err != nil && !isAPIError(err) {
 		return cannot("unpack", path.Clean(header.Name), err)
 	}
 	return err
@@ -142,25 +155,23 @@ func (s *staging) below(name string) (string, error) {
 	return below, nil
 }
 
-func (s *staging) addFolder(below string, mode fs.FileMode) error {
-	if mode&ownerAll != ownerAll {
-		s.readOnly = append(s.readOnly, readOnlyFolder{strings.Clone(below), mode})
-		if s.readOnlyBytes += len(below) + 64; s.readOnlyBytes > maxReadOnlyBytes {
-			return api.Errorf(api.Failed, "the names of the read-only folders are longer than the limit of %d MiB in all", maxReadOnlyBytes>>20)
-		}
+func (s *staging) addFolder(folder stagedFolder) error {
+	s.folders = append(s.folders, folder)
+	if s.folderBytes += len(folder.below) + 64; s.folderBytes > maxFolderBytes {
+		return api.Errorf(api.Failed, "the names of the folders are longer than the limit of %d MiB in all", maxFolderBytes>>20)
 	}
-	name := path.Join(staged, below)
+	name := path.Join(staged, folder.below)
 	if err := s.root.Mkdir(name, ownerAll); err != nil {
 		return err
 	}
-	return s.root.Chmod(name, mode|ownerAll)
+	return s.root.Chmod(name, folder.mode|ownerAll)
 }
 
-func (s *staging) addFile(name string, mode fs.FileMode, contents io.Reader) error {
+func (s *staging) addFile(name string, mode fs.FileMode, modified time.Time, contents io.Reader) error {
 	file, err := s.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
 	_, err = io.CopyBuffer(io.MultiWriter(file, s.progress), contents, s.buffer)
-	return errors.Join(err, file.Chmod(mode), file.Close())
+	return errors.Join(err, file.Chmod(mode), file.Close(), s.root.Chtimes(name, time.Time{}, modified))
 }

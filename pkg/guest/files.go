@@ -3,15 +3,16 @@ package guest
 import (
 	"archive/tar"
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
 	_ "embed"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io"
 	"path"
+	"strconv"
 	"strings"
 
 	"tart-remote/pkg/api"
@@ -41,7 +42,7 @@ func (c *Conn) Push(ctx context.Context, to string, archive io.Reader) error {
 		return fmt.Errorf("reading what to push: %w", err)
 	}
 	stderr := &boundedBuffer{limit: maxComplaint}
-	line := shellCommand(pushScript, target, path.Base(top.Name), rand.Text()[:8])
+	line := shellCommand(pushScript, target, path.Base(top.Name), rand.Text()[:8], top.ModTime.UTC().Format("200601021504.05"))
 	process, err := c.start(ctx, command{line: line, priority: userPriority}, nil, stderr)
 	if err != nil {
 		return err
@@ -71,13 +72,16 @@ func (c *Conn) Push(ctx context.Context, to string, archive io.Reader) error {
 }
 
 // restage rewrites an archive for the push script. The top entry is called
-// "copy". Folders are writable, so that they can be moved, and a last entry,
-// "whole", lists those that should not be: tar itself accepts an archive that is
-// cut off between two entries.
+// "copy". Folders are writable, so that they can be moved, and the entry
+// "read-only" lists those that should not be. "twin" has the first name that differs
+// from another only in case. The last entry, "count", says how many names "copy"
+// has: tar itself accepts an archive that is cut off between two entries, and lets
+// one name overwrite another where the disk takes them for the same.
 func restage(entries *tar.Reader, top *tar.Header, out io.Writer) error {
 	buffered := bufio.NewWriterSize(out, 64<<10)
 	archive, buffer := tar.NewWriter(buffered), make([]byte, 64<<10)
-	var readOnly bytes.Buffer
+	var readOnly strings.Builder
+	count, twin, folded, seed := 0, "", map[uint64]bool{}, maphash.MakeSeed()
 	prefix := strings.TrimPrefix(path.Clean(top.Name)+"/", "./")
 	for header := top; ; {
 		below, inside := strings.CutPrefix(strings.TrimPrefix(path.Clean(header.Name)+"/", "./"), prefix)
@@ -87,8 +91,13 @@ func restage(entries *tar.Reader, top *tar.Header, out io.Writer) error {
 		// In GNU's format names are plain bytes, which bsdtar does not normalize.
 		staged := &tar.Header{
 			Format: tar.FormatGNU, Typeflag: header.Typeflag, Name: path.Join("copy", below),
-			Linkname: header.Linkname, Size: header.Size, Mode: header.Mode,
+			Linkname: header.Linkname, Size: header.Size, Mode: header.Mode, ModTime: header.ModTime,
 		}
+		key := maphash.String(seed, strings.ToLower(below))
+		if twin == "" && folded[key] {
+			twin = path.Clean(header.Name)
+		}
+		count, folded[key] = count+1, true
 		if header.Typeflag == tar.TypeDir && header.Mode&0o200 == 0 {
 			staged.Mode |= 0o200
 			readOnly.WriteString("./" + below + "\x00")
@@ -106,38 +115,64 @@ func restage(entries *tar.Reader, top *tar.Header, out io.Writer) error {
 			return err
 		}
 	}
-	if err := archive.WriteHeader(&tar.Header{Name: "whole", Mode: 0o600, Size: int64(readOnly.Len())}); err != nil {
-		return err
+	for _, note := range [][2]string{{"read-only", readOnly.String()}, {"twin", twin}, {"count", strconv.Itoa(count) + "\n"}} {
+		if err := archive.WriteHeader(&tar.Header{Name: note[0], Mode: 0o600, Size: int64(len(note[1]))}); err != nil {
+			return err
+		}
+		if _, err := io.WriteString(archive, note[1]); err != nil {
+			return err
+		}
 	}
-	_, err := readOnly.WriteTo(archive)
-	return cmp.Or(err, archive.Close(), buffered.Flush())
+	return cmp.Or(archive.Close(), buffered.Flush())
 }
 
-// Pull relays the guest's archive unread: whoever unpacks it must distrust it.
-// The top entry of a folder is called ".".
+// Pull relays the guest's archive unchanged: whoever unpacks it must distrust it,
+// and keep nothing if Pull fails. The top entry of a folder is called ".".
 func (c *Conn) Pull(ctx context.Context, from string, archive io.Writer) error {
 	source, err := fromHome(from)
 	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	sent, out := io.Pipe()
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		said, err := c.stream(ctx, shellCommand(pullScript, source), io.MultiWriter(archive, out))
+		if err == nil && said != "" {
+			api.Warnf(ctx, "tar in the guest printed %q", said)
+		}
+		out.CloseWithError(err)
+	}()
+	err = c.checkArchive(ctx, source, sent)
+	cancel()
+	sent.Close()
+	<-ended
+	if err != nil {
+		return api.Errorf(api.AsError(err).Kind, "cannot read %q in the guest: %w", from, err)
+	}
+	return nil
+}
+
+// stream runs a line whose output has no limit, and returns its stderr.
+func (c *Conn) stream(ctx context.Context, line string, out io.Writer) (said string, err error) {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	stderr := &boundedBuffer{limit: maxComplaint}
-	process, err := c.start(ctx, command{line: shellCommand(pullScript, source), priority: userPriority}, aborting{archive, abort}, stderr)
+	process, err := c.start(ctx, command{line: line, priority: userPriority}, aborting{out, abort}, stderr)
 	if err != nil {
-		return err
+		return "", err
 	}
 	process.Stdin.Close()
 	code, err := process.Wait(ctx)
 	switch {
 	case err != nil:
-		return err
+		return "", err
 	case code != 0:
-		return api.Errorf(api.Failed, "cannot read %q in the guest: %w", from, &ExitError{Code: code, Stderr: stderr.String()})
-	case stderr.Len() > 0:
-		api.Warnf(ctx, "tar in the guest printed %q", strings.TrimSpace(stderr.String()))
+		return "", &ExitError{Code: code, Stderr: stderr.String()}
 	}
-	return nil
+	return strings.TrimSpace(stderr.String()), nil
 }
 
 const maxComplaint = 4 << 10

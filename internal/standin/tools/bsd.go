@@ -28,9 +28,9 @@ func bsd(name, letters string) func([]string) error {
 }
 
 var (
-	statField  = regexp.MustCompile(`%[SLH]?.`)
+	statField  = regexp.MustCompile(`%[SLHF]?.`)
 	statFields = map[string]string{
-		"%Su": "%U", "%Sg": "%G", "%u": "%u", "%g": "%g", "%z": "%s", "%m": "%Y", "%N": "%n", "%Lp": "%a", "%Sp": "%A", "%i": "%i",
+		"%Su": "%U", "%Sg": "%G", "%u": "%u", "%g": "%g", "%z": "%s", "%m": "%Y", "%Fm": "%.9Y", "%N": "%n", "%Lp": "%a", "%Sp": "%A", "%i": "%i",
 	}
 )
 
