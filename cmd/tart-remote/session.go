@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/builds"
 	"tart-remote/pkg/remote"
 )
 
@@ -108,6 +109,7 @@ type session struct {
 func newSession(std streams, g globals, secrets secrets) *session {
 	s := &session{streams: std, globals: g, keychainPassword: secrets.keychain}
 	s.target.Password = secrets.guest
+	builds.SetStateDir(g.stateDir)
 	s.host = sync.OnceValue(s.pickHost)
 	return s
 }

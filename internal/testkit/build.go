@@ -18,6 +18,13 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+const (
+	// Stamp is what the tests' programs have in place of the hash of their source.
+	Stamp = "source-of-the-tests"
+	// LinkerFlags are those of the tests' programs.
+	LinkerFlags = "-s -w -X tart-remote/pkg/builds.stamp=" + Stamp
+)
+
 // builds maps a package to the function that builds it once in this test run.
 var builds sync.Map
 
@@ -71,7 +78,7 @@ func build(pkg string) (string, error) {
 	}
 	defer lock.Close()
 
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", program, pkg)
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags="+LinkerFlags, "-o", program, pkg)
 	cmd.Dir = root
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil {

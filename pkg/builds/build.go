@@ -36,6 +36,9 @@ func Read(ctx context.Context, platform api.Platform) (Build, error) {
 	return Of(data), err
 }
 
+// StoredName is the build's path in a folder that stores many, each under its hash.
+func (b Build) StoredName() string { return b.SHA256[:16] + "/tart-remote" }
+
 // Compressed is the build in gzip's format, which is under half the size.
 func (b Build) Compressed() []byte {
 	// With a valid level, and into memory, none of these calls can fail.

@@ -2,14 +2,13 @@
 // being set up, or a guest that is to run the helper.
 //
 // An installed package keeps the builds for other platforms in a folder beside
-// the executable, as tart-remote-builds/OS-ARCH. The release archives, `install`
-// and `--host` all lay them out so.
+// the executable, as tart-remote-builds/OS-ARCH. scripts/install, the release
+// archives, `install` and `--host` all lay them out so.
 package builds
 
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 
@@ -37,46 +36,46 @@ func Name(platform api.Platform) string {
 
 // Find returns the path of this program's build for a platform: the running
 // executable, or one from the installed package, or one compiled from the
-// checkout that the executable was built in.
+// checkout that the executable was built in. A build that is not known to be of
+// the same source is ErrOtherSource.
 func Find(ctx context.Context, platform api.Platform) (string, error) {
 	executable, err := Executable()
 	if err != nil {
 		return "", err
 	}
-	return origin{executable: executable, checkout: checkout(), usesLibc: usesLibc()}.find(ctx, platform)
-}
-
-// Executable is the running program's file, past any symbolic link.
-func Executable() (string, error) {
-	path, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(path)
+	return origin{executable: executable, source: ownSource(), checkout: checkout(), usesLibc: usesLibc()}.find(ctx, platform)
 }
 
 // origin is where the running program came from.
 type origin struct {
 	executable string
+	source     source
 	checkout   string // empty if there is none
 	usesLibc   bool
 }
 
 func (o origin) find(ctx context.Context, platform api.Platform) (string, error) {
-	// A build with cgo may not start on another machine's older libc.
-	if platform == Own() && (!o.usesLibc || o.checkout == "") {
+	if platform == Own() {
+		// A build with cgo may not start on another machine's older libc.
+		if o.usesLibc && o.checkout != "" {
+			if static, err := o.fromCheckout(ctx, platform); err == nil {
+				return static, nil
+			}
+		}
 		return o.executable, nil
 	}
 	if !slices.Contains(Platforms(), platform) {
 		return "", api.Errorf(api.Failed, "tart-remote does not run on %s: it runs on %v", platform, Platforms())
 	}
-	packaged := filepath.Join(filepath.Dir(o.executable), Name(platform))
-	if _, err := os.Stat(packaged); err == nil {
+	packaged := pathOf(o.executable, platform)
+	program, err := os.ReadFile(packaged)
+	switch {
+	case err == nil && o.source.isOf(program):
 		return packaged, nil
+	case o.checkout != "":
+		return o.fromCheckout(ctx, platform)
+	case err == nil:
+		return "", refuse(platform, packaged)
 	}
-	if o.checkout != "" {
-		return compile(ctx, o.checkout, platform)
-	}
-	return "", api.Errorf(api.Failed, "this tart-remote has no build for %s: %s is missing", platform, packaged).
-		WithFix("unpack a whole release archive, which keeps %s beside the executable; or run `go build ./cmd/tart-remote` in a checkout and keep the checkout", Folder)
+	return "", api.Errorf(api.Failed, "this tart-remote has no build for %s: %w", platform, err).WithFix(installFix)
 }

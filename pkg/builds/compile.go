@@ -10,8 +10,6 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"tart-remote/pkg/api"
 )
 
@@ -25,45 +23,59 @@ func checkout() string {
 	return filepath.Join(source, "..", "..", "..")
 }
 
-func usesLibc() bool { return Own().OS == api.Linux && setting("CGO_ENABLED") == "1" }
+func usesLibc() bool { return Own().OS == api.Linux && ownSetting("CGO_ENABLED") == "1" }
 
-// setting is a flag or variable that this program was compiled with.
-func setting(key string) string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, s := range info.Settings {
-			if s.Key == key {
-				return s.Value
-			}
-		}
-	}
-	return ""
+func ownSetting(key string) string {
+	info, _ := debug.ReadBuildInfo()
+	return setting(info, key)
 }
 
-// compile builds into the checkout's bin folder. Go does nothing when the file
-// there is up to date.
-func compile(ctx context.Context, checkout string, platform api.Platform) (string, error) {
-	program := filepath.Join(checkout, "bin", "compiled", filepath.Base(Name(platform)))
-	if err := os.MkdirAll(filepath.Dir(program), 0o755); err != nil {
-		return "", cannotCompile(checkout, platform, err, nil)
+// fromCheckout gives a build in the checkout's bin folder, and compiles it unless it is
+// there. The checkout may have moved on since this program was built.
+func (o origin) fromCheckout(ctx context.Context, platform api.Platform) (string, error) {
+	if o.source.commit == "" {
+		return "", api.Errorf(api.Failed, "cannot compile a build for %s in %s: %w, which was not built from an unchanged commit", platform, o.checkout, ErrOtherSource).WithFix(installFix)
 	}
-	defer time.AfterFunc(3*time.Second, func() { api.Logf(ctx, "compiling tart-remote for %s in %s", platform, checkout) }).Stop()
-	lock := flock.New(program + ".lock")
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
-		return "", cannotCompile(checkout, platform, err, nil)
+	program := filepath.Join(o.checkout, "bin", "compiled", o.source.commit, filepath.Base(Name(platform)))
+	if _, err := os.Stat(program); err == nil {
+		return program, nil
 	}
-	defer lock.Close()
-
-	// The same linker flags stamp the same version.
-	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags", setting("-ldflags"), "-o", program, "./cmd/tart-remote")
-	cmd.Dir = checkout
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+string(platform.OS), "GOARCH="+platform.Arch)
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return "", cannotCompile(checkout, platform, err, output)
+	if err := o.compile(ctx, platform, program); err != nil {
+		return "", err
 	}
+	Prune(ctx, filepath.Dir(program))
 	return program, nil
 }
 
-func cannotCompile(checkout string, platform api.Platform, err error, output []byte) error {
-	return api.Errorf(api.Failed, "cannot compile tart-remote for %s in %s: %w%s", platform, checkout, err, bytes.TrimRight(append([]byte("\n"), output...), "\n")).
-		WithFix("put Go on PATH, or install from a release archive, which holds every platform's build")
+func (o origin) compile(ctx context.Context, platform api.Platform, program string) error {
+	cannot := func(err error, output []byte) error {
+		return api.Errorf(api.Failed, "cannot compile tart-remote for %s in %s: %w%s", platform, o.checkout, err, bytes.TrimRight(append([]byte("\n"), output...), "\n")).
+			WithFix(installFix)
+	}
+	defer time.AfterFunc(3*time.Second, func() { api.Logf(ctx, "compiling tart-remote for %s in %s", platform, o.checkout) }).Stop()
+	work, err := os.MkdirTemp("", "tart-remote-")
+	if err != nil {
+		return cannot(err, nil)
+	}
+	defer os.RemoveAll(work)
+	draft := filepath.Join(work, "tart-remote")
+
+	// The same linker flags stamp the same version.
+	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=true", "-ldflags", ownSetting("-ldflags"), "-o", draft, "./cmd/tart-remote")
+	cmd.Dir = o.checkout
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+string(platform.OS), "GOARCH="+platform.Arch)
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return cannot(err, output)
+	}
+	data, err := os.ReadFile(draft)
+	if err != nil {
+		return cannot(err, nil)
+	}
+	if !o.source.isOf(data) {
+		return refuse(platform, "the checkout "+o.checkout+", which has changed")
+	}
+	if _, err := Of(data).Save(program); err != nil {
+		return cannot(err, nil)
+	}
+	return nil
 }

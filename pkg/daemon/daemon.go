@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/builds"
 	"tart-remote/pkg/lock"
 )
 
@@ -92,7 +93,7 @@ func (d Daemon) Connect(ctx context.Context) (net.Conn, error) {
 }
 
 func (d Daemon) start() (Child, error) {
-	self, err := os.Executable()
+	self, err := builds.Executable()
 	if err != nil {
 		return Child{}, err
 	}

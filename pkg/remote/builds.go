@@ -1,17 +1,14 @@
 package remote
 
 import (
-	"bytes"
 	"compress/gzip"
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
-	"time"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/builds"
@@ -54,7 +51,9 @@ func (h *Host) supply(ctx context.Context, wanted ...api.Platform) error {
 			continue
 		}
 		build, err := builds.Read(ctx, platform)
-		if err != nil {
+		if errors.Is(err, builds.ErrOtherSource) {
+			return err
+		} else if err != nil {
 			api.Warnf(ctx, "guests that run %s will lack the helper: %v", platform, err)
 			continue
 		}
@@ -69,10 +68,14 @@ func (h *Host) supply(ctx context.Context, wanted ...api.Platform) error {
 
 // handleBuilds keeps guests' builds beside the one that is serving, where
 // builds.Find looks for them.
-func handleBuilds(mux *http.ServeMux, folder string) {
+func handleBuilds(mux *http.ServeMux) {
 	callMissingBuilds.Handle(mux, func(context.Context, api.None) ([]api.Platform, error) {
+		executable, err := builds.Executable()
+		if err != nil {
+			return nil, err
+		}
 		return slices.DeleteFunc(builds.Platforms(), func(platform api.Platform) bool {
-			_, err := os.Stat(filepath.Join(folder, builds.Name(platform)))
+			_, err := os.Stat(filepath.Join(filepath.Dir(executable), builds.Name(platform)))
 			return err == nil || platform == builds.Own()
 		}), nil
 	})
@@ -89,31 +92,11 @@ func handleBuilds(mux *http.ServeMux, folder string) {
 		if build.SHA256 != req.SHA256 {
 			return api.Errorf(api.Failed, "the build for %s arrived with the wrong checksum", req.Platform)
 		}
-		_, err = build.Save(filepath.Join(folder, builds.Name(req.Platform)))
+		executable, err := builds.Executable()
+		if err != nil {
+			return err
+		}
+		_, err = build.Save(filepath.Join(filepath.Dir(executable), builds.Name(req.Platform)))
 		return err
 	})
-}
-
-// keepBuilds is how long a host keeps a build that no caller has used.
-const keepBuilds = 30 * 24 * time.Hour
-
-// tidyBuilds marks the serving build, which is in own, as used, and removes those
-// that are neither in use nor used lately. It is housekeeping, so it fails quietly.
-func tidyBuilds(ctx context.Context, own string) {
-	all := filepath.Dir(own)
-	if !strings.HasSuffix(all, buildsFolder) {
-		return
-	}
-	_ = os.Chtimes(own, time.Time{}, time.Now())
-	entries, _ := os.ReadDir(all)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < keepBuilds {
-			continue
-		}
-		// A VM's supervisor may run for longer than that.
-		running, err := exec.CommandContext(ctx, "ps", "-A", "-ww", "-o", "args=").Output()
-		if err == nil && !bytes.Contains(running, []byte(buildsFolder+"/"+entry.Name())) {
-			_ = os.RemoveAll(filepath.Join(all, entry.Name()))
-		}
-	}
 }

@@ -70,7 +70,7 @@ func startServing(ctx context.Context, sh *shell, host string, timer *silenceTim
 	if err != nil {
 		return nil, err
 	}
-	program := buildsFolder + "/" + build.SHA256[:16] + "/tart-remote"
+	program := buildsFolder + "/" + build.StoredName()
 	if !slices.Contains(lines, program) {
 		packed := build.Compressed()
 		upload := &upload{ctx: ctx, work: "copying tart-remote to " + host, rest: packed, size: len(packed), moved: timer.renew}

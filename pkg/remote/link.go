@@ -42,8 +42,8 @@ type openRequest struct {
 }
 
 type link struct {
-	host, askpass string
-	connection    atomic.Pointer[connection]
+	host, socket string
+	connection   atomic.Pointer[connection]
 	// questions is set while a caller's login is under way.
 	questions atomic.Pointer[questions]
 
@@ -66,11 +66,8 @@ func RunLink(ctx context.Context, socket, host string, idle time.Duration) error
 		return err
 	}
 	defer release()
-	l := &link{host: host, turn: make(chan struct{}, 1), lastCall: time.Now()}
-	if l.askpass, err = writeAskpass(socket); err != nil {
-		return errors.Join(err, listener.Close())
-	}
-	defer os.Remove(l.askpass)
+	l := &link{host: host, socket: socket, turn: make(chan struct{}, 1), lastCall: time.Now()}
+	defer os.Remove(askpassPath(socket))
 
 	mux := http.NewServeMux()
 	callOpen.HandleStream(mux, l.open)
@@ -146,9 +143,13 @@ func (l *link) open(ctx context.Context, req openRequest, stdio api.Stdio, send 
 	if l.failedAt.After(asked) && !req.CanAsk {
 		return l.failure
 	}
+	askpass, err := writeAskpass(l.socket)
+	if err != nil {
+		return err
+	}
 	limited, timer := withSilenceTimer(ctx)
 	defer timer.end()
-	login := sshclient.Request{Host: l.host, SSHConfig: req.SSHConfig, SSH: req.SSH, Env: req.Env, Dir: req.Dir, Askpass: l.askpass}
+	login := sshclient.Request{Host: l.host, SSHConfig: req.SSHConfig, SSH: req.SSH, Env: req.Env, Dir: req.Dir, Askpass: askpass}
 	if req.CanAsk {
 		q := newQuestions(timer, stdio.In, send)
 		login.Ask = q.ask

@@ -21,8 +21,8 @@ import (
 // which hands them to the link, which hands them to the command that is waiting.
 const callAsk wire.Call[string, api.Secret] = "link/ask"
 
-// writeAskpass makes that program. ssh passes it nothing but the question, and
-// with SSH_ASKPASS_PROMPT=none wants no answer.
+// writeAskpass makes that program, before each login, since the executable may have moved.
+// ssh passes it nothing but the question, and with SSH_ASKPASS_PROMPT=none wants no answer.
 func writeAskpass(socket string) (string, error) {
 	executable, err := builds.Executable()
 	if err != nil {
@@ -30,8 +30,10 @@ func writeAskpass(socket string) (string, error) {
 	}
 	script := "#!/bin/sh\n[ \"$SSH_ASKPASS_PROMPT\" = none ] ||\nexec " +
 		shellescape.QuoteCommand([]string{executable, "askpass", "--", socket}) + " \"$1\" 2>/dev/null\n"
-	return socket + ".askpass", renameio.WriteFile(socket+".askpass", []byte(script), 0o700)
+	return askpassPath(socket), renameio.WriteFile(askpassPath(socket), []byte(script), 0o700)
 }
+
+func askpassPath(socket string) string { return socket + ".askpass" }
 
 // Askpass puts one of ssh's questions to the user of the link at socket.
 func Askpass(ctx context.Context, socket, question string) (api.Secret, error) {

@@ -41,7 +41,7 @@ func Serve(ctx context.Context, host api.Host, mark string, in io.Reader, out io
 
 	mux := http.NewServeMux()
 	wire.HandleHost(mux, host)
-	handleBuilds(mux, filepath.Dir(executable))
+	handleBuilds(mux)
 	callInstall.Handle(mux, func(ctx context.Context, req install.Request) (api.None, error) {
 		return api.None{}, install.Here(ctx, req)
 	})
@@ -66,7 +66,9 @@ func Serve(ctx context.Context, host api.Host, mark string, in io.Reader, out io
 	if _, err := fmt.Fprintln(out, mark); err != nil {
 		return err
 	}
-	go tidyBuilds(ctx, filepath.Dir(executable))
+	if own := filepath.Dir(executable); strings.HasSuffix(filepath.Dir(own), buildsFolder) {
+		go builds.Prune(ctx, own)
+	}
 	_ = server.Serve(&oneConn{ctx: ctx, conn: paced}) // it ends with ctx
 
 	cleanedUp := make(chan struct{})

@@ -45,10 +45,9 @@ func platformOf(t *testing.T, program string) string {
 	return settings["GOOS"] + "/" + settings["GOARCH"]
 }
 
-// drive sets a fresh Mac up with a program, and types into a VM there in both ways.
-func drive(t *testing.T, program string) {
+// callerOf runs a program through a symbolic link, with this machine's Go caches.
+func callerOf(t *testing.T, mac *standin.Mac, program string) caller.Caller {
 	t.Helper()
-	mac := standin.New(t, standin.Options{NoTartRemote: true, Cliclick: true})
 	c, _ := caller.OfMac(t, caller.SystemSSH, mac, relay.Network{})
 	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOFLAGS"} {
 		c = c.With(name + "=" + strings.TrimSpace(run(t, c.Home, "go", "env", name)))
@@ -56,6 +55,21 @@ func drive(t *testing.T, program string) {
 	c = c.With("TART_OWNER=me", "TART_DRIVER=stock")
 	c.Program = c.Path("on-path")
 	require.NoError(t, os.Symlink(program, c.Program))
+	return c
+}
+
+// claimAppleSilicon makes the stand-in ask for a real Mac's build. It cannot run that, but it shows which one is sent.
+func claimAppleSilicon(t *testing.T, mac *standin.Mac) {
+	t.Helper()
+	mac.WriteFile("~/uname", "#!/bin/sh\necho Darwin arm64\n")
+	mac.Run("chmod +x ~/uname; rm -rf ~/.tart-remote/builds; echo 'PATH=$HOME:$PATH' >~/.zshenv").OK(t)
+}
+
+// drive sets a fresh Mac up with a program, and types into a VM there in both ways.
+func drive(t *testing.T, program string) {
+	t.Helper()
+	mac := standin.New(t, standin.Options{NoTartRemote: true, Cliclick: true})
+	c := callerOf(t, mac, program)
 
 	c.Run("install").OK(t)
 	c.Run("vm-up").OK(t)
@@ -69,9 +83,7 @@ func drive(t *testing.T, program string) {
 		assert.Equal(t, strings.Replace(filepath.Base(guest), "-", "/", 1), platformOf(t, guest))
 	}
 
-	// The stand-in cannot run the build for a real Mac, but it shows which one is sent.
-	mac.WriteFile("~/uname", "#!/bin/sh\necho Darwin arm64\n")
-	mac.Run("chmod +x ~/uname; rm -r ~/.tart-remote/builds; echo 'PATH=$HOME:$PATH' >~/.zshenv").OK(t)
+	claimAppleSilicon(t, mac)
 	c.EndLinks()
 	c.Run("ls").Exits(t, 1, "did not start")
 	requireSignedWithUUID(t, mac.Path(mac.Run("print ~/.tart-remote/builds/*/tart-remote").OK(t).Line()))
@@ -140,4 +152,18 @@ func TestAGitURLInstalls(t *testing.T) {
 	run(t, dir+"/clone", "go", "build", "-o", dir+"/tart-remote", "./cmd/tart-remote")
 
 	drive(t, dir+"/tart-remote") // it compiles the other builds from the clone
+
+	// After a change of branch, the clone no longer holds that program's source.
+	run(t, dir+"/clone", "git", "-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-qm", "Other", "--allow-empty")
+	require.NoError(t, os.RemoveAll(dir+"/clone/bin")) // what it compiled before is still right
+	mac := standin.New(t, standin.Options{NoTartRemote: true})
+	claimAppleSilicon(t, mac)
+	c := callerOf(t, mac, dir+"/tart-remote")
+	c.Run("ls").Exits(t, 1, "darwin/arm64", "other source", "scripts/install")
+	assert.False(t, mac.Exists("~/.tart-remote/builds"))
+
+	run(t, dir+"/clone", "scripts/install", "..")
+	require.NoError(t, os.RemoveAll(dir+"/clone"))
+	c.Run("ls").Exits(t, 1, "did not start")
+	requireSignedWithUUID(t, mac.Path(mac.Run("print ~/.tart-remote/builds/*/tart-remote").OK(t).Line()))
 }

@@ -53,7 +53,7 @@ func TestAFreshMacGoesFromInstallToAScreenshot(t *testing.T) {
 		c = c.With("TART_TART_URL=" + tartMirror(t, mac, true))
 		assert.Contains(t, c.Run("install").Exits(t, 0, "installed Tart 2.35.0").Stdout, "2.35.0", "doctor's findings")
 		assert.Contains(t, mac.SSH("~/bin/tart-remote --version").OK(t).Stdout, "tart-remote dev")
-		assert.Equal(t, "linux-arm64", mac.ReadFile("~/bin/tart-remote-builds/linux-arm64"), "a Linux guest's helper")
+		assert.Equal(t, "linux-arm64 "+testkit.Stamp, mac.ReadFile("~/bin/tart-remote-builds/linux-arm64"), "a Linux guest's helper")
 
 		c.EndLinks()
 		before, _ := between.Bytes()
@@ -73,7 +73,7 @@ func TestTwoVersionsShareAMac(t *testing.T) {
 	mac := standin.New(t, standin.Options{NoTartRemote: true, Cliclick: true})
 	older, _ := caller.OfMac(t, caller.SystemSSH, mac, relay.Network{})
 	newer, stamped := older, filepath.Join(t.TempDir(), "tart-remote")
-	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w -X main.version=9.0.0", "-o", stamped, "./cmd/tart-remote")
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags="+testkit.LinkerFlags+" -X main.version=9.0.0", "-o", stamped, "./cmd/tart-remote")
 	build.Dir, build.Env = testkit.Root(t), append(os.Environ(), "CGO_ENABLED=0")
 	testkit.Run(t, build).OK(t)
 	newer.Program = caller.Package(t, stamped)
@@ -110,5 +110,5 @@ func TestALinuxGuestsBuildIsSentOnlyWhenAVMMayNeedIt(t *testing.T) {
 
 	other := map[string]string{"amd64": "arm64", "arm64": "amd64"}[runtime.GOARCH]
 	assert.Contains(t, c.Run("vm-up", "--image", "~/absent.qcow2", "--arch", other).Stderr, standin.Home+"/absent.qcow2", "the path is the host's")
-	assert.Equal(t, "linux-"+other, mac.Run(sent).Stdout)
+	assert.Equal(t, "linux-"+other+" "+testkit.Stamp, mac.Run(sent).Stdout)
 }

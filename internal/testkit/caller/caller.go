@@ -77,7 +77,7 @@ func OfMac(t testing.TB, transport Transport, mac *standin.Mac, network relay.Ne
 }
 
 // Package lays a program out as an installed package, and returns the executable. The other builds
-// hold only their names, which saves compiling what no test runs.
+// hold only their names and the stamp, which saves compiling what no test runs.
 func Package(t testing.TB, program string) string {
 	t.Helper()
 	dir := t.TempDir()
@@ -85,7 +85,7 @@ func Package(t testing.TB, program string) string {
 	testkit.Run(t, exec.Command("cp", program, executable)).OK(t)
 	require.NoError(t, os.Mkdir(builds, 0o755))
 	for _, name := range []string{"darwin-arm64", "darwin-amd64", "linux-arm64", "linux-amd64"} {
-		require.NoError(t, os.WriteFile(filepath.Join(builds, name), []byte(name), 0o755))
+		require.NoError(t, os.WriteFile(filepath.Join(builds, name), []byte(name+" "+testkit.Stamp), 0o755))
 	}
 	return executable
 }

@@ -78,13 +78,23 @@ func program(ctx context.Context, path string, req Request) error {
 }
 
 func save(ctx context.Context, path, version string) error {
+	// Each is found first, so that a refusal changes nothing.
+	found := map[api.Platform]builds.Build{}
+	for _, platform := range builds.Platforms() {
+		build, err := builds.Read(ctx, platform)
+		if err == nil {
+			found[platform] = build
+		} else if platform == builds.Own() || errors.Is(err, builds.ErrOtherSource) {
+			return err
+		}
+	}
 	for _, platform := range builds.Platforms() {
 		if platform == builds.Own() {
 			continue
 		}
+		var err error
 		guests := filepath.Join(filepath.Dir(path), builds.Name(platform))
-		build, err := builds.Read(ctx, platform)
-		if err == nil {
+		if build, ok := found[platform]; ok {
 			_, err = build.Save(guests)
 		} else if err = os.Remove(guests); errors.Is(err, fs.ErrNotExist) { // another version's would not fit
 			err = nil
@@ -93,11 +103,7 @@ func save(ctx context.Context, path, version string) error {
 			return err
 		}
 	}
-	build, err := builds.Read(ctx, builds.Own())
-	if err != nil {
-		return err
-	}
-	changed, err := build.Save(path)
+	changed, err := found[builds.Own()].Save(path)
 	if changed && err == nil {
 		api.Logf(ctx, "installed tart-remote %s as %s", version, path)
 	}
