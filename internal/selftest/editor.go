@@ -177,7 +177,7 @@ func (r *run) typeUnicode(ctx context.Context, driver api.DriverName) (string, e
 // clipboard has the editor paste what was set, and copy what is got.
 func (r *run) clipboard(ctx context.Context, driver api.DriverName) (string, error) {
 	const pasted, typed = "pasted: " + unicodeText, " typed"
-	// X11's clipboard is served by the program that set it, and our helper ends with the selftest.
+	// X11's clipboard is served by the program that set it, and the selftest leaves none running.
 	if r.os != api.Darwin && r.ownersClipboard != nil && r.ownersClipboard.Text != "" {
 		return "", notApplicable("the text on the attached machine's clipboard would be lost")
 	}

@@ -90,6 +90,7 @@ func (f filling) typeIntoField(ctx context.Context) error {
 		return err
 	}
 	typing := f.fillTyping(f.step)
+	typing.Secret = typing.Secret || f.field.Role == api.RolePassword
 	typing.Paste = typing.Paste || f.completes && !f.config.MacOS // GTK's suggestions get mixed into fast typing
 	if err := f.replaceText(ctx, typing); err != nil {
 		return err

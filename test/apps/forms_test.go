@@ -62,6 +62,8 @@ var formCases = []appCase[*apps.Form]{
 			assert.NotContains(u.t, got.Stdout+got.Stderr+u.does("elements")+u.does("text"), secret)
 		}
 	}},
+	{"foreign-secret", formTakesForeignSecret},
+	{"fill-keeps-the-clipboard", formKeepsClipboard},
 	{"spin-box", func(u user, form *apps.Form) {
 		u.does("fill", "--text", "Quantity", "42")
 		form.ExpectValue(u.t, "Quantity", "42")

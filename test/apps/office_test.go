@@ -36,6 +36,7 @@ func TestWriter(t *testing.T) {
 			u.does("menu", "Format", "Text", "UPPERCASE")
 			apps.Await(u.t, "the saved text", "KIND REGARDS\n", func() string { return writer.Save(u.t).Text })
 		}},
+		{"paste-keeps-the-clipboard", writerKeepsClipboard},
 		{"dialog", func(u user, writer apps.Writer) {
 			u.does("key", "End") // a selection would become the table, with no dialog
 			u.does("menu", "Table", "Insert Table")

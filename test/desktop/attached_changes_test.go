@@ -62,6 +62,7 @@ func TestOnlyProvisionChangesAnAttachedDesktop(t *testing.T) {
 	vm.Run("start-ide").Exits(t, 1, "needs a macOS guest")
 	vm.Run("record", "stop", "-").OK(t)
 	vm.Run("trace", "stop", filepath.Join(t.TempDir(), "trace")).OK(t)
+	vm.Run("clipboard", "set", "").OK(t)
 	vm.Run("vm-down").OK(t)
 	machine.AwaitDetached()
 	require.Equal(t, before, ownersState(t, machine))

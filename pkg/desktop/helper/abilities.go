@@ -48,7 +48,8 @@ func (d *Driver) Scroll(ctx context.Context, scroll api.Scroll) error {
 
 // Type implements desktop.Keyboard.
 func (d *Driver) Type(ctx context.Context, typing api.Typing) error {
-	return send(ctx, d, protocol.Type, typing, timeToType(typing.Text))
+	// A paste or a secret also waits for the clipboard's owner, and for the app to take the text.
+	return send(ctx, d, protocol.Type, typing, callLimit+timeToType(typing.Text))
 }
 
 // Press implements desktop.Keyboard.

@@ -121,10 +121,11 @@ func (d linuxDesktop) TestPasteReplacesTheSelection(t *testing.T) {
 
 func (d linuxDesktop) TestAPastedSecretDoesNotStayOnTheClipboard(t *testing.T) {
 	d.openForm(t)
+	require.NoError(t, d.WriteClipboard(t.Context(), "mine"))
 	d.typeNotes(t, api.Typing{Text: "hunter2", Paste: true, Secret: true})
 	text, err := d.ReadClipboard(t.Context())
 	require.NoError(t, err)
-	assert.Empty(t, text)
+	assert.Equal(t, "mine", text)
 }
 
 func (d linuxDesktop) TestEveryNamedKeyArrivesAsItsOwnSymbol(t *testing.T) {

@@ -25,7 +25,16 @@ const (
 	// busyLimit is how much processor time an app that is never idle must have had,
 	// to count as having read a batch. The clock would misjudge a starved one.
 	busyLimit = 3 * time.Second
+	// graceTime is how long an app gets to read input that has failed or was cancelled.
+	graceTime = time.Second
 )
+
+// withGrace gives a context that ends graceTime after its parent.
+func withGrace(parent context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	stop := context.AfterFunc(parent, func() { time.AfterFunc(graceTime, cancel) })
+	return ctx, func() { stop(); cancel() }
+}
 
 // waitForApp lets the focused app catch up, until it has once been too slow. The
 // server queues its keys meanwhile, so none is lost.

@@ -2,30 +2,41 @@ package x11
 
 import (
 	"context"
-	"maps"
-	"regexp"
+	"errors"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/jezek/xgb"
 	"github.com/jezek/xgb/xproto"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop/helper/protocol"
 )
 
-// X has no store for the clipboard: its owner sends the text to each app that
-// asks. So text that the helper has set lasts as long as the helper does.
+// X has no store for a selection: its owner sends the contents to each app that asks.
 type clipboard struct {
 	owner xproto.Window
 	// reading is held while replies belong to one reader.
 	reading sync.Mutex
 	replies chan selectionReply
-	// served gets a value whenever an app has been sent a whole text.
-	served chan struct{}
+	// served gets the window of each app that has been sent a whole format.
+	served chan xproto.Window
+	// lost gets a value when another program takes a selection.
+	lost chan struct{}
 
 	mu        sync.Mutex
-	texts     map[xproto.Atom]string // by selection
+	offers    map[xproto.Atom][]format // by selection
 	transfers map[destination]*transfer
+}
+
+// format is a selection's contents in one form. Apps ask for it by Target.
+type format struct {
+	Target, Type xproto.Atom
+	Bits         byte
+	Data         []byte
 }
 
 // selectionReply says that an owner has answered, or sent the next piece.
@@ -34,13 +45,17 @@ type selectionReply struct {
 	piece, refused bool
 }
 
-// answerLimit is how long another app may take over each step of a transfer.
-const answerLimit = 15 * time.Second
+const (
+	// answerLimit is how long another app may take over each step of a transfer.
+	answerLimit = 15 * time.Second
+	// maxSaved is how many bytes of a selection's formats are kept during a paste.
+	maxSaved = 128 << 20
+)
 
 func (d *Display) prepareClipboard() (err error) {
 	c := &d.clipboard
-	c.replies, c.served = make(chan selectionReply, 16), make(chan struct{}, 1)
-	c.texts, c.transfers = map[xproto.Atom]string{}, map[destination]*transfer{}
+	c.replies, c.served, c.lost = make(chan selectionReply, 16), make(chan xproto.Window, 64), make(chan struct{}, 1)
+	c.offers, c.transfers = map[xproto.Atom][]format{}, map[destination]*transfer{}
 	if c.owner, err = xproto.NewWindowId(d.conn); err != nil {
 		return err
 	}
@@ -54,23 +69,115 @@ func (d *Display) createWindow(id xproto.Window) error {
 
 // WriteClipboard implements desktop.Clipboard.
 func (d *Display) WriteClipboard(_ context.Context, text string) error {
-	return d.own(d.atom("CLIPBOARD"), text)
+	if text == "" { // there is nothing to keep
+		return d.own(d.atom("CLIPBOARD"), d.textFormats(text))
+	}
+	k, err := d.startKeeper(d.atom("CLIPBOARD"), d.textFormats(text))
+	if err != nil {
+		return err
+	}
+	return k.takeOver()
 }
 
-func (d *Display) own(selection xproto.Atom, text string) error {
-	c := &d.clipboard
+func (d *Display) textFormats(text string) (formats []format) {
+	utf8 := []byte(text)
+	for _, target := range []xproto.Atom{d.atom("UTF8_STRING"), d.atom("text/plain;charset=utf-8")} {
+		formats = append(formats, format{target, target, 8, utf8})
+	}
+	latin1, _ := encoding.ReplaceUnsupported(charmap.ISO8859_1.NewEncoder()).Bytes(utf8) // it replaces, and so cannot fail
+	return append(formats, format{xproto.AtomString, xproto.AtomString, 8, latin1})
+}
+
+func (d *Display) own(selection xproto.Atom, formats []format) error {
+	d.clipboard.offer(selection, formats)
+	return explainEOF(xproto.SetSelectionOwnerChecked(d.conn, d.clipboard.owner, selection, xproto.TimeCurrentTime).Check())
+}
+
+func (c *clipboard) offer(selection xproto.Atom, formats []format) {
 	c.mu.Lock()
-	c.texts[selection] = text
-	c.mu.Unlock()
-	return explainEOF(xproto.SetSelectionOwnerChecked(d.conn, c.owner, selection, xproto.TimeCurrentTime).Check())
+	defer c.mu.Unlock()
+	c.offers[selection] = formats
+}
+
+func (d *Display) owns(selection xproto.Atom) bool {
+	reply, err := xproto.GetSelectionOwner(d.conn, selection).Reply()
+	return err == nil && reply.Owner == d.clipboard.owner
 }
 
 // ReadClipboard implements desktop.Clipboard. One that holds no text is empty.
 func (d *Display) ReadClipboard(ctx context.Context) (string, error) {
-	return d.readSelection(ctx, d.atom("CLIPBOARD"))
+	return d.readText(ctx, d.atom("CLIPBOARD"))
 }
 
-func (d *Display) readSelection(ctx context.Context, selection xproto.Atom) (string, error) {
+func (d *Display) readText(ctx context.Context, selection xproto.Atom) (string, error) {
+	for _, target := range []xproto.Atom{d.atom("UTF8_STRING"), xproto.AtomString} {
+		switch f, err := d.readFormat(ctx, selection, target, protocol.MaxClipboard); {
+		case errors.Is(err, errTooLarge):
+			return "", api.Errorf(api.Failed, "the guest's clipboard holds more than the limit of %d bytes", protocol.MaxClipboard).
+				WithFix("save the text as a file, and `tart-remote pull` that")
+		case err != nil:
+			return "", err
+		case f.Type == xproto.AtomString:
+			return fromLatin1(f.Data), nil
+		case f.Type == d.atom("UTF8_STRING"): // some owners answer with a picture, whatever was asked for
+			return string(f.Data), nil
+		}
+	}
+	return "", nil
+}
+
+// notContents are targets that ask about a selection or change it, and those whose answer is a resource of its owner.
+var notContents = []string{
+	"TARGETS", "MULTIPLE", "TIMESTAMP", "SAVE_TARGETS", "INCR", "DELETE", "INSERT_SELECTION", "INSERT_PROPERTY",
+	"PIXMAP", "BITMAP", "DRAWABLE", "COLORMAP", "GTK_TEXT_BUFFER_CONTENTS",
+}
+
+// readFormats reads all that a selection holds. An app offers one picture in a dozen formats, the
+// best first, so those that no longer fit in maxSaved are left out.
+func (d *Display) readFormats(ctx context.Context, selection xproto.Atom) (formats []format, err error) {
+	list, err := d.readFormat(ctx, selection, d.atom("TARGETS"), protocol.MaxShort)
+	if err != nil {
+		return nil, err
+	}
+	if list.Bits != 32 { // it has no owner, or one too old to list its targets
+		text, err := d.readText(ctx, selection)
+		if text == "" {
+			return nil, err
+		}
+		return d.textFormats(text), nil
+	}
+	skipped := map[xproto.Atom]bool{xproto.AtomNone: true}
+	for _, name := range notContents {
+		skipped[d.atom(name)] = true
+	}
+	room, overflowed := maxSaved, false
+	for word := range slices.Chunk(list.Data, 4) {
+		target := xproto.Atom(xgb.Get32(word))
+		if skipped[target] {
+			continue
+		}
+		skipped[target] = true
+		switch f, err := d.readFormat(ctx, selection, target, room); {
+		case errors.Is(err, errTooLarge):
+			overflowed = true
+		case err != nil:
+			return nil, err
+		case f.Type != xproto.AtomNone:
+			formats, room = append(formats, f), room-len(f.Data)
+		}
+	}
+	if overflowed && len(formats) == 0 {
+		return nil, errTooLarge
+	}
+	return formats, nil
+}
+
+const inbox = "_TART_REMOTE_SELECTION"
+
+var errTooLarge = errors.New("it holds too much")
+
+// readFormat gives a format with no Type if the owner refuses, or there is no owner.
+func (d *Display) readFormat(ctx context.Context, selection, target xproto.Atom, limit int) (format, error) {
 	d.clipboard.reading.Lock()
 	defer d.clipboard.reading.Unlock()
 	// With a window for each reading, a late answer cannot pass for the next one's.
@@ -79,48 +186,39 @@ func (d *Display) readSelection(ctx context.Context, selection xproto.Atom) (str
 		err = d.createWindow(window)
 	}
 	if err != nil {
-		return "", err
+		return format{}, err
 	}
 	defer xproto.DestroyWindow(d.conn, window)
-	for _, target := range []xproto.Atom{d.atom("UTF8_STRING"), xproto.AtomString} {
-		xproto.ConvertSelection(d.conn, window, selection, target, d.atom(inbox), xproto.TimeCurrentTime)
-		if answer, err := d.await(ctx, window, false); err != nil {
-			return "", err
-		} else if !answer.refused {
-			return d.collect(ctx, window)
-		}
+	xproto.ConvertSelection(d.conn, window, selection, target, d.atom(inbox), xproto.TimeCurrentTime)
+	if answer, err := d.await(ctx, window, false); err != nil || answer.refused {
+		return format{}, err
 	}
-	return "", nil
+	f, err := d.collect(ctx, window, limit)
+	f.Target = target
+	return f, err
 }
 
-const inbox = "_TART_REMOTE_SELECTION"
-
-// collect reads an answer, which for a long text only announces its pieces.
-func (d *Display) collect(ctx context.Context, window xproto.Window) (string, error) {
-	var data []byte
-	for inPieces := false; ; inPieces = true {
-		reply, err := xproto.GetProperty(d.conn, true, window, d.atom(inbox), xproto.GetPropertyTypeAny, 0, protocol.MaxClipboard/4+1).Reply()
+// collect reads an answer, which for long contents only announces their pieces. It also
+// reads those past the limit, because some owners serve nobody else until the last has gone.
+func (d *Display) collect(ctx context.Context, window xproto.Window, limit int) (f format, err error) {
+	for size, inPieces := 0, false; ; inPieces = true {
+		reply, err := xproto.GetProperty(d.conn, true, window, d.atom(inbox), xproto.GetPropertyTypeAny, 0, maxSaved/4+1).Reply()
 		if err != nil {
-			return "", explainEOF(err)
+			return format{}, explainEOF(err)
 		}
-		switch reply.Type {
-		case d.atom("INCR"):
-		case xproto.AtomString:
-			data = append(data, fromLatin1(reply.Value)...)
-		case d.atom("UTF8_STRING"):
-			data = append(data, reply.Value...)
-		default:
-			return "", nil // some owners answer with a picture, whatever was asked for
-		}
-		if len(data) > protocol.MaxClipboard {
-			return "", api.Errorf(api.Failed, "the guest's clipboard holds more than the limit of %d bytes", protocol.MaxClipboard).
-				WithFix("save the text as a file, and `tart-remote pull` that")
-		}
-		if reply.Type != d.atom("INCR") && (!inPieces || len(reply.Value) == 0) {
-			return string(data), nil
+		if reply.Type != d.atom("INCR") {
+			if size += len(reply.Value); size <= limit && (!inPieces || len(reply.Value) > 0) {
+				f = format{Type: reply.Type, Bits: reply.Format, Data: append(f.Data, reply.Value...)}
+			}
+			switch last := !inPieces || len(reply.Value) == 0; {
+			case last && size > limit:
+				return format{}, errTooLarge
+			case last:
+				return f, nil
+			}
 		}
 		if _, err := d.await(ctx, window, true); err != nil {
-			return "", err
+			return format{}, err
 		}
 	}
 }
@@ -144,56 +242,11 @@ func (d *Display) await(ctx context.Context, window xproto.Window, piece bool) (
 func (d *Display) proveClipboard(ctx context.Context) error {
 	const sample = "Grüße"
 	selection := d.atom("_TART_REMOTE_PROOF")
-	if err := d.own(selection, sample); err != nil {
+	if err := d.own(selection, d.textFormats(sample)); err != nil {
 		return err
 	}
-	if text, err := d.readSelection(ctx, selection); err != nil || text == sample {
+	if text, err := d.readText(ctx, selection); err != nil || text == sample {
 		return err
 	}
 	return api.Errorf(api.Failed, "text did not come back from an X selection")
-}
-
-var terminals = regexp.MustCompile(`(?i)term|konsole|rxvt|kitty|alacritty|tilix|ghostty|ptyxis|kgx|^st(-|$)`)
-
-// forget empties the selections that hold a text.
-func (c *clipboard) forget(text string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	maps.DeleteFunc(c.texts, func(_ xproto.Atom, held string) bool { return held == text })
-}
-
-// paste returns once an app has fetched the text.
-func (d *Display) paste(ctx context.Context, typing api.Typing) error {
-	if typing.Secret {
-		defer d.clipboard.forget(typing.Text)
-	}
-	modifier, key := api.Ctrl, api.Key("v")
-	err := d.WriteClipboard(ctx, typing.Text)
-	// Terminals pass Ctrl+V on. They all paste at Shift+Insert, some of them the
-	// primary selection, which is best left alone elsewhere: an editor that loses
-	// it drops the selection that the paste should replace.
-	if err == nil && terminals.MatchString(d.describe(d.focus()).App) {
-		modifier, key = api.Shift, "insert"
-		err = d.own(xproto.AtomPrimary, typing.Text)
-	}
-	if err != nil {
-		return err
-	}
-	select {
-	case <-d.clipboard.served:
-	default:
-	}
-	if err := d.press(ctx, []api.Stroke{{Kind: api.KeyDown, Key: modifier}, {Kind: api.KeyTap, Key: key}, {Kind: api.KeyUp, Key: modifier}}); err != nil {
-		return err
-	}
-	select {
-	case <-d.clipboard.served:
-		// A clipboard manager may have asked first, and a secret is about to be cleared.
-		_, err := d.waitForApp(ctx, true, typing.Secret)
-		return err
-	case <-time.After(answerLimit):
-		return api.Errorf(api.Failed, "no app took the pasted text in %s", answerLimit).WithFix("click a text field first")
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

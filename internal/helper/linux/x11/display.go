@@ -27,6 +27,8 @@ var ErrWayland = api.Errorf(api.Failed, "the guest's desktop runs on Wayland, an
 
 // Display is a connection to an X server. Input comes one call at a time.
 type Display struct {
+	name, authority string
+
 	conn  *xgb.Conn
 	root  xproto.Window
 	xkb   byte // the extension's opcode
@@ -43,6 +45,10 @@ type Display struct {
 
 // Open connects to a display, with an Xauthority file or the default one.
 func Open(name, authority string) (*Display, error) {
+	return connect(name, authority, (*Display).prepare)
+}
+
+func connect(name, authority string, prepare func(*Display) error) (*Display, error) {
 	// The library takes the file from the environment, and logs a missing one.
 	xgb.Logger.SetOutput(io.Discard)
 	if err := os.Setenv("XAUTHORITY", authority); err != nil {
@@ -52,8 +58,11 @@ func Open(name, authority string) (*Display, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Display{conn: conn, root: xproto.Setup(conn).DefaultScreen(conn).Root, ended: make(chan struct{}), pongs: make(chan uint32, 16)}
-	if err := d.prepare(); err != nil {
+	d := &Display{
+		name: name, authority: authority, conn: conn, root: xproto.Setup(conn).DefaultScreen(conn).Root,
+		ended: make(chan struct{}), pongs: make(chan uint32, 16),
+	}
+	if err := prepare(d); err != nil {
 		conn.Close()
 		return nil, fmt.Errorf("display %s: %w", name, err)
 	}
@@ -115,6 +124,8 @@ func (d *Display) dispatch() {
 			}
 		case xproto.SelectionRequestEvent:
 			d.serveSelection(event)
+		case xproto.SelectionClearEvent:
+			sendLatest(d.clipboard.lost, struct{}{})
 		case xproto.SelectionNotifyEvent:
 			sendLatest(d.clipboard.replies, selectionReply{window: event.Requestor, refused: event.Property == xproto.AtomNone})
 		case xproto.PropertyNotifyEvent:

@@ -26,14 +26,26 @@ type keyboard struct {
 	// unread are the windows that may have yet to look up a borrowed key.
 	unread []xproto.Window
 	pings  uint32
+
+	typingSecret bool
 }
 
 // Type implements desktop.Keyboard.
 func (d *Display) Type(ctx context.Context, typing api.Typing) error {
 	if typing.Paste {
-		return d.input(ctx, func() error { return d.paste(ctx, typing) })
+		return d.input(ctx, func() error { return d.paste(ctx, typing.Text) })
 	}
-	return d.Press(ctx, []api.Stroke{{Kind: api.KeyText, Text: typing.Text}})
+	return d.input(ctx, func() error {
+		d.keyboard.typingSecret = typing.Secret
+		defer func() { d.keyboard.typingSecret = false }()
+		if err := d.press(ctx, []api.Stroke{{Kind: api.KeyText, Text: typing.Text}}); err != nil || !d.keyboard.changes.Secret {
+			return err // Release follows a failure
+		}
+		if err := d.allKeysRead(ctx); err != nil {
+			return err
+		}
+		return d.emptyBorrowedKeys()
+	})
 }
 
 // Press implements desktop.Keyboard.

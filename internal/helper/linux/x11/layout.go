@@ -47,7 +47,7 @@ func (d *Display) readLayout() (*layout, error) {
 		m := decodeKeyMap(encoded)
 		// A new layout has wiped the borrowed keys, or given them a real use.
 		maps.DeleteFunc(k.changes.Borrowed, func(code xproto.Keycode, symbol xproto.Keysym) bool {
-			return len(m.keys[code].symbols) == 0 || m.keys[code].symbols[0] != symbol
+			return len(m.keys[code].symbols) == 0 || !slices.Contains([]xproto.Keysym{symbol, k.changes.Replaced[code]}, m.keys[code].symbols[0])
 		})
 		k.layout = newLayout(m, state, slices.Sorted(maps.Keys(k.changes.Borrowed)))
 		k.layout.encoded = encoded

@@ -203,5 +203,8 @@ func (d *Display) Release() error {
 	for button := byte(1); button <= wheel[api.ScrollRight]; button++ {
 		d.fake(xproto.ButtonRelease, button)
 	}
-	return d.restore()
+	if err := d.restore(); err != nil || !d.keyboard.changes.Secret {
+		return err
+	}
+	return d.RestoreKeymap()
 }

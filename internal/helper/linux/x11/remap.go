@@ -4,8 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
-	"time"
 
 	"github.com/jezek/xgb/xproto"
 
@@ -18,6 +18,10 @@ type keyboardChanges struct {
 	// Borrowed gives the first symbol of each key that was spare. They keep their
 	// symbols afterwards, because an app may yet have to look them up.
 	Borrowed map[xproto.Keycode]xproto.Keysym
+	// Replaced is Borrowed before its last change, which a helper killed just then has not made.
+	Replaced map[xproto.Keycode]xproto.Keysym
+	// Secret says that borrowed keys have characters of a secret, and must be emptied.
+	Secret bool
 	// Locks and Repeat were on, and are off while text is typed.
 	Locks  byte
 	Repeat bool
@@ -53,9 +57,11 @@ func (d *Display) remapSpareKeys(ctx context.Context, l *layout, symbols []xprot
 			return l.chords[symbol].code == 0 || slices.Contains(codes, l.chords[symbol].code)
 		}
 	}
+	changes := &d.keyboard.changes
+	changes.Replaced, changes.Secret = maps.Clone(changes.Borrowed), changes.Secret || d.keyboard.typingSecret
 	changed := map[xproto.Keycode]key{}
 	for i, group := range groupSymbols(symbols, isMissing, len(codes), len(l.levels)) {
-		changed[codes[i]], d.keyboard.changes.Borrowed[codes[i]] = l.keyWith(group), group[0]
+		changed[codes[i]], changes.Borrowed[codes[i]] = l.keyWith(group), group[0]
 	}
 	if len(changed) > 0 {
 		d.saveChanges()
@@ -75,18 +81,24 @@ func (d *Display) remapSpareKeys(ctx context.Context, l *layout, symbols []xprot
 	return l, err
 }
 
-// RestoreKeymap empties the borrowed keys, and removes the record of them.
+// RestoreKeymap empties the borrowed keys, once apps have had a moment to read them.
 func (d *Display) RestoreKeymap() error {
-	const readTime = time.Second
 	d.stopSettling()
+	if len(d.keyboard.changes.Borrowed) > 0 {
+		ctx, cancel := context.WithTimeout(context.Background(), graceTime)
+		defer cancel()
+		_ = d.allKeysRead(ctx) // an app that hangs must not keep the keymap changed
+	}
+	return d.emptyBorrowedKeys()
+}
+
+// emptyBorrowedKeys also removes the record of the changes, so no lock may be suspended.
+func (d *Display) emptyBorrowedKeys() error {
 	l, err := d.readLayout()
 	if err != nil {
 		return err
 	}
 	if len(l.borrowed) > 0 {
-		ctx, cancel := context.WithTimeout(context.Background(), readTime)
-		defer cancel()
-		_ = d.allKeysRead(ctx) // an app that hangs must not keep the keymap changed
 		empty := map[xproto.Keycode]key{}
 		for _, code := range l.borrowed {
 			empty[code] = key{}
@@ -95,6 +107,7 @@ func (d *Display) RestoreKeymap() error {
 			return err
 		}
 	}
+	d.keyboard.changes, d.keyboard.unread = keyboardChanges{Borrowed: map[xproto.Keycode]xproto.Keysym{}}, nil
 	xproto.DeleteProperty(d.conn, d.root, d.atom(changesProperty))
 	return d.sync()
 }

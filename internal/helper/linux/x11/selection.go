@@ -6,28 +6,25 @@ import (
 	"time"
 
 	"github.com/jezek/xgb/xproto"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 )
 
-// piece is well under the longest request, of 256 KiB. Longer text goes in
+// piece is well under the longest request, of 256 KiB. Longer contents go in
 // pieces, by the INCR protocol of the ICCCM.
 const piece = 128 << 10
 
-// destination is the property in which an app wants a text.
+// destination is the property in which an app wants a format.
 type destination struct {
 	window   xproto.Window
 	property xproto.Atom
 }
 
-// transfer is the rest of a text that is going out in pieces.
+// transfer is the rest of a format that is going out in pieces.
 type transfer struct {
-	target xproto.Atom
-	rest   []byte
+	rest   format
 	expiry *time.Timer
 }
 
-// serveSelection answers an app that asks for a selection that the helper owns.
+// serveSelection answers an app that asks for a selection that this process owns.
 func (d *Display) serveSelection(request xproto.SelectionRequestEvent) {
 	c := &d.clipboard
 	c.mu.Lock()
@@ -36,17 +33,16 @@ func (d *Display) serveSelection(request xproto.SelectionRequestEvent) {
 	if to.property == xproto.AtomNone {
 		to.property = request.Target
 	}
-	targets := []xproto.Atom{d.atom("TARGETS"), d.atom("UTF8_STRING"), d.atom("text/plain;charset=utf-8"), xproto.AtomString}
-	text := []byte(c.texts[request.Selection])
-	switch {
-	case request.Target == targets[0]:
-		list, _ := binary.Append(nil, binary.LittleEndian, targets) // atoms have a fixed size
+	formats := c.offers[request.Selection]
+	switch i := slices.IndexFunc(formats, func(f format) bool { return f.Target == request.Target }); {
+	case request.Target == d.atom("TARGETS"):
+		list := binary.LittleEndian.AppendUint32(nil, uint32(request.Target))
+		for _, f := range formats {
+			list = binary.LittleEndian.AppendUint32(list, uint32(f.Target))
+		}
 		d.put(to, xproto.AtomAtom, 32, list)
-	case request.Target == xproto.AtomString:
-		text, _ = encoding.ReplaceUnsupported(charmap.ISO8859_1.NewEncoder()).Bytes(text) // it replaces, and so cannot fail
-		d.send(to, request.Target, text)
-	case slices.Contains(targets, request.Target):
-		d.send(to, request.Target, text)
+	case i >= 0:
+		d.send(to, formats[i])
 	default:
 		to.property = xproto.AtomNone
 	}
@@ -54,14 +50,16 @@ func (d *Display) serveSelection(request xproto.SelectionRequestEvent) {
 	xproto.SendEvent(d.conn, false, to.window, xproto.EventMaskNoEvent, string(answer.Bytes()))
 }
 
-func (d *Display) send(to destination, target xproto.Atom, text []byte) {
+func (d *Display) send(to destination, f format) {
 	c := &d.clipboard
-	if len(text) <= piece {
-		d.put(to, target, 8, text)
-		sendLatest(c.served, struct{}{})
+	if len(f.Data) <= piece {
+		d.put(to, f.Type, f.Bits, f.Data)
+		if f.Target != d.atom(historyHint) {
+			sendLatest(c.served, to.window)
+		}
 		return
 	}
-	t := &transfer{target: target, rest: text}
+	t := &transfer{rest: f}
 	t.expiry = time.AfterFunc(answerLimit, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -71,7 +69,7 @@ func (d *Display) send(to destination, target xproto.Atom, text []byte) {
 	})
 	c.transfers[to] = t
 	xproto.ChangeWindowAttributes(d.conn, to.window, xproto.CwEventMask, []uint32{xproto.EventMaskPropertyChange})
-	d.put(to, d.atom("INCR"), 32, binary.LittleEndian.AppendUint32(nil, uint32(len(text))))
+	d.put(to, d.atom("INCR"), 32, binary.LittleEndian.AppendUint32(nil, uint32(len(f.Data))))
 }
 
 // continueTransfer follows pieces in both directions. The receiver deletes each
@@ -91,17 +89,23 @@ func (d *Display) continueTransfer(event xproto.PropertyNotifyEvent) {
 	if t == nil {
 		return
 	}
-	n := min(len(t.rest), piece)
-	d.put(to, t.target, 8, t.rest[:n])
-	t.rest = t.rest[n:]
+	n := min(len(t.rest.Data), piece)
+	d.put(to, t.rest.Type, t.rest.Bits, t.rest.Data[:n])
+	t.rest.Data = t.rest.Data[n:]
 	t.expiry.Reset(answerLimit)
 	if n == 0 {
 		t.expiry.Stop()
 		delete(c.transfers, to)
-		sendLatest(c.served, struct{}{})
+		sendLatest(c.served, to.window)
 	}
 }
 
-func (d *Display) put(to destination, kind xproto.Atom, bits int, data []byte) {
-	xproto.ChangeProperty(d.conn, xproto.PropModeReplace, to.window, to.property, kind, byte(bits), uint32(len(data)*8/bits), data)
+func (c *clipboard) isSending() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.transfers) > 0
+}
+
+func (d *Display) put(to destination, kind xproto.Atom, bits byte, data []byte) {
+	xproto.ChangeProperty(d.conn, xproto.PropModeReplace, to.window, to.property, kind, bits, uint32(len(data)*8/int(bits)), data)
 }
