@@ -62,11 +62,12 @@ func (b *bridge) install() error {
 	})
 	return cmp.Or(b.js.Set("$", dollar), b.js.Set("Ref", func() goja.Value { return b.js.NewDynamicObject(&reference{bridge: b}) }),
 		b.js.Set("ObjC", map[string]any{
-			"import":       b.importFramework,
-			"bindFunction": b.bindFunction,
-			"wrap":         wrap,
-			"unwrap":       func(value goja.Value) goja.Value { return b.unwrap(value, false) },
-			"deepUnwrap":   func(value goja.Value) goja.Value { return b.unwrap(value, true) },
+			"import":           b.importFramework,
+			"bindFunction":     b.bindFunction,
+			"registerSubclass": b.registerSubclass,
+			"wrap":             wrap,
+			"unwrap":           func(value goja.Value) goja.Value { return b.unwrap(value, false) },
+			"deepUnwrap":       func(value goja.Value) goja.Value { return b.unwrap(value, true) },
 			"castObjectToRef": func(value goja.Value) goja.Value {
 				return b.js.NewDynamicObject(&reference{bridge: b, value: b.wrap(value)})
 			},

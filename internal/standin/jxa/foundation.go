@@ -33,6 +33,13 @@ func (nsString) InitWithDataEncoding(data nsData, encoding uint64) any {
 	return nsString(data)
 }
 
+func (s nsString) DataUsingEncoding(encoding uint64) nsData {
+	if encoding != utf8Encoding {
+		check(tool.Unmodelled("the string encoding %d", encoding))
+	}
+	return nsData(s)
+}
+
 type nsData []byte
 
 func (nsData) Alloc() nsData { return nil }
@@ -74,8 +81,11 @@ type nsError struct{ description nsString }
 
 func (e nsError) LocalizedDescription() nsString { return e.description }
 
-type nsFileHandle struct{}
+type nsFileHandle struct{ file *os.File }
 
-func (h nsFileHandle) FileHandleWithStandardInput() nsFileHandle { return h }
+func (nsFileHandle) FileHandleWithStandardInput() nsFileHandle  { return nsFileHandle{os.Stdin} }
+func (nsFileHandle) FileHandleWithStandardOutput() nsFileHandle { return nsFileHandle{os.Stdout} }
 
-func (nsFileHandle) ReadDataToEndOfFile() nsData { return must(io.ReadAll(os.Stdin)) }
+func (h nsFileHandle) ReadDataToEndOfFile() nsData { return must(io.ReadAll(h.file)) }
+
+func (h nsFileHandle) WriteData(data nsData) { must(h.file.Write(data)) }

@@ -26,7 +26,11 @@ func (p *nsPasteboard) ClearContents() uint64 {
 	return p.ChangeCount()
 }
 
+// PrepareForNewContentsWithOptions is ClearContents, as there is no other device to keep the contents from.
+func (p *nsPasteboard) PrepareForNewContentsWithOptions(uint64) uint64 { return p.ClearContents() }
+
 func (*nsPasteboard) PasteboardItems() nsArray {
+	check(windowServer().AwaitPromised())
 	items := nsArray{}
 	for _, item := range desktop().Pasteboard {
 		items = append(items, nsPasteboardItem(item))
@@ -35,6 +39,7 @@ func (*nsPasteboard) PasteboardItems() nsArray {
 }
 
 func (*nsPasteboard) StringForType(kind nsString) any {
+	check(windowServer().AwaitPromised())
 	for _, item := range desktop().Pasteboard {
 		if data, ok := item[string(kind)]; ok {
 			return nsString(data)
@@ -65,7 +70,7 @@ func (p *nsPasteboard) WriteObjects(objects nsArray) bool {
 		}
 		items = append(items, screen.Item(item))
 	}
-	return p.owned && windowServer().CopyItems(items) == nil
+	return p.owned && windowServer().CopyItems(items) == nil && (promisedBy == nil || windowServer().Promise() == nil)
 }
 
 type nsPasteboardItem screen.Item

@@ -123,6 +123,18 @@ func (c Client) Copy(text string) error { return c.CopyItems([]Item{{PlainText: 
 // CopyItems replaces what the clipboard holds.
 func (c Client) CopyItems(items []Item) error { return tell(c, "Copy", items) }
 
+// Promise says that the clipboard's text comes from this client, when a reader first wants it.
+func (c Client) Promise() error { return tell(c, "Promise", spec.None{}) }
+
+// Wanted reports whether a reader waits for the text that this client has promised.
+func (c Client) Wanted() (bool, error) { return ask[bool](c, "Wanted", spec.None{}) }
+
+// Provide supplies the promised text.
+func (c Client) Provide(text []byte) error { return tell(c, "Provide", text) }
+
+// AwaitPromised comes before a reading of the clipboard, and has any promised text supplied.
+func (c Client) AwaitPromised() error { return tell(c, "AwaitPromised", spec.None{}) }
+
 // Open opens a window, which closes with the client unless it is an alert.
 func (c Client) Open(window Window) error { return tell(c, "Open", window) }
 

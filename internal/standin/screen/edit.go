@@ -14,6 +14,7 @@ func (s *server) edit(id int, key spec.Event) {
 	shortcut := key.Mods + "+" + key.Key
 	if shortcut == "cmd+v" {
 		time.Sleep(s.machine.Options.PasteDelay)
+		s.awaitPromised()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -31,6 +32,7 @@ func (s *server) edit(id int, key spec.Event) {
 	case shortcut == "cmd+a":
 		window.Selected = true
 	case (shortcut == "cmd+c" || shortcut == "cmd+x") && window.Selected:
+		s.endPromise()
 		s.state.setPasteboard([]Item{{PlainText: []byte(window.Text)}})
 		if shortcut == "cmd+x" {
 			window.insert("")

@@ -89,9 +89,12 @@ func (c *session) catchUp() {
 	}
 }
 
-// flags returns the modifiers that are down or stuck.
+// flags returns the modifiers that are down, stuck or locked.
 func (s *server) flags() Flags {
 	flags := s.stuck
+	if s.machine.Options.CapsLock {
+		flags |= CapsLock
+	}
 	for _, key := range s.state.Keys {
 		flags |= modifiers[key]
 	}

@@ -11,11 +11,12 @@ type Flags uint64
 
 // The modifiers' flags.
 const (
-	Shift Flags = 1 << 17
-	Ctrl  Flags = 1 << 18
-	Alt   Flags = 1 << 19
-	Cmd   Flags = 1 << 20
-	Fn    Flags = 1 << 23
+	CapsLock Flags = 1 << 16
+	Shift    Flags = 1 << 17
+	Ctrl     Flags = 1 << 18
+	Alt      Flags = 1 << 19
+	Cmd      Flags = 1 << 20
+	Fn       Flags = 1 << 23
 )
 
 var modifiers = map[string]Flags{"ctrl": Ctrl, "alt": Alt, "shift": Shift, "cmd": Cmd, "fn": Fn}
@@ -92,7 +93,7 @@ func typed(code int, flags Flags) string {
 		return "`"
 	case flags&Alt != 0: // some other character than the key's own
 		return string(unicode.ReplacementChar)
-	case flags&Shift != 0:
+	case flags&Shift != 0, flags&CapsLock != 0 && unicode.IsLetter(plain[code]):
 		return string(shifted[code])
 	}
 	return string(plain[code])

@@ -42,6 +42,7 @@ type server struct {
 	mu      sync.Mutex
 	state   State
 	stuck   Flags
+	promise *promise
 	owners  map[int]*session // by window
 	windows int
 	painter painter
@@ -107,6 +108,9 @@ func (c *session) hangUp() {
 	defer c.mu.Unlock()
 	c.catchUp()
 	c.waiting = nil
+	if c.promise != nil && c.promise.owner == c {
+		c.endPromise()
+	}
 	c.askToQuit()
 	c.state.Mode = cmp.Or(c.restore, c.state.Mode)
 	c.state.Windows = slices.DeleteFunc(c.state.Windows, func(w Window) bool { return c.owners[w.ID] == c })
@@ -146,6 +150,7 @@ func (c *session) Paint(_ spec.None, frame *Frame) error {
 func (c *session) Copy(items []Item, _ *spec.None) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.endPromise()
 	c.state.setPasteboard(items)
 	return nil
 }

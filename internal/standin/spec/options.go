@@ -64,6 +64,8 @@ type Options struct {
 	// A boot takes AddressDelay until the lease, SSHDelay more until sshd and LoginDelay more
 	// until the desktop.
 	AddressDelay, SSHDelay, LoginDelay time.Duration
+	// CapsLock is on in every guest.
+	CapsLock bool
 	// PasteDelay is how long after cmd+v an app reads the clipboard.
 	PasteDelay time.Duration
 	// RecordDelay is how long screencapture takes to start a movie.

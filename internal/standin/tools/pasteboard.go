@@ -44,6 +44,9 @@ func pbcopy(desktop screen.Client, locale encoding.Encoding) error {
 }
 
 func pbpaste(desktop screen.Client, locale encoding.Encoding) error {
+	if err := desktop.AwaitPromised(); err != nil {
+		return err
+	}
 	state, err := desktop.State()
 	if err != nil {
 		return err

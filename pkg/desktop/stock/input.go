@@ -38,7 +38,9 @@ func releaseThen(in input) input {
 	return in
 }
 
-func paste(text string) input { return input{functions: []string{"paste_text"}, stdin: text} }
+func paste(text string) input {
+	return input{functions: []string{"paste_text"}, stdin: text, takes: 2 * time.Second}
+}
 
 // send runs the inputs in order, and returns what the last one printed.
 func (d *Driver) send(ctx context.Context, inputs ...input) (printed string, err error) {

@@ -35,11 +35,11 @@ func (d *Driver) Type(ctx context.Context, typing api.Typing) error {
 func (d *Driver) Press(ctx context.Context, strokes []api.Stroke) error {
 	p := plan{fnMayStick: d.fnMayStick}
 	if slices.ContainsFunc(strokes, func(s api.Stroke) bool { return s.Kind == api.KeyText }) {
-		layout, err := d.conn.Run(ctx, guest.Script{Text: layoutScript})
+		layout, err := d.conn.Run(ctx, guest.Script{Text: layoutScript, Args: []string{capsLockJS}})
 		if err != nil {
 			return err
 		}
-		p.foreignLayout = !plainLayout.MatchString(layout.Text())
+		p.pasteAll = !plainLayout.MatchString(layout.Text())
 	}
 	if err := p.strokes(strokes); err != nil {
 		return err
@@ -49,8 +49,10 @@ func (d *Driver) Press(ctx context.Context, strokes []api.Stroke) error {
 	return err
 }
 
-// The setting is absent until someone changes the layout.
-const layoutScript = `defaults read com.apple.HIToolbox AppleCurrentKeyboardLayoutInputSourceID 2>/dev/null || :`
+// layoutScript prints the layout, whose setting is absent until someone changes it, and
+// then a word if Caps Lock is on, which cliclick's keys would inherit.
+const layoutScript = `defaults read com.apple.HIToolbox AppleCurrentKeyboardLayoutInputSourceID 2>/dev/null
+exec osascript -l JavaScript -e "$1"`
 
 var (
 	// plainLayout has a key for all of ASCII, and none of those keys is dead.
@@ -60,8 +62,9 @@ var (
 
 // plan turns strokes into inputs.
 type plan struct {
-	foreignLayout bool
-	fnMayStick    bool
+	// pasteAll says that keys would not type the right text.
+	pasteAll   bool
+	fnMayStick bool
 
 	inputs  []input
 	pending []action
@@ -159,7 +162,7 @@ func (p *plan) text(text string) {
 			p.add(action{"kp", "return"})
 		case stretch == "\t":
 			p.add(action{"kp", "tab"})
-		case p.foreignLayout || strings.ContainsFunc(stretch, func(r rune) bool { return r > unicode.MaxASCII }):
+		case p.pasteAll || strings.ContainsFunc(stretch, func(r rune) bool { return r > unicode.MaxASCII }):
 			p.add()
 			p.alone(paste(stretch))
 		default:

@@ -36,7 +36,7 @@ func TestTextGoesAsKeysWhereCliclickHasThem(t *testing.T) {
 }
 
 func TestALayoutWithDeadKeysGetsItsTextPasted(t *testing.T) {
-	assert.Equal(t, []string{"paste_text ^a", "actions kp:return|p|"}, planned(t, plan{foreignLayout: true}, text("^a\n")))
+	assert.Equal(t, []string{"paste_text ^a", "actions kp:return|p|"}, planned(t, plan{pasteAll: true}, text("^a\n")))
 	assert.NotRegexp(t, plainLayout, "com.apple.keylayout.USInternational-PC")
 }
 

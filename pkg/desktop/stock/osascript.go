@@ -27,6 +27,8 @@ var (
 	postJS string
 	//go:embed scripts/pasteboard.js
 	pasteboardJS string
+	//go:embed scripts/caps-lock.js
+	capsLockJS string
 	//go:embed scripts/vision.js
 	visionJS string
 	//go:embed scripts/app-names.js

@@ -29,14 +29,24 @@ watch_connection() {
 paste_text() {
 	saved=$(jxa "$pasteboard_js" save </dev/null) &&
 		printf '%s' "$saved" >"$lent" &&
-		jxa "$pasteboard_js" write &&
-		cliclick kd:cmd t:v ku:cmd w:1 &&
+		jxa "$pasteboard_js" offer | press_paste &&
 		give_back
+}
+
+# Follows what pasteboard.js prints as it offers the text.
+press_paste() {
+	read -r _ || return
+	cliclick kd:cmd t:v ku:cmd w:1 </dev/null || {
+		failure=$?
+		pkill -g $$ -x osascript
+		return "$failure"
+	}
+	read -r _
 }
 
 give_back() {
 	[ -s "$lent" ] || return 0
-	sleep 1 # an app reads the clipboard some time after the keys, and nothing tells when
+	sleep 1 # the app may read the text again, or its first reader may have been another program
 	jxa "$pasteboard_js" restore <"$lent" && rm "$lent"
 }
 
