@@ -34,10 +34,10 @@ func (u user) copies(text string) (formats map[string]string) {
 }
 
 // fillsSecret requires that no character of the secret stays in the keymap.
-func (u user) fillsSecret(label string) (secret string) {
+func (u user) fillsSecret(flags ...string) (secret string) {
 	secret = "pä秘密ß"
-	u.VM.Feed(secret, "fill", "--text", label).OK(u.t)
-	assert.NotRegexp(u.t, "U79D8|U5BC6", u.Shell(`xkbcomp -xkb "$DISPLAY" -`))
+	u.VM.Feed(secret, append([]string{"fill", "--text", "Password"}, flags...)...).OK(u.t)
+	assert.Empty(u.t, u.Shell("xmodmap -pke | sed -nE '/U79D8|U5BC6/p'"))
 	return secret
 }
 
@@ -52,7 +52,7 @@ func formKeepsClipboard(u user, form *apps.Form) {
 }
 
 func formTakesForeignSecret(u user, form *apps.Form) {
-	form.ExpectValue(u.t, "Password", u.fillsSecret("Password"))
+	form.ExpectValue(u.t, "Password", u.fillsSecret("--secret"))
 }
 
 var clipboardCases = []pageCase{
@@ -66,7 +66,7 @@ var clipboardCases = []pageCase{
 		assert.Equal(p.t, before, p.clipboard())
 	}},
 	{"foreign-secret", `<input id=word type=password aria-label=Password>`, func(p page) {
-		secret := p.fillsSecret("Password")
+		secret := p.fillsSecret() // a password field makes it one
 		assert.Equal(p.t, secret, p.tab.Text(p.t, "word.value"))
 	}},
 }
@@ -74,10 +74,9 @@ var clipboardCases = []pageCase{
 func writerKeepsClipboard(u user, writer apps.Writer) {
 	u.does("key", "ctrl+a")
 	u.does("type", "Copied")
-	before := u.copies("Copied")
-	require.Contains(u.t, before, "text/rtf")
+	u.copies("Copied")
 	u.does("type", "--paste", "Pasted ")
-	assert.Equal(u.t, before, u.clipboard())
+	assert.Contains(u.t, u.clipboard()["text/rtf"], "Copied") // Writer words it anew for each reader
 	u.does("key", "ctrl+v")
 	apps.Await(u.t, "the saved text", "Pasted Copied\n", func() string { return writer.Save(u.t).Text })
 }

@@ -87,7 +87,7 @@ func TestTheClipboardIsKept(t *testing.T) {
 		vm.Run("vm-down").OK(t)
 		assert.Equal(t, testkit.Greeting, desktop.Shell(read))
 
-		desktop.Shell("xsel --clear --clipboard; xsel --clear --primary")
+		desktop.Shell("xclip -selection clipboard <<<other &>/dev/null; xclip -selection primary <<<other &>/dev/null")
 		desktop.AwaitDetached()
 	})
 }

@@ -17,7 +17,7 @@ func TestASecretLeavesNoCharacterInTheKeymap(t *testing.T) {
 	typed := witness.OpenTypescript()
 	// The keymap names an ideograph as U4E00, and the helper's record as 16797184.
 	ideographs := func() string {
-		return desktop.Shell(`{ xkbcomp -xkb "$DISPLAY" -; xprop -root; } | grep -oE '\bU[4-9][0-9A-F]{3}\b|:16[78][0-9]{5}\b' || true`)
+		return desktop.Shell(`{ xmodmap -pke; xprop -root; } | grep -oE '\bU[4-9][0-9A-F]{3}\b|:16[78][0-9]{5}\b' || true`)
 	}
 
 	secret := "pä" + testkit.Ideographs(100)
