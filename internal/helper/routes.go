@@ -26,6 +26,7 @@ func (s *server) routes() http.Handler {
 	}, unchanged)
 	handleRead(r, protocol.FindXDisplay, loginSession.XDisplay, unchanged)
 	handleRead(r, protocol.EnableAccessibility, loginSession.EnableAccessibility, unchanged)
+	handleQuery(r, protocol.ConsoleLayout, loginSession.ConsoleLayout)
 
 	handleInput(r, protocol.WaitForInput, func(Desktop, context.Context, api.None) error { return nil })
 	handlePointer(r, protocol.Move, Desktop.Move, func(to api.Point) api.Step { return api.Step{Move: &api.Move{Point: to}} })

@@ -41,6 +41,7 @@ type loginSession interface {
 	CheckSession(ctx context.Context) error
 	XDisplay(ctx context.Context) (protocol.XDisplay, error)
 	EnableAccessibility(ctx context.Context) (changed bool, err error)
+	ConsoleLayout(ctx context.Context, keys []desktop.Keycode) (*desktop.Layout, error)
 	// RestoreKeymap undoes the changes that typing made to the keymap.
 	RestoreKeymap() error
 }

@@ -34,6 +34,9 @@ func desktopOf(ctx context.Context, config Config, conn *guest.Conn, inGuest *he
 	}
 	if config.Console != "" {
 		driver := console.New(config.Console)
+		if !config.Settings.NoSSH {
+			driver.Guest = &console.Guest{Shell: conn, Helper: inGuest.ConsoleLayout}
+		}
 		driver.Recover(ctx)
 		// QEMU has the picture at hand, where a guest must copy and encrypt it.
 		offer.Drivers = append(append([]desktop.Driver{screenOnly{driver, driver}}, offer.Drivers...), driver)

@@ -4,6 +4,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -22,6 +23,9 @@ const replyTimeout = time.Minute
 // Driver is a VM's console. It keeps its files beside the socket, under names
 // that start with the socket's.
 type Driver struct {
+	// Guest is nil for a VM without SSH. It must be set before the first call.
+	Guest *Guest
+
 	socket string
 
 	connecting sync.Mutex
@@ -75,13 +79,18 @@ func (d *Driver) Prove(ctx context.Context, ability api.Ability) error {
 func (*Driver) Refuse(step api.Step) (err error) {
 	switch {
 	case step.Type != nil:
-		_, err = planTyping(*step.Type)
+		err = checkTyping(*step.Type)
 	case step.Click != nil:
 		_, err = modifierKeys(step.Click.Modifiers)
 	case step.Scroll != nil:
 		_, err = wheel(step.Scroll.Direction)
 	case len(step.Keys) > 0:
-		_, err = planStrokes(step.Keys)
+		for _, stroke := range step.Keys {
+			err = cmp.Or(err, checkTyping(api.Typing{Text: stroke.Text}))
+		}
+		if err == nil {
+			_, err = usLayout().plan(step.Keys)
+		}
 	}
 	return err
 }

@@ -111,7 +111,8 @@ func (d *Driver) releaseHeldKeys(ctx context.Context, conn *qmp.Conn) error {
 		return nil
 	}
 	var events []event
-	for _, k := range slices.Sorted(maps.Values(modifiers)) {
+	// A layout may have made Caps Lock a modifier.
+	for _, k := range append(slices.Sorted(maps.Values(modifiers)), namedKeys[capsLock]) {
 		events = append(events, keyEvent(k, false))
 	}
 	for _, b := range []api.Button{api.Left, api.Right, api.Middle} {

@@ -80,15 +80,27 @@ func (d *Driver) allowRestart() {
 }
 
 // CheckSession says why input would not reach the apps of a Linux guest's user.
-func (d *Driver) CheckSession(ctx context.Context) (err error) {
+func (d *Driver) CheckSession(ctx context.Context) error {
 	// A helper ends at a logout, and only the next one can name that cause.
+	_, err := requestWithRestart(ctx, d, protocol.CheckSession, api.None{})
+	return err
+}
+
+// ConsoleLayout says how to type on QEMU's keyboard with these keys. It gives nil if that
+// keyboard does not reach the helper's desktop.
+func (d *Driver) ConsoleLayout(ctx context.Context, keys []desktop.Keycode) (*desktop.Layout, error) {
+	return requestWithRestart(ctx, d, protocol.ConsoleLayout, keys)
+}
+
+// requestWithRestart replaces a helper that has crashed, before the call or during it.
+func requestWithRestart[Req, Res any](ctx context.Context, d *Driver, call protocol.Call[Req, Res], req Req) (res Res, err error) {
 	for range 2 {
 		d.allowRestart()
-		if err = send(ctx, d, protocol.CheckSession, api.None{}, 0); !errors.Is(err, desktop.ErrBroken) {
+		if res, err = request(ctx, d, call, req, 0); !errors.Is(err, desktop.ErrBroken) {
 			break
 		}
 	}
-	return err
+	return res, err
 }
 
 // XDisplay names the display that the helper drives in a Linux guest.

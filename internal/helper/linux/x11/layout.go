@@ -38,7 +38,7 @@ func (d *Display) readLayout() (*layout, error) {
 	// Each device has a map of its own, and the server shows that of the last one
 	// used. A release of a key that is not down selects XTEST's, and does no more.
 	d.fake(xproto.KeyRelease, firstKeycode)
-	state, encoded, err := d.readKeyboard()
+	state, encoded, err := d.readKeyboard(xkbCoreKeyboard)
 	if err != nil {
 		return nil, err
 	}

@@ -81,10 +81,10 @@ func (d *Display) lock(mask, locked byte) {
 	d.xkbRequest(xkbLatchLockState, 16, false, xkbCoreKeyboard, uint16(mask)|uint16(locked)<<8)
 }
 
-// readKeyboard fetches the state and the undecoded map in one round trip.
-func (d *Display) readKeyboard() (lockState, []byte, error) {
+// readKeyboard fetches the state, which keyboards share, and a keyboard's undecoded map in one round trip.
+func (d *Display) readKeyboard(device uint16) (lockState, []byte, error) {
 	stateCookie := d.xkbRequest(xkbGetState, 8, true, xkbCoreKeyboard)
-	mapCookie := d.xkbRequest(xkbGetMap, 28, true, xkbCoreKeyboard, xkbClientInfo)
+	mapCookie := d.xkbRequest(xkbGetMap, 28, true, device, xkbClientInfo)
 	state, stateErr := stateCookie.Reply()
 	encoded, mapErr := mapCookie.Reply()
 	if err := errors.Join(stateErr, mapErr); err != nil {

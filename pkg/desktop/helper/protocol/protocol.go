@@ -50,6 +50,7 @@ var (
 	FindXDisplay = Call[api.None, XDisplay]{Path: "/x-display", MaxReply: MaxShort}
 	// EnableAccessibility reports whether it changed the user's setting.
 	EnableAccessibility = Call[api.None, bool]{Path: "/enable-accessibility", MaxReply: MaxShort}
+	ConsoleLayout       = Call[[]desktop.Keycode, *desktop.Layout]{Path: "/console-layout", MaxReply: MaxShort}
 
 	Size    = Call[api.None, api.Size]{Path: "/size", MaxReply: MaxShort}
 	Capture = Call[*api.Rect, Frame]{Path: "/capture", MaxReply: 4*MaxPixels + MaxShort}
