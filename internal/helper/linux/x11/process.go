@@ -19,16 +19,20 @@ type stat struct {
 	processorTime   time.Duration
 }
 
-// readStat makes fewer system calls than os.ReadFile, as a browser has hundreds of threads.
-func readStat(folder string) stat {
-	const parent, session, user, system, tick = 1, 3, 11, 12, 10 * time.Millisecond
+// statFile is an open stat file. It takes fewer system calls than an os.File, as a browser has hundreds of threads.
+type statFile int
+
+func openStat(folder string) (statFile, error) {
 	file, err := syscall.Open(folder+"/stat", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
-	if err != nil {
-		return stat{}
-	}
-	defer syscall.Close(file)
+	return statFile(file), err
+}
+
+func (f statFile) close() { syscall.Close(int(f)) }
+
+func (f statFile) read() stat {
+	const parent, session, user, system, tick = 1, 3, 11, 12, 10 * time.Millisecond
 	var start [256]byte
-	n, _ := syscall.Read(file, start[:])
+	n, _ := syscall.Pread(int(f), start[:], 0) // it may have ended
 	text := start[:max(n, 0)]
 	fields := strings.SplitN(string(text[bytes.LastIndexByte(text, ')')+1:]), " ", system+3)[1:] // the name may hold anything
 	if len(fields) <= system {
@@ -38,7 +42,14 @@ func readStat(folder string) stat {
 	return stat{fields[0], number(parent), number(session), time.Duration(number(user)+number(system)) * tick}
 }
 
-func statOf(pid int) stat { return readStat("/proc/" + strconv.Itoa(pid)) }
+func statOf(pid int) stat {
+	file, err := openStat("/proc/" + strconv.Itoa(pid))
+	if err != nil {
+		return stat{}
+	}
+	defer file.close()
+	return file.read()
+}
 
 func hasExited(pid int) bool {
 	state := statOf(pid).state
@@ -82,20 +93,41 @@ func withChildren(pid int) []int {
 	return family
 }
 
-// hasWork reports whether a thread is not asleep. That includes one that waits for a core.
-func hasWork(thread string) bool { return strings.ContainsAny(readStat(thread).state, "RDT") }
+// threadSet is the threads that some processes had when it was opened.
+type threadSet struct {
+	files []statFile
+	// busy is the thread that last had work, and most likely still has.
+	busy int
+}
 
-// threadWithWork is the folder of one such thread of these processes, or empty.
-func threadWithWork(pids []int) string {
+func openThreads(pids []int) *threadSet {
+	t := &threadSet{}
 	for _, pid := range pids {
-		threads := fmt.Sprintf("/proc/%d/task/", pid)
-		for _, id := range numbered(threads) {
-			if thread := threads + strconv.Itoa(id); hasWork(thread) {
-				return thread
+		folder := fmt.Sprintf("/proc/%d/task/", pid)
+		for _, id := range numbered(folder) {
+			if file, err := openStat(folder + strconv.Itoa(id)); err == nil {
+				t.files = append(t.files, file)
 			}
 		}
 	}
-	return ""
+	return t
+}
+
+// hasWork reports whether any thread is not asleep. That includes one that waits for a core.
+func (t *threadSet) hasWork() bool {
+	for range t.files {
+		if strings.ContainsAny(t.files[t.busy].read().state, "RDT") {
+			return true
+		}
+		t.busy = (t.busy + 1) % len(t.files)
+	}
+	return false
+}
+
+func (t *threadSet) close() {
+	for _, file := range t.files {
+		file.close()
+	}
 }
 
 var activityLines = regexp.MustCompile(`(?m)^(State|\w+_ctxt_switches):.*$`)

@@ -153,14 +153,17 @@ func (w *appWatch) add(app int) {
 
 // awaitIdle reports whether one look at all the threads finds none with work, within the limits.
 func (w *appWatch) awaitIdle(ctx context.Context, limit time.Duration) (bool, error) {
-	busy := ""
+	threads, busy := &threadSet{}, true
+	defer func() { threads.close() }()
 	_, err := pace.Until(ctx, limit, func() (bool, error) {
-		if busy == "" || !hasWork(busy) {
-			busy = threadWithWork(w.pids)
+		if busy = threads.hasWork(); !busy { // the work may have gone to a new thread
+			threads.close()
+			threads = openThreads(w.pids)
+			busy = threads.hasWork()
 		}
-		return busy == "" || w.worked() > workLimit, nil
+		return !busy || w.worked() > workLimit, nil
 	})
-	return busy == "", err
+	return !busy, err
 }
 
 func (w *appWatch) worked() (total time.Duration) {
