@@ -10,7 +10,7 @@ type Desktop interface {
 	// Perform checks every step, runs them in order, and stops at the first
 	// that fails. It calls done, unless that is nil, after each step that
 	// worked; Batch.FailedStep tells which one failed. The input of two callers
-	// never interleaves.
+	// never interleaves, and a batch with no steps waits until earlier input has ended.
 	Perform(ctx context.Context, batch Batch, done func(Outcome) error) error
 	// Elements lists a window's controls, or the windows.
 	Elements(ctx context.Context, query ElementQuery) (Listing, error)

@@ -24,6 +24,13 @@ type batchRun struct {
 
 // Perform checks every step, and then runs them in order.
 func (d *Desktop) Perform(ctx context.Context, batch api.Batch, done func(api.Outcome) error) error {
+	if len(batch.Steps) == 0 {
+		turn, err := d.inputLock.acquireIgnoringControl(ctx)
+		if err == nil {
+			turn.end()
+		}
+		return err
+	}
 	if done == nil {
 		done = func(api.Outcome) error { return nil }
 	}

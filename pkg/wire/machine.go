@@ -3,6 +3,7 @@ package wire
 import (
 	"context"
 	"io"
+	"slices"
 	"time"
 
 	"tart-remote/pkg/api"
@@ -87,7 +88,19 @@ func (m machine) Pull(ctx context.Context, path string, archive io.Writer) error
 }
 
 func (m machine) Perform(ctx context.Context, batch api.Batch, done func(api.Outcome) error) error {
-	return callPerform.Stream(ctx, m.client, aimed[api.Batch]{m.target, batch}, api.Stdio{}, done)
+	err := callPerform.Stream(ctx, m.client, aimed[api.Batch]{m.target, batch}, api.Stdio{}, done)
+	if err != nil && ctx.Err() != nil && slices.ContainsFunc(batch.Steps, mayHoldSecret) {
+		// A cancelled call returns at once, while the guest's keymap or clipboard still has the secret.
+		const cleanUpLimit = 5 * time.Second
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpLimit)
+		defer cancel()
+		_ = m.Perform(ctx, api.Batch{}, nil) // the guest cleans up, whether or not anyone waits
+	}
+	return err
+}
+
+func mayHoldSecret(step api.Step) bool {
+	return step.Fill != nil || step.Type != nil && step.Type.Secret
 }
 
 func (m machine) Elements(ctx context.Context, query api.ElementQuery) (api.Listing, error) {

@@ -1,6 +1,7 @@
 package desktop_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -34,11 +35,13 @@ func TestASecretLeavesNoCharacterInTheKeymap(t *testing.T) {
 		testkit.Eventually(t, "the secret has keys", func() bool { return ideographs() != "" })
 		return typing
 	}
-	start().Kill()
-	testkit.Eventually(t, "an interrupted secret has no keys", func() bool { return ideographs() == "" })
-
 	typing := start()
+	typing.Signal(os.Interrupt)
+	typing.Wait()
+	assert.Empty(t, ideographs(), "after an interruption")
+
+	typing = start()
 	witness.SignalHelper("KILL")
 	typing.Wait().Exits(t, 1, "the helper stopped working")
-	assert.Empty(t, ideographs())
+	assert.Empty(t, ideographs(), "after the helper was killed")
 }
