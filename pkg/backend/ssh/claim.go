@@ -90,13 +90,12 @@ func (b *Backend) holds(id claimID) bool { return b.isMarked(heldDir, id) }
 // claim attaches the machine, unless another name has it. It stores rec.
 func (b *Backend) claim(ctx context.Context, conn *guest.Conn, rec record, spec backend.Spec) error {
 	if b.holds(rec.Claim) {
-		present, err := runClaimScript(ctx, conn, renewClaim, string(rec.Claim))
-		if err != nil {
-			return err
-		}
-		if b.checkStillOurs(rec, present) == nil {
+		err := b.renew(ctx, conn, rec)
+		if err == nil {
 			_, err := runClaimScript(ctx, conn, writeClaim, string(rec.Claim), claimText(spec)) // the time to live may have changed
 			return cmp.Or(err, b.write(rec))
+		} else if !errors.Is(err, errClaimLost) {
+			return err
 		}
 	}
 	if err := b.release(ctx, conn, rec); err != nil { // what a killed command has left
@@ -180,8 +179,15 @@ func (b *Backend) Renew(ctx context.Context, spec backend.Spec, conn *guest.Conn
 	if err != nil {
 		return err
 	}
-	present, err := runClaimScript(ctx, conn, renewClaim, string(rec.Claim))
+	err = b.renew(ctx, conn, rec)
 	b.loginRefused.Store(errors.Is(err, sshclient.ErrRefused))
+	return err
+}
+
+var errClaimLost = errors.New("is no longer attached")
+
+func (b *Backend) renew(ctx context.Context, conn *guest.Conn, rec record) error {
+	present, err := runClaimScript(ctx, conn, renewClaim, string(rec.Claim))
 	if err != nil {
 		return err
 	}
@@ -194,5 +200,5 @@ func (b *Backend) checkStillOurs(rec record, present claims) error {
 		return nil
 	}
 	_ = os.Remove(b.marker(heldDir, rec.Claim)) // another process may have seen it first
-	return api.Errorf(api.Refused, "%s is no longer attached as %s", rec.Destination, rec.Name).WithFix("run `tart-remote vm-up --vm %s`", rec.Name)
+	return api.Errorf(api.Refused, "%s %w as %s", rec.Destination, errClaimLost, rec.Name).WithFix("run `tart-remote vm-up --vm %s`", rec.Name)
 }

@@ -186,9 +186,15 @@ func (b *Backend) Pool(spec backend.Spec) *backend.Pool {
 	}
 }
 
+// attached returns the record of this very machine, if it is attached now.
+func (b *Backend) attached(spec backend.Spec) (record, bool) {
+	rec, err := b.read(spec.Name)
+	return rec, err == nil && rec.ID == spec.ID && b.holds(rec.Claim)
+}
+
 // Platform implements backend.CrossPlatform.
 func (b *Backend) Platform(ctx context.Context, spec backend.Spec) (api.Platform, error) {
-	if rec, err := b.read(spec.Name); err == nil && rec.ID == spec.ID && b.holds(rec.Claim) {
+	if rec, ok := b.attached(spec); ok {
 		return api.Platform{OS: rec.OS, Arch: rec.Arch}, nil
 	}
 	system, err := identify(ctx, spec)
@@ -197,12 +203,13 @@ func (b *Backend) Platform(ctx context.Context, spec backend.Spec) (api.Platform
 
 // Diagnose implements backend.Doctor.
 func (b *Backend) Diagnose(ctx context.Context, given backend.Spec, _ bool) []api.Finding {
-	if _, err := b.Complete(ctx, given); given.SSH == "" {
+	if given.SSH == "" {
 		return nil
-	} else if err != nil {
+	}
+	if _, err := b.Complete(ctx, given); err != nil {
 		return []api.Finding{{Check: "ssh", Health: api.Doubtful, Detail: "the login was not tried, because the settings are wrong"}}
 	}
-	if rec, _ := b.read(given.Name); rec.ID == given.ID && b.holds(rec.Claim) { // the host probes that connection
+	if rec, ok := b.attached(given); ok { // the host probes that connection
 		return []api.Finding{{Check: "ssh", Health: api.Healthy, Detail: fmt.Sprintf("%s is attached as %s", rec.Destination, rec.Name)}}
 	}
 	system, err := identify(ctx, given)
