@@ -12,7 +12,7 @@ type Lifecycle interface {
 	// Up creates the VM if need be, boots it, and returns once it is usable.
 	Up(ctx context.Context, req UpRequest) (Status, error)
 	// Platform says which build of this program the guest of that request will
-	// need. It is zero if the guest needs none, or the host's own.
+	// need. It is zero if the guest needs none or the host's own, and until its image is pulled.
 	Platform(ctx context.Context, req UpRequest) (Platform, error)
 	// Status reports on a VM, also on an absent one.
 	Status(ctx context.Context, vm Name) (Status, error)

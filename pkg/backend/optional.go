@@ -131,7 +131,7 @@ func WhyStopped(ctx context.Context, b Backend, spec Spec) error {
 // CrossPlatform has guests whose system or processor may differ from the host's.
 type CrossPlatform interface {
 	// Platform says which build a VM's helper will need. The VM may be yet to be
-	// created. The zero Platform means none, or the host's own.
+	// created. The zero Platform means none, the host's own, or that only the VM will tell.
 	Platform(ctx context.Context, spec Spec) (api.Platform, error)
 }
 

@@ -30,14 +30,29 @@ type storedBuild struct {
 
 // Up first sends the build that the guest's helper needs.
 func (h *Host) Up(ctx context.Context, req api.UpRequest) (api.Status, error) {
-	guest, err := h.Platform(ctx, req)
-	if err == nil && guest != (api.Platform{}) {
-		err = h.supply(ctx, guest)
-	}
+	supplied, err := h.supplyGuest(ctx, req)
 	if err != nil {
 		return api.Status{}, err
 	}
-	return h.Host.Up(ctx, req)
+	status, err := h.Host.Up(ctx, req)
+	if err != nil || supplied || !status.New {
+		return status, err
+	}
+	// An image tells its system only once it has been pulled.
+	if supplied, err = h.supplyGuest(ctx, req); supplied && err == nil {
+		status, err = h.Host.Up(ctx, req) // which starts the helper
+		status.New = true
+	}
+	return status, err
+}
+
+// supplyGuest reports whether the guest is known to need a build.
+func (h *Host) supplyGuest(ctx context.Context, req api.UpRequest) (bool, error) {
+	guest, err := h.Platform(ctx, req)
+	if err != nil || guest == (api.Platform{}) {
+		return false, err
+	}
+	return true, h.supply(ctx, guest)
 }
 
 // supply sends the wanted builds that the host lacks.

@@ -18,6 +18,9 @@ import (
 )
 
 const (
+	// publishedMacOS is in the names of Cirrus Labs' images, also on a mirror. Any other
+	// image's name says nothing of what it holds.
+	publishedMacOS = "/cirruslabs/macos-"
 	// oldestMacOS is the first that Tart runs on.
 	oldestMacOS = 13
 	// macOSImageSize is the download of a base image, which unpacked is no smaller.
@@ -111,7 +114,7 @@ func judgeVersion(version, image string) api.Finding {
 	switch {
 	case before(10):
 		return api.Finding{Health: api.Broken, Detail: ", which lacks --no-clipboard and --random-mac of 2.10", Fix: upgradeFix}
-	case before(39) && strings.Contains(image, "golden-gate"):
+	case before(39) && strings.Contains(image, publishedMacOS+"golden-gate"):
 		return api.Finding{Health: api.Doubtful, Fix: upgradeFix,
 			Detail: "; before 2.39, anyone's `tart list` can break the boot of a macOS 27 image, and fails while one runs"}
 	default:
@@ -141,7 +144,7 @@ func keychainFinding(ctx context.Context) api.Finding {
 func (h *Hypervisor) imageFinding(image string) api.Finding {
 	finding := api.Finding{Check: "image", Health: api.Healthy, Detail: image + " is on this Mac"}
 	switch {
-	case strings.Contains(image, "/macos-") && strings.Contains(image, "-vanilla"):
+	case strings.Contains(image, publishedMacOS) && strings.Contains(image, "-vanilla"):
 		finding.Health, finding.Detail = api.Doubtful, image+" has System Integrity Protection on, so SSH cannot be allowed to see and drive its desktop"
 		finding.Fix = "use --image " + strings.Replace(image, "-vanilla", "-base", 1)
 	case h.hasImage(image):

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"runtime"
-	"strings"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/backend"
@@ -21,7 +20,7 @@ const (
 // Pool implements backend.Limited. It has no name, so that every version of
 // tart-remote on a shared Mac uses one queue.
 func (h *Hypervisor) Pool(spec backend.Spec) *backend.Pool {
-	if linux, _ := h.runsLinux(spec); linux {
+	if h.runsLinux(spec) {
 		return nil
 	}
 	return &backend.Pool{
@@ -30,25 +29,25 @@ func (h *Hypervisor) Pool(spec backend.Spec) *backend.Pool {
 	}
 }
 
-// Platform implements backend.CrossPlatform. An image that has yet to be pulled is
-// judged by its name, since sending a build that is not needed costs only time.
+// Platform implements backend.CrossPlatform.
 func (h *Hypervisor) Platform(_ context.Context, spec backend.Spec) (api.Platform, error) {
-	if linux, known := h.runsLinux(spec); linux || !known && !strings.Contains(strings.ToLower(spec.Image), "macos") {
+	if h.runsLinux(spec) {
 		return api.Platform{OS: api.Linux, Arch: runtime.GOARCH}, nil
 	}
 	return api.Platform{}, nil
 }
 
-// runsLinux looks at the VM, or else at what it will be cloned from.
-func (h *Hypervisor) runsLinux(spec backend.Spec) (linux, known bool) {
+// runsLinux looks at the VM, or else at what it will be cloned from. Nothing is known
+// of an image that has yet to be pulled.
+func (h *Hypervisor) runsLinux(spec backend.Spec) bool {
 	dir := h.imageDir(spec.Image)
 	if h.exists(spec.Name) {
 		dir = h.path(spec.Name)
 	} else if spec.From != "" {
 		dir = h.path(snapshotName(spec.From))
 	}
-	config, err := readConfig(dir)
-	return config.OS == api.Linux, err == nil
+	config, _ := readConfig(dir)
+	return config.OS == api.Linux
 }
 
 func (h *Hypervisor) runningMacOS(ctx context.Context) (running []api.Name, err error) {
