@@ -3,7 +3,9 @@ package provision
 import (
 	"context"
 	_ "embed"
+	"time"
 
+	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop/helper/protocol"
 	"tart-remote/pkg/guest"
 )
@@ -35,13 +37,27 @@ func (p *Provisioner) disableScreenSaver(ctx context.Context) error {
 	return scriptError(output, err)
 }
 
+// restartLimit is how long a desktop that has ended gets to start again.
+const restartLimit = time.Minute
+
 // awaitLinuxDesktop waits for X and its window manager, if they are coming.
 func (p *Provisioner) awaitLinuxDesktop(ctx context.Context) (present bool, err error) {
 	const fix = "look at `tart-remote screenshot`, and at the X server's log with `tart-remote guest`"
+	ended := api.Errorf(api.Failed, "its display server has ended").
+		WithFix("%s; `tart-remote vm-down` and `tart-remote vm-up` restart the guest", fix)
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	notEnded := time.Now()
 	err = await(ctx, "the guest's desktop", fix, func(ctx context.Context) error {
 		output, err := p.runInLinuxSession(ctx, linuxDesktopScript)
-		present = output.Text() != "none"
-		return scriptError(output, err)
+		if output.Text() != "ended" {
+			present, notEnded = output.Text() != "none", time.Now()
+			return scriptError(output, err)
+		}
+		if time.Since(notEnded) > restartLimit {
+			giveUp(ended)
+		}
+		return ended
 	})
 	return present, err
 }

@@ -133,6 +133,7 @@ func TestAMissingDesktopIsNamed(t *testing.T) {
 	machine.Shell(`kill "$(pgrep -x Xvfb)"; while pgrep -r D,R,S -x 'Xvfb|openbox|dbus-daemon'; do sleep 0.1; done`)
 	requireRefused(t, vm, "has no X desktop")
 	vm.Run("screenshot", "-").Exits(t, 1, "has no X desktop")
+	vm.Run("vm-up").Exits(t, 1, "has no X desktop")
 	assert.Equal(t, "still here\n", vm.Shell("echo still here"))
 
 	machine.StartDesktop()
