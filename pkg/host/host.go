@@ -26,6 +26,8 @@ type Host struct {
 	store      store.Store
 	backends   []backend.Backend
 	supervisor func(api.Name) supervisorClient
+	// supervising is the VM whose supervisor this process is, if any.
+	supervising api.Name
 
 	mu          sync.Mutex
 	connections map[api.Target]wire.Client

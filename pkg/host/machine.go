@@ -31,7 +31,7 @@ type supervisorClient interface {
 
 func (h *Host) supervisorProcess(name api.Name) supervisorClient {
 	return supervisor.Client{
-		Name: name, Folder: h.store.VM(name),
+		Name: name, Folder: h.store.VM(name), Self: name.Key() == h.supervising.Key(),
 		// The flags override whatever the caller's variables say.
 		Args: []string{SuperviseCommand, "--state-dir", string(h.store), "--vm", string(name)},
 	}
@@ -82,6 +82,7 @@ func (h *Host) Supervise(ctx context.Context, name api.Name) error {
 	case !f.running() || !f.recorded():
 		return api.ErrNotRunning(f.Name, f.State)
 	}
+	h.supervising = name
 	return supervisor.Run(ctx, supervisor.Config{
 		Backend: f.backend, Info: f.Info, Spec: f.spec(), Record: f.record, Folder: f.folder,
 		Reap: func(ctx context.Context) { h.reapOne(ctx, name, onlyIf(f.ID)) },

@@ -4,6 +4,8 @@ package machine
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"path/filepath"
 	"sync/atomic"
@@ -49,6 +51,7 @@ type Machine struct {
 	guarded       api.Desktop
 	shell         api.Shell
 	display       *attachedDisplay // nil unless the guest is an attached Linux machine
+	helper        *helper.Driver
 	provisioner   *provision.Provisioner
 	trace         *trace.Recorder
 	recorder      desktop.Recorder // nil if the screen cannot be recorded
@@ -75,7 +78,7 @@ func New(ctx context.Context, config Config) *Machine {
 	if config.Guest.Attached {
 		m.guarded = session.Guard{Desktop: m.Desktop, Check: m.checkSession}
 	}
-	m.shell = m.Guest
+	m.shell, m.helper = m.Guest, inGuest
 	if config.Guest.Attached && !config.MacOS {
 		m.display = &attachedDisplay{m.Guest, inGuest, config.Settings.XDisplay, filepath.Join(config.Dir, "x-display")}
 		m.shell, inGuest.Display = m.display, m.display.current()
@@ -113,7 +116,8 @@ func (m *Machine) AwaitReady(ctx context.Context) error {
 	if err := m.prepareDesktop(ctx); err != nil {
 		return api.Errorf(api.AsError(err).Kind, "SSH answers, but the desktop is not usable: %w", err)
 	}
-	if !m.driversChosen.Swap(true) {
+	// Since the helper failed, its X server may have come back, or its build have arrived.
+	if failed := m.helper.ForgetFailure(); !m.driversChosen.Swap(true) || failed {
 		// Choosing the drivers now spares the first click that work. Whatever is
 		// missing, such as cliclick before `provision`, is reported when it is needed.
 		m.Reset()
@@ -165,16 +169,32 @@ func (m *Machine) Clipboard(ctx context.Context) (string, error) { return m.guar
 // Exec implements api.Machine.
 func (m *Machine) Exec(ctx context.Context, cmd api.Command, stdio api.Stdio) (int, error) {
 	code, err := m.trace.Exec(ctx, m.shell, cmd, stdio)
-	return code, m.keepWrites(ctx, err)
+	if err == nil && m.config.MayLosePower() {
+		// The command has run whatever follows, and an error would get it run again.
+		warnUnsynced(ctx, m.Guest.Sync(ctx))
+	}
+	return code, err
 }
 
 // keepWrites syncs the guest after work that has succeeded while another command
 // is changing the VM. That one may have synced already, and be about to cut the power.
+// The work is safe to repeat, so it fails if the guest has gone in between.
 func (m *Machine) keepWrites(ctx context.Context, workErr error) error {
 	if workErr != nil || !m.config.MayLosePower() {
 		return workErr
 	}
-	return m.Guest.Sync(ctx)
+	err := m.Guest.Sync(ctx)
+	if _, answered := errors.AsType[*guest.ExitError](err); err != nil && !answered {
+		return fmt.Errorf("the guest was lost before it had written this to its disk: %w", err)
+	}
+	warnUnsynced(ctx, err)
+	return nil
+}
+
+func warnUnsynced(ctx context.Context, err error) {
+	if err != nil {
+		api.Warnf(ctx, "another command may stop the VM, and its recent writes could not be synced: %v", err)
+	}
 }
 
 // Forward implements api.Machine.

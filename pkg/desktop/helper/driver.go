@@ -79,6 +79,14 @@ func (d *Driver) allowRestart() {
 	}
 }
 
+// ForgetFailure lets the next call start a helper at once, and reports whether one had failed.
+func (d *Driver) ForgetFailure() (failed bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	failed, d.broken, d.retryAt = d.broken != nil, nil, time.Time{}
+	return failed
+}
+
 // CheckSession says why input would not reach the apps of a Linux guest's user.
 func (d *Driver) CheckSession(ctx context.Context) error {
 	// A helper ends at a logout, and only the next one can name that cause.

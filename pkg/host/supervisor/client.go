@@ -28,6 +28,9 @@ type Client struct {
 	Folder store.Folder
 	// Args make this program call Run.
 	Args []string
+	// Self says that this process is the supervisor. It must never open its version
+	// file, since closing that drops its lock.
+	Self bool
 }
 
 // Connection calls the supervisor. If none runs, it starts one, provided that
@@ -124,6 +127,9 @@ func askIfAlive[Answer any](ctx context.Context, c Client, call wire.Call[api.No
 // Stop ends the supervisor and its calls, if it is another process. Once begun,
 // it is finished.
 func (c Client) Stop(ctx context.Context) error {
+	if c.Self {
+		return nil
+	}
 	ctx = context.WithoutCancel(ctx)
 	defer daemon.Clear(c.Folder.Socket)
 	if c.signalAndWait(ctx, syscall.SIGTERM, 2*exitLimit) || c.signalAndWait(ctx, syscall.SIGKILL, 2*exitLimit) {
@@ -134,6 +140,9 @@ func (c Client) Stop(ctx context.Context) error {
 
 // replaceIfIncompatible asks a supervisor that speaks another protocol to exit.
 func (c Client) replaceIfIncompatible(ctx context.Context) error {
+	if c.Self {
+		return nil
+	}
 	protocol, _ := os.ReadFile(c.Folder.SupervisorVersion())
 	if len(protocol) == 0 || string(protocol) == wire.Protocol || c.signalAndWait(ctx, exitIfIdleSignal, exitLimit) {
 		return nil
@@ -158,6 +167,9 @@ func (c Client) signalAndWait(ctx context.Context, signal syscall.Signal, limit 
 }
 
 func (c Client) pid() (pid int, alive bool) {
+	if c.Self {
+		return os.Getpid(), true
+	}
 	pid, alive, _ = lock.Holder(c.Folder.SupervisorVersion())
 	return pid, alive && pid > 0
 }

@@ -150,7 +150,9 @@ func (s *supervisor) watch(ctx context.Context, exitIfIdle <-chan os.Signal) {
 				api.Warnf(ctx, "cannot note the VM's last use: %v", err)
 			}
 			if s.use.expired() {
-				s.Reap(ctx)
+				if s.Reap(ctx); s.checkVM() != nil {
+					return
+				}
 			}
 			if s.use.becameIdle() {
 				// Go would keep a screenshot's memory for minutes. Pools take two collections to empty.
