@@ -21,7 +21,8 @@ func shellCommands() []command {
 		return []cli.Flag{&cli.BoolFlag{Name: "tty", Aliases: []string{"t"}, Usage: "give the command a terminal", DisableDefaultText: true}}
 	}
 	return []command{{
-		name: "guest", args: "[WORDS...]", maxArgs: anyNumber, words: flagsFirst, passesExitCode: true, flags: tty(),
+		name: "guest", args: "[WORDS...]", maxArgs: anyNumber, words: flagsFirst, passesExitCode: true,
+		flags:   append(tty(), switchFlag("leave-jobs", "return when the shell exits; ssh would wait for the output of its background jobs")),
 		summary: "run a line in the guest's shell, as ssh does",
 		details: "Homebrew is on PATH. With no words it opens a terminal. If the login shell is\nfish or tcsh, the line is read by sh.",
 		parse: func(c *cli.Context) (job, error) {
@@ -29,11 +30,12 @@ func shellCommands() []command {
 			if c.NArg() > 0 && strings.TrimSpace(line) == "" {
 				return nil, api.Errorf(api.Usage, "the command is empty")
 			}
-			return guestJob{api.Command{Line: line}, c.Bool("tty")}, nil
+			return guestJob{api.Command{Line: line, LeaveJobs: c.Bool("leave-jobs")}, c.Bool("tty")}, nil
 		},
 	}, {
 		name: "exec", args: "-- ARGV...", minArgs: 1, maxArgs: anyNumber, words: flagsFirst, passesExitCode: true, flags: tty(),
 		summary: "run a program in the guest; its arguments are passed unchanged",
+		details: "It returns when the program exits. What that left in the background keeps running,\nand its later output is discarded.",
 		parse: func(c *cli.Context) (job, error) {
 			return guestJob{api.Command{Argv: c.Args().Slice()}, c.Bool("tty")}, nil
 		},

@@ -33,7 +33,7 @@ func (c *call) exec(ctx context.Context, args execArgs) error {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	stdout, stderr := excerpt{limit: maxText * 2 / 3}, excerpt{limit: maxText / 4}
-	code, err := c.machine().Exec(ctx, api.Command{Line: args.Command}, api.Stdio{In: strings.NewReader(args.Stdin), Out: &stdout, Err: &stderr})
+	code, err := c.machine().Exec(ctx, api.Command{Line: args.Command, LeaveJobs: true}, api.Stdio{In: strings.NewReader(args.Stdin), Out: &stdout, Err: &stderr})
 	if stdout.total > 0 {
 		c.say("%s", &stdout)
 	}

@@ -46,7 +46,7 @@ func (s *server) addTools(to *mcp.Server) error {
 		add(s, to, "open", reachesOut, (*call).open,
 			"Launch an app, or open a file or URL, in the guest's GUI session; or start IntelliJ IDEA (macOS)."),
 		add(s, to, "exec", destroys|reachesOut, (*call).exec,
-			"Run a shell command in the guest and return its output. Start GUI apps with open instead."),
+			"Run a shell command in the guest and return its output. Background jobs keep running. Start GUI apps with open instead."),
 		add(s, to, "copy", destroys, (*call).copy,
 			"Copy a file or folder between the working folder and the guest, as scp -r does."),
 		add(s, to, "record", 0, (*call).record,

@@ -14,7 +14,7 @@ func commandOf(entry api.TraceEntry) []string {
 	case entry.Step != nil:
 		return steps.CommandLine(*entry.Step)
 	case entry.Command != nil && entry.Command.Line != "":
-		return withText(slices.Concat([]string{"guest"}, when(entry.Command.Terminal != nil, "--tty")), entry.Command.Line)
+		return withText(slices.Concat([]string{"guest"}, when(entry.Command.Terminal != nil, "--tty"), when(entry.Command.LeaveJobs, "--leave-jobs")), entry.Command.Line)
 	case entry.Command != nil:
 		return slices.Concat([]string{"exec"}, when(entry.Command.Terminal != nil, "--tty"), []string{"--"}, entry.Command.Argv)
 	case len(entry.OpenedWith) > 0 && strings.HasPrefix(entry.Opened, "-"):

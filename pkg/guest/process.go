@@ -73,6 +73,8 @@ type command struct {
 	terminal *api.Terminal
 	// killOnDisconnect ends the command when its connection does.
 	killOnDisconnect bool
+	// relay, if not nil, runs the line.
+	relay *relay
 }
 
 func (c *Conn) start(ctx context.Context, cmd command, stdout, stderr io.Writer) (*Process, error) {
@@ -83,7 +85,11 @@ func (c *Conn) start(ctx context.Context, cmd command, stdout, stderr io.Writer)
 	if err != nil {
 		return nil, err
 	}
-	if size := len(s.login.forShell(cmd.line)); size > MaxCommand {
+	quoted := cmd.line
+	if cmd.relay != nil {
+		quoted = doubleQuote(quoted)
+	}
+	if size := len(s.login.forShell(quoted)); size > MaxCommand {
 		s.end()
 		return nil, api.Errorf(api.Usage, "the command has %d bytes, and the limit is %d", size, MaxCommand).
 			WithFix("pass long text on stdin, or `push` it as a file")
@@ -124,8 +130,12 @@ func (p *Process) launch(cmd command) (err error) {
 	if cmd.terminal == nil { // a terminal joins stderr to stdout
 		marks += markStderr
 	}
+	line := environment(l.system) + exports(cmd.env) + cmd.line
+	if cmd.relay != nil {
+		line = cmd.relay.wrap(l.system, line)
+	}
 	// A command that registers too late for the watchdog dies as it prints its mark.
-	return p.session.Start(l.forShell(registration + marks + environment(l.system) + exports(cmd.env) + cmd.line))
+	return p.session.Start(l.forShell(registration + marks + line))
 }
 
 func (p *Process) collect() {

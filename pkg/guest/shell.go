@@ -29,11 +29,20 @@ func (c *Conn) ExecWith(ctx context.Context, env []string, cmd api.Command, stdi
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	process, err := c.start(ctx, command{line: line, env: env, priority: userPriority, terminal: cmd.Terminal, killOnDisconnect: true}, stdio.Out, stdio.Err)
+	run := command{line: line, env: env, priority: userPriority, terminal: cmd.Terminal, killOnDisconnect: true}
+	// With a terminal, sshd itself ends the session when the command exits.
+	if cmd.Terminal == nil && (cmd.LeaveJobs || len(cmd.Argv) > 0) {
+		run.relay = newRelay(len(cmd.Argv) == 0, stdio.Out, stdio.Err)
+		stdio.Out, stdio.Err = run.relay.stdout, run.relay.stderr
+	}
+	process, err := c.start(ctx, run, stdio.Out, stdio.Err)
 	if err != nil {
 		return 0, err
 	}
 	go process.feed(stdio.In, abort)
+	if run.relay != nil {
+		return run.relay.wait(ctx, process)
+	}
 	for {
 		select {
 		case size := <-stdio.Resize:

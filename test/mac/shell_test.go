@@ -49,6 +49,13 @@ func TestGuestAndExecPassEverythingThrough(t *testing.T) {
 		v.in(t).run("guest", "kill -TERM $$").Exits(t, 128+int(syscall.SIGTERM))
 	})
 
+	t.Run("zsh leaves a job that holds its output", func(t *testing.T) {
+		v := v.in(t)
+		result := v.run("guest", "--leave-jobs", "nohup sleep 86397 & print -r -- ${ZSH_VERSION:+zsh}; command -v brew; exit 3").Exits(t, 3)
+		assert.Equal(t, "zsh\n/opt/homebrew/bin/brew\n", result.Stdout)
+		assert.Len(t, v.guest().Find("sleep 86397"), 1)
+	})
+
 	t.Run("a failure of its own is 125", func(t *testing.T) {
 		newVM(t, v.mac, "absent").run("exec", "true").Exits(t, 125, "absent")
 	})
