@@ -26,7 +26,7 @@ func TestWhatAModelIsToldNamesNoCommandOrFlagThatAToolHas(t *testing.T) {
 	// No tool does these, so a model is told to leave them to the user. So are the flags of `mcp`.
 	forUser := []string{
 		"doctor", "provision", "install", "view", "eject", "trace", "vm-down --force", "vm-gc --force", "vm-up --ssh",
-		"vm-up --suspendable", "start-ide --timeout", "--force", "--keychain-stdin",
+		"vm-up --suspendable", "snapshot delete --force", "--force", "--keychain-stdin",
 	}
 	var names, flags []string
 	for _, family := range families() {
@@ -56,7 +56,7 @@ func TestWhatAModelIsToldNamesNoCommandOrFlagThatAToolHas(t *testing.T) {
 		for _, found := range mention.FindAllStringSubmatch(text, -1) {
 			named := strings.Join(found[1:], "") + " "
 			if !slices.ContainsFunc(forUser, func(allowed string) bool { return strings.HasPrefix(named, allowed+" ") }) {
-				t.Errorf("%s: a model would be told of %sin %q\nPut it in a fix, with a command in backquotes.", s.place, named, text)
+				t.Errorf("%s: a model would be told of %sin %q\nPut it in a fix, with a command in backquotes; if no tool can do it, add it to forUser.", s.place, named, text)
 				break
 			}
 		}
