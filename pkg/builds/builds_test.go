@@ -84,6 +84,10 @@ func TestACheckoutIsCompiledOnlyAtTheProgramsOwnCommit(t *testing.T) {
 	again, err := from.find(t.Context(), foreign())
 	require.NoError(t, err)
 	assert.Equal(t, compiled, again)
+
+	require.NoError(t, os.RemoveAll(filepath.Join(from.checkout, ".git")))
+	_, err = from.find(t.Context(), foreign())
+	require.ErrorIs(t, err, ErrOtherSource, "the commit was that of a repository around the checkout")
 }
 
 func TestARemovedPackageIsRestoredAsOftenAsNeeded(t *testing.T) {

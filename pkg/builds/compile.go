@@ -33,8 +33,9 @@ func ownSetting(key string) string {
 // fromCheckout gives a build in the checkout's bin folder, and compiles it unless it is
 // there. The checkout may have moved on since this program was built.
 func (o origin) fromCheckout(ctx context.Context, platform api.Platform) (string, error) {
-	if o.source.commit == "" {
-		return "", api.Errorf(api.Failed, "cannot compile a build for %s in %s: %w, which was not built from an unchanged commit", platform, o.checkout, ErrOtherSource).WithFix(installFix)
+	// For a worktree or a copy inside another repository, Go notes that repository's commit.
+	if git, err := os.Stat(filepath.Join(o.checkout, ".git")); err != nil || !git.IsDir() || o.source.commit == "" {
+		return "", api.Errorf(api.Failed, "cannot compile a build for %s in %s: %w, which was not built from an unchanged commit of a clone", platform, o.checkout, ErrOtherSource).WithFix(installFix)
 	}
 	program := filepath.Join(o.checkout, "bin", "compiled", o.source.commit, filepath.Base(Name(platform)))
 	if _, err := os.Stat(program); err == nil {
