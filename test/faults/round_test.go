@@ -229,7 +229,9 @@ func (r *round) checkOutcome(j *job) {
 	if j.worked() || j.signalled != 0 {
 		return
 	}
-	reached := r.fault.reach == everybody || r.fault.reach == theVictim && j.client == r.victim || r.fault.reach == writers && j.writes
+	// Stopping a guest writes to the host's disk only if there is a recording to move.
+	writes := j.writes || strings.Contains(j.result.Stderr, "its recording would be lost")
+	reached := r.fault.reach == everybody || r.fault.reach == theVictim && j.client == r.victim || r.fault.reach == writers && writes
 	assert.True(r.t, reached || r.change != nil && r.change != j, "%s failed, though nothing was done to it", j.args)
 	// By plain ssh, the command or its connection may be what the fault has ended.
 	if j.client.linked || j.result.Code != 255 {
