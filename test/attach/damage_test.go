@@ -16,7 +16,7 @@ func TestADamagedNameIsListedKeptAndForgottenByName(t *testing.T) {
 		t.Run(damage, func(t *testing.T) {
 			name := testkit.NewVM(t, "x")
 			name.Run("vm-create", "--ssh", "machine.invalid", "--owner", "alice").OK(t) // which does not log in
-			name.Run("vm-gc", "--vm", "another").OK(t) // this makes the queue's folder
+			name.Run("vm-gc", "--vm", "another").OK(t)                                  // this makes the queue's folder
 			script := exec.Command("sh", "-c", damage)
 			script.Dir = name.State
 			testkit.Run(t, script).OK(t)

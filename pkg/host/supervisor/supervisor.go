@@ -150,9 +150,8 @@ func (s *supervisor) watch(ctx context.Context, exitIfIdle <-chan os.Signal) {
 				api.Warnf(ctx, "cannot note the VM's last use: %v", err)
 			}
 			if s.use.expired() {
-				if s.Reap(ctx); s.checkVM() != nil {
-					return
-				}
+				s.Reap(ctx)
+				_ = s.checkVM() // if the VM has gone, this ends s.life
 			}
 			if s.use.becameIdle() {
 				// Go would keep a screenshot's memory for minutes. Pools take two collections to empty.
