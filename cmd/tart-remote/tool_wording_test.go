@@ -73,21 +73,9 @@ type sourceString struct {
 // call, field, variable or function whose name says so, or goes to a function that takes a fix.
 func stringsForModels(t *testing.T) (all []sourceString) {
 	commandLineOnly := regexp.MustCompile(`^(help|Usage|Details|locatorUsage|errSecretInArguments)$|!in\.fromJSON`)
-	saysFix, takesFix := regexp.MustCompile(`^fix|Fix`), map[string]bool{}
-	isFix := func(name string) bool { return saysFix.MatchString(name) || takesFix[name] }
 	positions, files := parseCodeBelowTools(t)
-	for _, file := range files {
-		ast.PreorderStack(file, nil, func(node ast.Node, _ []ast.Node) bool {
-			if function, ok := node.(*ast.FuncDecl); ok {
-				for _, parameter := range function.Type.Params.List {
-					if slices.ContainsFunc(parameter.Names, func(name *ast.Ident) bool { return saysFix.MatchString(name.Name) }) {
-						takesFix[function.Name.Name+"()"] = true
-					}
-				}
-			}
-			return true
-		})
-	}
+	takesFix := functionsThatTakeAFix(files)
+	isFix := func(name string) bool { return saysFix.MatchString(name) || takesFix[name] }
 	for _, file := range files {
 		ast.PreorderStack(file, nil, func(node ast.Node, stack []ast.Node) bool {
 			switch node := node.(type) {
@@ -105,6 +93,24 @@ func stringsForModels(t *testing.T) (all []sourceString) {
 		})
 	}
 	return all
+}
+
+var saysFix = regexp.MustCompile(`^fix|Fix`)
+
+func functionsThatTakeAFix(files []*ast.File) map[string]bool {
+	calls := map[string]bool{}
+	for _, file := range files {
+		for _, declaration := range file.Decls {
+			if function, ok := declaration.(*ast.FuncDecl); ok {
+				for _, parameter := range function.Type.Params.List {
+					if slices.ContainsFunc(parameter.Names, func(name *ast.Ident) bool { return saysFix.MatchString(name.Name) }) {
+						calls[function.Name.Name+"()"] = true
+					}
+				}
+			}
+		}
+	}
+	return calls
 }
 
 func parseCodeBelowTools(t *testing.T) (positions *token.FileSet, files []*ast.File) {

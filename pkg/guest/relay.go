@@ -8,6 +8,7 @@ import (
 	_ "embed"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -104,13 +105,13 @@ func (m *markRemover) Write(data []byte) (int, error) {
 	if m.found {
 		return len(data), m.send(data)
 	}
-	stream, sent := append(m.tail, data...), m.sent
+	stream, sent := slices.Concat(m.tail, data), m.sent
 	m.tail, m.sent = nil, 0
 	if before, after, found := bytes.Cut(stream, m.mark); found {
 		if m.found = true; sent > len(before) {
-			return 0, errors.New("the connection stalled, and stray bytes follow the command's output")
+			m.err = errors.New("the connection stalled, and stray bytes follow the command's output")
 		}
-		err := cmp.Or(m.send(before[sent:]), m.send(after))
+		err := cmp.Or(m.send(before[min(sent, len(before)):]), m.send(after))
 		if m.relay.marks.Add(1) == 2 {
 			close(m.relay.exited)
 		}

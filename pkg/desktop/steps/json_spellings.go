@@ -96,10 +96,11 @@ func respellModifiers(raw json.RawMessage) (json.RawMessage, error) {
 // respellKeys takes a list of one.
 func respellKeys(raw json.RawMessage) (json.RawMessage, error) {
 	var list []json.RawMessage
-	switch {
-	case json.Unmarshal(raw, &list) != nil || len(list) == 0:
+	_ = json.Unmarshal(raw, &list) // what is not a list has no items
+	switch len(list) {
+	case 0:
 		return raw, nil
-	case len(list) == 1:
+	case 1:
 		return list[0], nil
 	}
 	return nil, errors.New(`a list may be one chord or several presses; write "ctrl+s" for a chord, and "tab tab" for two presses`)
