@@ -69,7 +69,7 @@ func (h *Host) supply(ctx context.Context, wanted ...api.Platform) error {
 		if errors.Is(err, builds.ErrOtherSource) {
 			return err
 		} else if err != nil {
-			api.Warnf(ctx, "guests that run %s will lack the helper: %v; %s", platform, err, api.AsError(err).Fix)
+			api.Warn(ctx, api.Errorf(api.Failed, "guests that run %s will lack the helper: %w", platform, err))
 			continue
 		}
 		packed := build.Compressed()
