@@ -149,7 +149,7 @@ func TestAGitURLInstalls(t *testing.T) {
 	run(t, testkit.Root(t), append(git, "commit", "-qm", "Test")...)
 
 	run(t, dir, "git", "clone", "-q", "file://"+dir+"/origin.git", "clone")
-	run(t, dir+"/clone", "go", "build", "-o", dir+"/tart-remote", "./cmd/tart-remote")
+	run(t, dir+"/clone", "go", "build", "-buildvcs=true", "-o", dir+"/tart-remote", "./cmd/tart-remote")
 
 	drive(t, dir+"/tart-remote") // it compiles the other builds from the clone
 
