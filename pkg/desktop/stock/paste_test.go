@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tart-remote/internal/standin"
+	"tart-remote/internal/standin/spec"
+	"tart-remote/internal/testkit"
 	"tart-remote/pkg/api"
 )
 
@@ -30,4 +32,19 @@ func TestCapsLockChangesNoText(t *testing.T) {
 	require.NoError(t, New(conn).Type(t.Context(), api.Typing{Text: "lower UPPER"}))
 
 	assert.Equal(t, "lower UPPER", g.Text())
+}
+
+func TestAPasteThatLostItsConnectionDoesNotUndoALaterCopy(t *testing.T) {
+	t.Parallel()
+	g, conn := connect(t)
+	d, pasted := New(conn), make(chan error)
+	go func() { pasted <- d.Type(t.Context(), api.Typing{Text: "pasted", Paste: true}) }()
+	testkit.Eventually(t, "the app has pasted", func() bool { return len(g.Events(spec.Paste)) > 0 })
+	conn.Close()
+	<-pasted
+
+	require.NoError(t, d.WriteClipboard(t.Context(), "later"))
+
+	g.Run("while [ -e /tmp/tart-remote-input ]; do sleep 0.1; done").OK(t)
+	assert.Equal(t, "later", g.Desktop().Clipboard)
 }

@@ -19,7 +19,7 @@ const (
 
 // ReadClipboard returns the clipboard's text, which is empty if it holds none.
 func (d *Driver) ReadClipboard(ctx context.Context) (string, error) {
-	output, err := d.conn.Run(ctx, guest.Script{Text: pbpaste, MaxOutput: maxClipboard})
+	output, err := d.runAfterInput(ctx, guest.Script{Text: pbpaste, MaxOutput: maxClipboard})
 	if err != nil {
 		return "", api.Errorf(api.AsError(err).Kind, "cannot read the guest's clipboard: %w", err)
 	}
@@ -28,10 +28,18 @@ func (d *Driver) ReadClipboard(ctx context.Context) (string, error) {
 
 // WriteClipboard replaces what the clipboard holds.
 func (d *Driver) WriteClipboard(ctx context.Context, text string) error {
-	if _, err := d.conn.Run(ctx, osascript(pasteboardJS, strings.NewReader(text), "write")); err != nil {
+	if _, err := d.runAfterInput(ctx, osascript(pasteboardJS, strings.NewReader(text), "write")); err != nil {
 		return api.Errorf(api.AsError(err).Kind, "cannot set the guest's clipboard: %w", err)
 	}
 	return nil
+}
+
+// runAfterInput first lets a paste that has lost its connection put the clipboard back.
+func (d *Driver) runAfterInput(ctx context.Context, script guest.Script) (guest.Output, error) {
+	if _, err := d.send(ctx, input{}); err != nil {
+		return guest.Output{}, err
+	}
+	return d.conn.Run(ctx, script)
 }
 
 func (d *Driver) proveClipboard(ctx context.Context) error {
