@@ -15,7 +15,7 @@ import (
 func (u user) clipboard() map[string]string {
 	const read = "xclip -o -selection clipboard -t "
 	formats := map[string]string{}
-	for _, format := range strings.Fields(u.Run(read + "TARGETS").Stdout) {
+	for format := range strings.FieldsSeq(u.Run(read + "TARGETS").Stdout) {
 		if slices.Contains([]string{"UTF8_STRING", "text/html", "text/rtf"}, format) {
 			formats[format] = u.Shell(read + format)
 		}
