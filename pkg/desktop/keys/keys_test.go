@@ -39,6 +39,9 @@ var readable = map[string]string{
 	"BackSpace Delete ArrowLeft F5": "backspace fwd-delete left f5",
 	"Control_L+slash KP_Enter":      "↓ctrl / ↑ctrl num-enter",
 	"super option+shift":            "↓cmd ↑cmd ↓alt ↓shift ↑shift ↑alt",
+	"⌘S ⌘, ⌘- ⌘+":                   "↓cmd s ↑cmd ↓cmd , ↑cmd ↓cmd - ↑cmd ↓cmd + ↑cmd",
+	"⌃⌥⇧⌘F5 ⌘+s ⌘-s":                "↓ctrl ↓alt ↓shift ↓cmd f5 ↑cmd ↑shift ↑alt ↑ctrl ↓cmd s ↑cmd ↓cmd s ↑cmd",
+	"⌘⌫ ⎋ ⇧← kd:⌘⇧":                 "↓cmd backspace ↑cmd esc ↓shift left ↑shift ↓cmd ↓shift ↑shift ↑cmd",
 	"é":                             "<é>",
 
 	"kd:cmd,shift t:a ku:cmd,shift kp:return w:100": "↓cmd ↓shift a ↑cmd ↑shift return 100ms",

@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +15,9 @@ var aliases = map[string]api.Key{
 	"control": api.Ctrl, "⌃": api.Ctrl,
 	"option": api.Alt, "opt": api.Alt, "⌥": api.Alt,
 	"⇧": api.Shift,
+
+	"↩": "return", "⏎": "return", "↵": "return", "⌤": "num-enter", "⎋": "esc", "⇥": "tab", "␣": "space", "⌫": "backspace", "⌦": "fwd-delete",
+	"←": "left", "→": "right", "↑": "up", "↓": "down", "⇞": "page-up", "⇟": "page-down", "↖": "home", "↘": "end",
 
 	"enter": "return", "escape": "esc", "spacebar": "space", "ins": "insert",
 	"delete": "fwd-delete", "del": "fwd-delete", "forwarddelete": "fwd-delete",
@@ -40,6 +44,15 @@ var aliases = map[string]api.Key{
 
 // cliclickNames mean another key after kp: than they do anywhere else.
 var cliclickNames = map[string]api.Key{"delete": "backspace", "enter": "num-enter"}
+
+// modifierSymbol matches a modifier as a Mac's menus write it, with no + before the key.
+var modifierSymbol = regexp.MustCompile(`([⌘⌃⌥⇧])([^+,-]|.$)`)
+
+// withPluses writes ⇧⌘S as ⇧+⌘+S.
+func withPluses(chord string) string {
+	// Matches cannot overlap, so the first pass skips every other symbol.
+	return modifierSymbol.ReplaceAllString(modifierSymbol.ReplaceAllString(chord, "$1+$2"), "$1+$2")
+}
 
 // normalize drops case, - and _, so that Page_Up equals page-up.
 func normalize(name string) string {
@@ -73,7 +86,7 @@ func isModifier(key api.Key) bool { return slices.Contains(api.Modifiers(), key)
 // ParseModifiers reads a list such as "cmd,shift" or "ctrl+alt".
 func ParseModifiers(text string) ([]api.Key, error) {
 	var modifiers []api.Key
-	for _, name := range strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == '+' || r == ' ' }) {
+	for _, name := range strings.FieldsFunc(withPluses(text), func(r rune) bool { return r == ',' || r == '+' || r == ' ' }) {
 		key, _ := lookup(name)
 		if !isModifier(key) {
 			return nil, api.Errorf(api.Usage, "%.40q is not a modifier", name).WithFix("use cmd, ctrl, alt, shift or fn")

@@ -125,7 +125,7 @@ func unquote(text string) string {
 // chord reads modifiers joined to a key by + or -.
 func (k *keyboard) chord(word string) error {
 	defer k.releaseFrom(len(k.held))
-	name := word
+	name := withPluses(word)
 	for {
 		end := strings.IndexAny(name, "+-")
 		if end <= 0 || end == len(name)-1 {
