@@ -30,7 +30,7 @@ import (
 
 // Config says which host to reach. Its paths are absolute.
 type Config struct {
-	// Host is what ssh takes: [USER@]NAME or ssh://[USER@]NAME[:PORT].
+	// Host is [ssh://][USER@]NAME[:PORT].
 	Host string
 	// SSHConfig replaces ssh's usual configuration files, if it is not empty.
 	SSHConfig string

@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ import (
 
 // Request says where to log in, and as whom.
 type Request struct {
-	// Host is what ssh takes: [USER@]NAME or ssh://[USER@]NAME[:PORT].
+	// Host is [ssh://][USER@]NAME[:PORT].
 	Host string
 	// SSHConfig replaces the usual configuration files, if it is not empty.
 	SSHConfig string
@@ -40,14 +41,29 @@ type Request struct {
 // Check refuses a destination that ssh could take for an option, and a missing
 // configuration file.
 func (r Request) Check() error {
+	_, port, hasPort := cutPort(r.Host)
+	if _, err := api.ParseNumber(port, 1, 65535); hasPort && err != nil {
+		return api.Errorf(api.Usage, "what follows the colon in %q is not a port", r.Host).WithFix("write [USER@]NAME or [USER@]NAME:PORT")
+	}
 	if strings.HasPrefix(r.Host, "-") || strings.ContainsFunc(r.Host, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
 		return api.Errorf(api.Usage, "%q is not an ssh destination", r.Host).
-			WithFix("write [USER@]NAME or ssh://[USER@]NAME:PORT, and put ssh's options in a file for --ssh-config")
+			WithFix("write [USER@]NAME or [USER@]NAME:PORT, and put ssh's options in a file for --ssh-config")
 	}
 	if _, err := os.Stat(cmp.Or(r.SSHConfig, "/")); err != nil {
 		return api.Errorf(api.Usage, "cannot read the ssh configuration: %w", err)
 	}
 	return nil
+}
+
+// cutPort splits the port off a destination that is no URL, since ssh would take
+// it for part of the name. An IPv6 address with a port is in brackets.
+func cutPort(destination string) (rest, port string, hasPort bool) {
+	afterUser := strings.LastIndex(destination, "@") + 1
+	name, port, err := net.SplitHostPort(destination[afterUser:])
+	if err != nil || strings.HasPrefix(destination, "ssh://") {
+		return destination, "", false
+	}
+	return destination[:afterUser] + name, port, true
 }
 
 // Asker gets a password, a passphrase or a code from the user.

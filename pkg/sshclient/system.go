@@ -31,16 +31,21 @@ func (r Request) command(options []string, remote ...string) *exec.Cmd {
 			options = append(options, "-o", "BatchMode=yes")
 		}
 	}
-	cmd := exec.Command(r.SSH, slices.Concat(options, r.configArgs(), []string{"--", r.Host}, remote)...)
+	cmd := exec.Command(r.SSH, slices.Concat(options, r.destinationArgs("--"), remote)...)
 	cmd.Env, cmd.Dir = env, r.Dir
 	return cmd
 }
 
-func (r Request) configArgs() []string {
-	if r.SSHConfig == "" {
-		return nil
+// destinationArgs are the arguments that pick the host, with separator before its name.
+func (r Request) destinationArgs(separator ...string) (args []string) {
+	if r.SSHConfig != "" {
+		args = append(args, "-F", r.SSHConfig)
 	}
-	return []string{"-F", r.SSHConfig}
+	destination, port, hasPort := cutPort(r.Host)
+	if hasPort {
+		args = append(args, "-p", port)
+	}
+	return slices.Concat(args, separator, []string{destination})
 }
 
 var (
@@ -50,7 +55,7 @@ var (
 
 // explain adds the fix to what ssh said as it ended.
 func (r Request) explain(said string) error {
-	ssh := shellescape.QuoteCommand(slices.Concat([]string{"ssh"}, r.configArgs(), []string{r.Host}))
+	ssh := shellescape.QuoteCommand(slices.Concat([]string{"ssh"}, r.destinationArgs()))
 	switch {
 	case changedKey.MatchString(said):
 		return api.Errorf(api.Failed, "%w", errChangedKey).
