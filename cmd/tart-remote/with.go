@@ -4,12 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
-	"fmt"
-	"os"
 	"os/exec"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -23,9 +19,7 @@ const (
 	defaultLease     = 90 * time.Second
 	renewalsPerLease = 6
 	defaultJobWait   = time.Hour
-	// How long a command gets between a signal and being killed.
-	commandGrace = 5 * time.Second
-	cleanUpLimit = 5 * time.Minute
+	cleanUpLimit     = 5 * time.Minute
 )
 
 func withCommands() []command {
@@ -133,31 +127,4 @@ func (j ciJob) work(ctx context.Context, s *session) error {
 		}
 	}
 	return passOn(j.runCommand(ctx, s))
-}
-
-func (j ciJob) runCommand(ctx context.Context, s *session) (int, error) {
-	cmd := exec.CommandContext(ctx, j.argv[0], j.argv[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = s.in, s.out, s.err
-	cmd.Env = append(os.Environ(), "TART_VM="+string(s.target.VM), "TART_OWNER="+string(s.target.Owner),
-		"TART_HOST="+s.hostName, "TART_SSH_CONFIG="+s.sshConfig, "TART_STATE_DIR="+s.stateDir)
-	cmd.WaitDelay = commandGrace
-	cmd.Cancel = func() error {
-		stop, _ := errors.AsType[interrupted](context.Cause(ctx))
-		if _, onTerminal := terminalOf(s.in); onTerminal && stop.signal == syscall.SIGINT {
-			return nil // Ctrl-C has reached the command too
-		}
-		return cmd.Process.Signal(cmp.Or(stop.signal, syscall.SIGTERM))
-	}
-	err := cmd.Run()
-	if cmd.ProcessState == nil {
-		return 0, fmt.Errorf("running %s: %w", j.argv[0], err)
-	}
-	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
-		return exitSignalled + int(status.Signal()), nil
-	}
-	// A command that exits 0 because it was told to stop has not done its work.
-	if code := cmd.ProcessState.ExitCode(); code != 0 || ctx.Err() == nil {
-		return code, nil
-	}
-	return 0, context.Cause(ctx)
 }
