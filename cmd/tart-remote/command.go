@@ -21,6 +21,10 @@ type command struct {
 	details          string
 	flags            []cli.Flag
 	words            wordRule
+	// verbs is how many arguments come before the text of restIsText.
+	verbs int
+	// ownEmptyFlags are the flags whose empty value parse judges. Any other is refused.
+	ownEmptyFlags []string
 	// passesExitCode marks a command that exits with another's code, and so
 	// exits 125 for a failure of its own.
 	passesExitCode bool
@@ -33,17 +37,11 @@ type command struct {
 
 const anyNumber = 1 << 30
 
-// wordRule says which words of a command are flags.
-type wordRule int
-
-const (
-	// flagsAnywhere: flags stand before or after arguments.
-	flagsAnywhere wordRule = iota
-	// flagsFirst: flags end at the first argument, which starts a command line.
-	flagsFirst
-	// restIsText: a word that is not one of the flags is an argument.
-	restIsText
-)
+// usesTheNamedVM is false for a command that works on the host, or picks its VMs itself.
+func (c command) usesTheNamedVM() bool {
+	others := []string{"ls", "with", "mcp", "selftest", "doctor", "install", "skills", "completion", "cache-setup", "cache-status"}
+	return !c.hidden && !slices.Contains(others, c.name)
+}
 
 // job is a parsed command line, ready to run.
 type job interface {
@@ -66,7 +64,6 @@ type family struct {
 	commands []command
 }
 
-// families makes every command afresh, because the library keeps state in flags.
 func families() []family {
 	return []family{
 		{"VMs", slices.Concat(lifecycleCommands(), snapshotCommands(), withCommands(), superviseCommands())},

@@ -17,7 +17,7 @@ func doCommands() []command {
 	return []command{{
 		name: "do", args: "[FILE]", maxArgs: 1,
 		summary: "run a script of commands, one a line, from FILE or stdin",
-		details: "Lines are quoted as in a shell, but nothing is expanded; # starts a comment. All\n" +
+		details: "Lines are quoted as in a shell, but nothing is expanded; \"# \" starts a comment. All\n" +
 			"are checked before the first runs. It stops at the first failure, and names the line.",
 		flags: []cli.Flag{textFlag("junit", "write a JUnit report to `FILE`, and beside it a screenshot of a failure"), driverFlag()},
 		parse: func(c *cli.Context) (job, error) {
@@ -41,7 +41,7 @@ func (j doJob) run(ctx context.Context, s *session) error {
 	var report *output
 	if j.junit != "" {
 		var err error
-		if report, err = s.openOutput(j.junit); err != nil {
+		if report, err = openReport(s, j.junit); err != nil {
 			return err
 		}
 		defer report.discard()

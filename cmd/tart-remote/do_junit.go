@@ -6,6 +6,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -47,12 +48,38 @@ func junitFailureOf(err error) *junitFailure {
 	return &junitFailure{Message: flat.Describe(), Kind: flat.Kind, Details: strings.TrimSpace(flat.Describe() + "\n" + flat.Fix)}
 }
 
+// openReport replaces no file but an earlier report, since `do --junit FILE` reads as
+// if FILE were the script.
+func openReport(s *session, name string) (*output, error) {
+	out, err := s.openOutput(name)
+	if err != nil || !holdsOtherThanXML(out.path) {
+		return out, err
+	}
+	out.discard()
+	return nil, api.Errorf(api.Usage, "%s is not a JUnit report, and --junit would overwrite it", out.path).
+		WithFix("name the report, and then the script: `tart-remote do --junit report.xml FILE`")
+}
+
+func holdsOtherThanXML(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return true
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 512))
+	text := strings.TrimLeft(string(start), "\ufeff \t\r\n")
+	return text != "" && text[0] != '<'
+}
+
 // writeJUnit reports a run as a test case for each command.
 func writeJUnit(ctx context.Context, s *session, out *output, file string, run scriptRun, failure error) error {
 	name := filepath.Base(cmp.Or(file, "stdin"))
 	suite := junitSuite{Name: name, Time: junitTime(time.Since(run.began)), Timestamp: run.began.UTC().Format("2006-01-02T15:04:05")}
 	for i, command := range run.commands {
-		test := junitCase{Name: fmt.Sprintf("line %d: %s", command.Number, command), Class: name, Time: junitTime(0)}
+		test := junitCase{Name: fmt.Sprintf("line %d: %s", command.line, command.summary), Class: name, Time: junitTime(0)}
 		switch {
 		case i == run.failed:
 			test.Time, test.Failure = junitTime(time.Since(run.lastEnded)), junitFailureOf(failure)

@@ -3,54 +3,56 @@ package main
 import (
 	"context"
 	"os"
-	"slices"
 
 	"tart-remote/internal/script"
 	"tart-remote/pkg/api"
 )
 
+// maxScriptStrokes bounds memory: a stroke takes far more than the two bytes that write it.
+const maxScriptStrokes = 500_000
+
 // scriptCommand is a line of a script that has been checked.
 type scriptCommand struct {
-	script.Line
+	line int
+	// summary is the start of the line.
+	summary     string
 	job         job
 	json, force bool
 }
 
-func (c scriptCommand) String() string {
-	const longest = 100
-	text := []rune(script.Join(c.Words...))
-	if len(text) > longest {
-		return string(text[:longest]) + "…"
-	}
-	return string(text)
-}
-
 func (c scriptCommand) wrapError(err error) error {
-	return api.Errorf(api.AsError(err).Kind, "line %d (%s): %w", c.Number, c, err).WithStep(c.Number)
+	return api.Errorf(api.AsError(err).Kind, "line %d (%s): %w", c.line, c.summary, err).WithStep(c.line)
 }
 
 // load reads the script, and checks every line.
-func (j doJob) load(ctx context.Context, s *session) ([]scriptCommand, error) {
+func (j doJob) load(ctx context.Context, s *session) (commands []scriptCommand, err error) {
 	text, err := j.read(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	lines, err := script.Parse(text)
-	if err != nil {
-		return nil, err
-	}
-	if len(lines) == 0 {
-		return nil, api.Errorf(api.Usage, "the script has no commands")
-	}
-	commands := make([]scriptCommand, len(lines))
 	texts := textSources{stdinUsed: j.file == "", variables: secretVariables{}}
-	for i, line := range lines {
-		if commands[i], err = parseScriptLine(line, j.driver); err == nil {
-			commands[i].job, err = texts.fill(ctx, s, commands[i].job)
+	strokes := 0
+	for line, err := range script.Lines(text) {
+		if err != nil {
+			return nil, err
+		}
+		command, err := parseScriptLine(line, j.driver)
+		if err == nil {
+			command.job, err = texts.fill(ctx, s, command.job)
 		}
 		if err != nil { // its words are not shown: it may be refused for holding a secret
 			return nil, line.WrapError(err)
 		}
+		if step, isStep := command.job.(stepJob); isStep {
+			strokes += len(step.step.Keys)
+		}
+		if strokes > maxScriptStrokes {
+			return nil, line.WrapError(api.Errorf(api.Usage, "the script is over the limit of %d key strokes", maxScriptStrokes))
+		}
+		commands = append(commands, command)
+	}
+	if len(commands) == 0 {
+		return nil, api.Errorf(api.Usage, "the script has no commands")
 	}
 	return commands, nil
 }
@@ -75,36 +77,6 @@ func (j doJob) read(ctx context.Context, s *session) (string, error) {
 		return "", api.Errorf(api.Usage, "cannot read the script: %w", err)
 	}
 	return text, nil
-}
-
-func parseScriptLine(line script.Line, driver api.DriverName) (scriptCommand, error) {
-	words := line.Words
-	if len(words) > 1 && words[0] == programName {
-		words = words[1:]
-	}
-	parsed, err := parseCommandLine(words)
-	name := parsed.command.name
-	if line.Operator != "" && name != "guest" {
-		return scriptCommand{}, api.Errorf(api.Usage, "a script is not run by a shell, so %s means nothing here", line.Operator).
-			WithFix("write one command a line, or put %s in quotes", line.Operator)
-	}
-	if err != nil {
-		return scriptCommand{}, err
-	}
-	if name == "" || parsed.command.hidden || slices.Contains([]string{"do", "with", "mcp", "view", "forward"}, name) {
-		return scriptCommand{}, api.Errorf(api.Usage, "%q cannot be run from a script", words[0])
-	}
-	for _, flag := range parsed.flags {
-		if slices.Contains([]string{"vm", "host", "ssh-config", "owner", "user", "state-dir", "keychain-stdin"}, flag) {
-			return scriptCommand{}, api.Errorf(api.Usage, "--%s cannot be given on a line of a script", flag).
-				WithFix("a script drives one VM: give it to `do`, or set its variable")
-		}
-	}
-	if step, ok := parsed.job.(stepJob); ok && driver != "" && !slices.Contains(parsed.flags, "driver") {
-		step.driver = driver
-		parsed.job = step
-	}
-	return scriptCommand{Line: line, job: parsed.job, json: parsed.globals.json, force: parsed.globals.target.Force}, nil
 }
 
 // textSources are where a script's lines get the text that they do not hold.

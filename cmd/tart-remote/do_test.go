@@ -24,6 +24,7 @@ import (
 type fakeHost struct {
 	api.Host
 	fakeVM
+	created api.UpRequest
 }
 
 type fakeVM struct {
@@ -115,7 +116,7 @@ func TestDoRunsNothingOfAScriptWithABadLine(t *testing.T) {
 		"type a; key Return":      "; means nothing",
 		"screenshot >a.png":       "> means nothing",
 		"type a 2>/dev/null":      "> means nothing",
-		"type #hashtag":           "has no text",
+		"type # no text":          "has no text",
 		`type $'\x1b'`:            "control character",
 		"type --secret hunter2":   "not taken from the command line",
 		"type --secret-env UNSET": "empty or not set",
@@ -191,7 +192,7 @@ func TestTypeTakesItsTextFromWordsStdinOrAVariable(t *testing.T) {
 		require.NoError(t, err)
 		return *host.batches[0].Steps[0].Type
 	}
-	assert.Equal(t, api.Typing{Text: "ls -l --color --paste", Paste: true}, typed("unread", "ls", "-l", "--paste", "--color", "--", "--paste"))
+	assert.Equal(t, api.Typing{Text: "ls -l --color --paste", Paste: true}, typed("unread", "--paste", "--", "ls", "-l", "--color", "--paste"))
 	assert.Equal(t, api.Typing{}, typed("unread", ""))
 	assert.Equal(t, api.Typing{Text: " a\n"}, typed("\ufeff a\n"))
 	assert.Equal(t, api.Typing{Text: " pass word", Secret: true}, typed(" pass word\r\n", "--secret"))
@@ -248,4 +249,16 @@ func TestATracesScriptRepeatsEveryStepExactly(t *testing.T) {
 	replayed, _, err := runOnFakeHost(t, script.String(), "do")
 	require.NoError(t, err, script.String())
 	assert.Equal(t, original, replayed)
+}
+
+func TestAScriptThatWouldFillTheMemoryIsRefused(t *testing.T) {
+	for script, limit := range map[string]string{
+		"type" + strings.Repeat(" a", 8_000_000):                        "1000000 words",
+		strings.Repeat("exec"+strings.Repeat(" a", 50_000)+"\n", 160):   "1000000 words",
+		strings.Repeat("key '"+strings.Repeat(" a", 10_000)+"'\n", 800): "500000 key strokes",
+	} {
+		host, _, err := runOnFakeHost(t, script, "do")
+		require.ErrorContains(t, err, "over the limit of "+limit)
+		assert.Empty(t, host.batches)
+	}
 }

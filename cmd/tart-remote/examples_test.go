@@ -182,11 +182,11 @@ func (e *examples) inWords(words []string, stdin string) {
 }
 
 func (e *examples) inScript(text string) {
-	lines, err := script.Parse(text)
-	e.note(text, err)
-	for _, line := range lines {
-		_, err := parseScriptLine(line, "")
-		e.note(script.Join(line.Words...), err)
+	for line, err := range script.Lines(text) {
+		if e.note(text, err); err == nil {
+			_, err := parseScriptLine(line, "")
+			e.note(script.Join(line.Texts()...), err)
+		}
 	}
 }
 

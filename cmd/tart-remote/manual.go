@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
 
@@ -13,7 +14,8 @@ import (
 const programName = "tart-remote"
 
 const overview = `Flags may stand before or after arguments, and -- ends them.
-stdout is data and stderr is logs.
+stdout is data and stderr is logs. An empty name or file, as an unset shell
+variable leaves it, is an error. A TIME is written as 90s, 20m, 2h or 1d.
 
 Exit codes: 0 done, 1 failed, 2 bad usage, 3 no such VM or not running,
 4 someone else's or host full, 5 timed out. guest, exec and with pass on
@@ -31,10 +33,28 @@ func (c command) entry() *cli.Command {
 	return &cli.Command{
 		Name: c.name, Aliases: c.aliases, ArgsUsage: c.args, Args: c.args != "",
 		Usage: c.summary, Description: c.details, Hidden: c.hidden,
-		Flags: slices.Concat(c.flags, globalFlags(), []cli.Flag{helpFlag()}),
+		Flags: slices.Concat(copyFlags(c.flags), globalFlags(), []cli.Flag{helpFlag()}),
 		// Otherwise the library takes the argument "help" or "h" for itself.
 		HideHelp: true, HideHelpCommand: true,
 	}
+}
+
+// copyFlags is needed because the library keeps state in the flags that it parses.
+func copyFlags(flags []cli.Flag) []cli.Flag {
+	copies := make([]cli.Flag, len(flags))
+	for i, flag := range flags {
+		switch flag := flag.(type) {
+		case *cli.StringFlag:
+			copies[i] = new(*flag)
+		case *cli.BoolFlag:
+			copies[i] = new(*flag)
+		case *cli.StringSliceFlag:
+			copies[i] = new(*flag)
+		default:
+			panic(fmt.Sprintf("a flag of the unknown type %T", flag))
+		}
+	}
+	return copies
 }
 
 func allEntries() []*cli.Command {

@@ -70,17 +70,28 @@ func (s *session) openOutput(name string) (*output, error) {
 	return out, nil
 }
 
-// outputPath puts a relative name in the state's artifacts folder when plain
-// ssh ran this command, since that caller has no working folder here.
+// outputPath puts a relative name in the state's artifacts folder for a bare
+// `ssh HOST COMMAND`, whose caller has no working folder here.
 func (s *session) outputPath(name string) (string, error) {
 	if strings.HasSuffix(name, "/") {
 		return "", api.Errorf(api.Usage, "%s names a folder, and a file is needed", name)
 	}
-	if s.hostName == "" && os.Getenv("SSH_CONNECTION") != "" && !filepath.IsAbs(name) && !strings.HasPrefix(name, "~/") {
+	if s.hostName == "" && isBareSSHCommand() && !filepath.IsAbs(name) && !strings.HasPrefix(name, "~/") {
 		artifacts := filepath.Join(s.stateDir, "artifacts")
 		return filepath.Join(artifacts, name), os.MkdirAll(artifacts, 0o700)
 	}
 	return api.LocalPath(name)
+}
+
+func isBareSSHCommand() bool {
+	if os.Getenv("SSH_CONNECTION") == "" || os.Getenv("SSH_TTY") != "" {
+		return false
+	}
+	// An editor's remote terminal has no SSH_TTY.
+	_, onTerminal := terminalOf(os.Stderr)
+	here, err := os.Stat(".")
+	home, homeErr := os.Stat(os.Getenv("HOME"))
+	return !onTerminal && err == nil && homeErr == nil && os.SameFile(here, home)
 }
 
 // writeWhole saves what write writes, or nothing. A bad path fails before write starts.

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"regexp"
+	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/urfave/cli/v2"
 
@@ -18,44 +20,58 @@ type parsedLine struct {
 	command command
 	globals globals
 	job     job
-	// flags are the names of the flags that the line itself gave.
-	flags []string
 }
 
 // parseCommandLine parses the words after the program's name, and runs nothing.
 func parseCommandLine(words []string) (parsedLine, error) {
-	var parsed parsedLine
 	name, words := takeCommandName(words)
 	if name == "" || name == "help" {
 		return parseTopLevel(words)
 	}
-	var err error
-	if parsed.command, err = findCommand(name); err != nil {
-		return parsed, err
-	}
-	entry := parsed.command.entry()
-	line, err := sortWords(words, entry.Flags, parsed.command.words)
+	c, err := findCommand(name)
 	if err != nil {
-		return parsed, parsed.command.misused(err)
+		return parsedLine{}, err
 	}
-	if parsed.flags = line.names; slices.Contains(line.names, "help") {
-		parsed.job = showHelp(parsed.command.name)
+	line, err := c.sort(words)
+	if err == nil {
+		err = checkCurlyQuotes(line)
+	}
+	if err != nil {
+		return parsedLine{command: c}, err
+	}
+	return c.parseSorted(line)
+}
+
+// sort tells the flags among a command's words from its arguments.
+func (c command) sort(words []string) (sortedWords, error) {
+	flags := c.entry().Flags
+	line, err := sortWords(words, flags, c.words)
+	if err != nil {
+		return line, c.misused(err)
+	}
+	return line, c.checkFlagsBesideText(words, flags, line)
+}
+
+func (c command) parseSorted(line sortedWords) (parsedLine, error) {
+	parsed, entry := parsedLine{command: c}, c.entry()
+	if line.has("help") {
+		parsed.job = showHelp(c.name)
 		return parsed, nil
 	}
+	if err := cmp.Or(c.countArgs(line.args), c.checkEmptyWords(line)); err != nil {
+		return parsed, c.misused(err)
+	}
 	entry.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return err }
-	entry.Action = func(c *cli.Context) (err error) {
-		if parsed.globals, err = readGlobals(c); err != nil {
+	entry.Action = func(given *cli.Context) (err error) {
+		if parsed.globals, err = readGlobals(given); err != nil {
 			return err
 		}
-		if err := parsed.command.countArgs(c.Args().Slice()); err != nil {
-			return err
-		}
-		parsed.job, err = parsed.command.parse(c)
+		parsed.job, err = c.parse(given)
 		return err
 	}
 	// The library reads flags only before arguments.
 	if err := newApp(io.Discard, entry).Run(slices.Concat([]string{programName, entry.Name}, line.flags, []string{"--"}, line.args)); err != nil {
-		return parsed, parsed.command.misused(err)
+		return parsed, c.misused(err)
 	}
 	return parsed, nil
 }
@@ -79,7 +95,7 @@ func parseTopLevel(words []string) (parsedLine, error) {
 	switch {
 	case err != nil:
 		return parsedLine{}, api.Errorf(api.Usage, "%w", err).WithFix("see `tart-remote --help`")
-	case slices.Contains(line.names, "version"):
+	case line.has("version"):
 		return parsedLine{job: jobFunc(func(_ context.Context, s *session) error {
 			_, err := fmt.Fprintln(s.out, programName, version)
 			return err
@@ -91,8 +107,13 @@ func parseTopLevel(words []string) (parsedLine, error) {
 	return parsedLine{job: showHelp(topic.name)}, err
 }
 
+// knownCommands is made once, since a script looks up thousands.
+var knownCommands func() []family
+
+func init() { knownCommands = sync.OnceValue(families) }
+
 func findCommand(name string) (command, error) {
-	for _, family := range families() {
+	for _, family := range knownCommands() {
 		for _, c := range family.commands {
 			if c.name == name || slices.Contains(c.aliases, name) {
 				return c, nil
@@ -120,64 +141,27 @@ func (c command) countArgs(args []string) error {
 	return nil
 }
 
+// checkEmptyWords refuses what an unset shell variable leaves, as in --vm "$VM",
+// which must not come to mean the default.
+func (c command) checkEmptyWords(line sortedWords) error {
+	for i, name := range line.names {
+		if value, hasValue := line.value(i); hasValue && strings.TrimSpace(value) == "" && !slices.Contains(c.ownEmptyFlags, name) {
+			return fmt.Errorf("--%s is empty", name)
+		}
+	}
+	if c.maxArgs != anyNumber && slices.Contains(line.args, "") {
+		return fmt.Errorf("an argument of %s is empty: it takes %s", c.name, c.args)
+	}
+	if name, isSet := os.LookupEnv("TART_VM"); isSet && strings.TrimSpace(name) == "" && !line.has("vm") && c.usesTheNamedVM() {
+		return api.Errorf(api.Usage, "TART_VM is set, and empty").WithFix("give it a VM's name, or unset it to mean %s", api.DefaultVM)
+	}
+	return nil
+}
+
 func (c command) misused(err error) error {
 	usage := api.Errorf(api.Usage, "%w", err)
 	if usage.Fix != "" {
 		return usage
 	}
 	return usage.WithFix("see `tart-remote %s --help`", c.name)
-}
-
-// sortedWords are a command's words, split into flags and arguments.
-type sortedWords struct {
-	flags, names, args []string
-}
-
-var flagLike = regexp.MustCompile(`^--?[A-Za-z]`)
-
-func sortWords(words []string, flags []cli.Flag, rule wordRule) (line sortedWords, err error) {
-	for i := 0; i < len(words); i++ {
-		word := words[i]
-		flag, joined := findFlag(flags, word)
-		switch {
-		case word == "--":
-			line.args = append(line.args, words[i+1:]...)
-			return line, nil
-		case flag == nil && flagLike.MatchString(word) && rule != restIsText:
-			name, _, _ := strings.Cut(word, "=")
-			return line, fmt.Errorf("there is no flag %s", name)
-		case flag == nil && rule == flagsFirst:
-			line.args = words[i:]
-			return line, nil
-		case flag == nil:
-			line.args = append(line.args, word)
-			continue
-		case takesValue(flag) && !joined:
-			if i++; i == len(words) {
-				return line, fmt.Errorf("%s needs a value", word)
-			}
-			word += "=" + words[i]
-		}
-		line.flags, line.names = append(line.flags, word), append(line.names, flag.Names()[0])
-	}
-	return line, nil
-}
-
-// findFlag finds the flag that word gives, and says whether its value is joined
-// to it. A long name takes two dashes, so that `type -json` types.
-func findFlag(flags []cli.Flag, word string) (flag cli.Flag, joined bool) {
-	given, _, joined := strings.Cut(word, "=")
-	for _, flag := range flags {
-		for _, name := range flag.Names() {
-			if given == "--"+name || len(name) == 1 && given == "-"+name {
-				return flag, joined
-			}
-		}
-	}
-	return nil, false
-}
-
-func takesValue(flag cli.Flag) bool {
-	_, isSwitch := flag.(*cli.BoolFlag)
-	return !isSwitch
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -47,12 +46,12 @@ func parseRecord(c *cli.Context) (job, error) {
 }
 
 func saveVideo(name string, write func(api.Machine, context.Context, api.VideoOutput) error) (job, error) {
+	if err := checkExtension(name, "a video", ".mp4", ".mov"); err != nil {
+		return nil, err
+	}
 	container := api.MP4
-	switch extension := strings.ToLower(filepath.Ext(name)); extension {
-	case ".mov":
+	if extensionOf(name) == ".mov" {
 		container = api.QuickTime
-	case ".gif", ".webm", ".mkv", ".avi", ".png", ".jpg":
-		return nil, api.Errorf(api.Usage, "a video cannot be saved as %s", extension).WithFix("end the name in .mp4 or .mov")
 	}
 	return jobFunc(func(ctx context.Context, s *session) error {
 		out, err := s.openOutput(name)

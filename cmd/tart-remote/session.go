@@ -73,20 +73,11 @@ func readGlobals(c *cli.Context) (g globals, err error) {
 	if g.hostName != "" {
 		g.target.Owner = remote.DefaultOwner()
 	}
-	// An unset shell variable in --vm "$VM" must not lead to the default VM.
-	if setting(c, "vm") == "" && c.IsSet("vm") && !isEmptyVariable("TART_VM") {
-		return g, api.Errorf(api.Usage, "--vm is empty")
-	}
 	return g, cmp.Or(
 		parseFlag(c, "vm", &g.target.VM, parseName),
 		parseFlag(c, "owner", &g.target.Owner, parseOwner),
 		parseFlag(c, "ssh-config", &g.sshConfig, api.LocalPath),
 	)
-}
-
-func isEmptyVariable(name string) bool {
-	value, set := os.LookupEnv(name)
-	return set && strings.TrimSpace(value) == ""
 }
 
 func parseOwner(text string) (api.Owner, error) {

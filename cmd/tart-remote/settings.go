@@ -35,9 +35,9 @@ func settingsFlags() []cli.Flag {
 		textFlag("ssh", "make no VM: attach the running machine at this ssh `DESTINATION`", "TART_SSH"),
 		textFlag("x-display", "with --ssh: the X `DISPLAY` to drive, if the user has several", "TART_X_DISPLAY"),
 		withDefault(textFlag("cpu", "the `NUMBER` of processors", "TART_CPU"), strconv.Itoa(api.DefaultCPU)),
-		withDefault(textFlag("memory", "memory in `MIB`", "TART_MEMORY"), strconv.Itoa(api.DefaultMemoryMiB)),
+		withDefault(textFlag("memory", "the memory's `SIZE`, as 8G or in MiB", "TART_MEMORY"), strconv.Itoa(api.DefaultMemoryMiB)),
 		withDefault(textFlag("display", "the screen's `SIZE` in points", "TART_DISPLAY"), api.Size{Width: api.DefaultWidth, Height: api.DefaultHeight}.String()),
-		textFlag("disk", "the disk's size in `GIB`", "TART_DISK"),
+		textFlag("disk", "the disk's `SIZE`, as 80G or in GiB", "TART_DISK"),
 		&cli.StringSliceFlag{Name: "dir", KeepSpace: true, Usage: "share a host folder as `[NAME:]PATH[:rw]`, read-only without :rw; may be repeated"},
 		textFlag("tart-dir", "share a host folder in Tart's form, `[NAME:]PATH[:ro]`, writable without :ro", "TART_DIR"),
 		cacheDirFlag(),
@@ -60,20 +60,16 @@ func readSettings(c *cli.Context) (api.Settings, error) {
 		SSH: setting(c, "ssh"), ISO: setting(c, "iso"), Firmware: setting(c, "firmware"),
 		Suspendable: c.Bool("suspendable"), TPM: c.Bool("tpm"), NoSSH: c.Bool("no-ssh"),
 	}
-	switch {
-	case s.SSH == "" && c.IsSet("ssh") && !isEmptyVariable("TART_SSH"):
-		// An unset shell variable in --ssh "$MAC" must not lead to a new VM.
-		return s, api.Errorf(api.Usage, "--ssh is empty")
-	case setting(c, "host") == "":
+	if setting(c, "host") == "" {
 		s.SSHConfig = setting(c, "ssh-config")
 	}
 	var tartShare api.Share
 	err := cmp.Or(
 		parseFlag(c, "cpu", &s.CPU, between(1, 256)),
-		parseFlag(c, "memory", &s.MemoryMiB, between(1, 16<<20)),
+		parseFlag(c, "memory", &s.MemoryMiB, parseMemory),
 		parseFlag(c, "display", &s.Display, parseDisplay),
 		parseFlag(c, "x-display", &s.XDisplay, parseXDisplay),
-		parseFlag(c, "disk", &s.DiskGiB, between(1, 64<<10)),
+		parseFlag(c, "disk", &s.DiskGiB, parseDisk),
 		parseFlag(c, "tart-dir", &tartShare, func(text string) (api.Share, error) { return parseShare(text, false) }),
 		parseFlag(c, "driver", &s.Driver, parseDriver),
 		parseFlag(c, "dial", &s.Dial, oneOf(api.DialNC, api.DialSSH, api.DialDirect)),
@@ -90,6 +86,16 @@ func readSettings(c *cli.Context) (api.Settings, error) {
 	}
 	return s, err
 }
+
+func parseMemory(text string) (int, error) {
+	const likelyGiB = 64
+	if n, err := strconv.Atoi(text); err == nil && n > 0 && n <= likelyGiB {
+		return 0, api.Errorf(api.Usage, "a bare number is in MiB: write %dG, or %[1]dM if you mean so little", n)
+	}
+	return parseBytes(text, mebibytes, 16<<20)
+}
+
+func parseDisk(text string) (int, error) { return parseBytes(text, gibibytes, 64<<10) }
 
 func parseDriver(text string) (api.DriverName, error) {
 	return oneOf(api.DriverAuto, api.DriverHelper, api.DriverStock, api.DriverConsole)(text)

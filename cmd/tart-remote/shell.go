@@ -24,13 +24,15 @@ func shellCommands() []command {
 		name: "guest", args: "[WORDS...]", maxArgs: anyNumber, words: flagsFirst, passesExitCode: true,
 		flags:   append(tty(), switchFlag("leave-jobs", "return when the shell exits; ssh would wait for the output of its background jobs")),
 		summary: "run a line in the guest's shell, as ssh does",
-		details: "Homebrew is on PATH. With no words it opens a terminal. If the login shell is\nfish or tcsh, the line is read by sh.",
+		details: "One word is a whole line. Several are joined, and one that holds a space stays one\n" +
+			"argument. Homebrew is on PATH. With no words it opens a terminal. If the login\n" +
+			"shell is fish or tcsh, the line is read by sh.",
 		parse: func(c *cli.Context) (job, error) {
-			line := strings.Join(c.Args().Slice(), " ")
+			line, err := joinShellWords(c.Args().Slice())
 			if c.NArg() > 0 && strings.TrimSpace(line) == "" {
-				return nil, api.Errorf(api.Usage, "the command is empty")
+				err = cmp.Or(err, errors.New("the command is empty"))
 			}
-			return guestJob{api.Command{Line: line, LeaveJobs: c.Bool("leave-jobs")}, c.Bool("tty")}, nil
+			return guestJob{api.Command{Line: line, LeaveJobs: c.Bool("leave-jobs")}, c.Bool("tty")}, err
 		},
 	}, {
 		name: "exec", args: "-- ARGV...", minArgs: 1, maxArgs: anyNumber, words: flagsFirst, passesExitCode: true, flags: tty(),

@@ -33,7 +33,13 @@ func stepCommand(kind *steps.Kind) command {
 		flags: stepFlags(kind),
 		parse: func(c *cli.Context) (job, error) { return parseStep(c, kind, c.Args().Slice()) },
 	}
-	if kind.TakesText() {
+	for _, flag := range kind.Flags() {
+		c.ownEmptyFlags = append(c.ownEmptyFlags, flag.Name)
+	}
+	switch takesText, besideLocator := kind.TakesText(); {
+	case takesText && besideLocator:
+		c.words = endsInValue
+	case takesText:
 		c.words = restIsText
 	}
 	// Two commands take more than their step: a file, and a verb that is no step.
@@ -41,7 +47,7 @@ func stepCommand(kind *steps.Kind) command {
 	case "screenshot":
 		c.maxArgs, c.parse = 1, func(c *cli.Context) (job, error) { return parseScreenshot(c, kind) }
 	case "clipboard":
-		c.minArgs, c.parse = 1, func(c *cli.Context) (job, error) { return parseClipboard(c, kind) }
+		c.minArgs, c.verbs, c.parse = 1, 1, func(c *cli.Context) (job, error) { return parseClipboard(c, kind) }
 	}
 	return c
 }
@@ -84,11 +90,9 @@ func parseStep(c *cli.Context, kind *steps.Kind, args []string) (j stepJob, err 
 			flags[flag.Name] = c.String(flag.Name)
 		}
 	}
-	if j.out = c.String("screenshot"); c.IsSet("screenshot") && j.out == "" {
-		return j, errors.New("--screenshot is empty")
-	}
+	j.out = c.String("screenshot")
 	j.step, j.readsStdin, err = kind.Parse(args, flags)
-	return j, cmp.Or(err, parseFlag(c, "driver", &j.driver, parseDriver))
+	return j, cmp.Or(err, checkPictureName(j.out), parseFlag(c, "driver", &j.driver, parseDriver))
 }
 
 func parseScreenshot(c *cli.Context, kind *steps.Kind) (job, error) {
@@ -98,7 +102,7 @@ func parseScreenshot(c *cli.Context, kind *steps.Kind) (job, error) {
 	}
 	j.out = cmp.Or(c.Args().First(), "-")
 	j.step.Screenshot.Format = cmp.Or(j.step.Screenshot.Format, formatOf(j.out))
-	return j, nil
+	return j, checkPictureName(j.out)
 }
 
 func parseClipboard(c *cli.Context, set *steps.Kind) (job, error) {

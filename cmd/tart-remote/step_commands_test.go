@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	sh "mvdan.cc/sh/v3/shell"
 
 	"tart-remote/internal/script"
 	"tart-remote/internal/trace"
@@ -71,14 +72,14 @@ func TestAStepsArgumentsAsPeopleWriteThem(t *testing.T) {
 		"drag 1 2 --to Trash":                  "drag 1 2 --to Trash",
 		"window RESIZE 'a b' 80x60":            "window resize 'a b' 80x60",
 		"move -5 3":                            "move -- -5 3",
-		"type -n --paste=false --nope":         "type -- '-n --nope'",
+		"type --paste=false -n --nope":         "type -- '-n --nope'",
 		"clipboard SET a  b":                   "clipboard set 'a b'",
 		"screenshot a.JPG":                     "screenshot --format jpeg",
 		"screenshot --format jpg a.png":        "screenshot --format jpeg",
 	} {
-		lines, err := script.Parse(line)
+		words, err := sh.Fields(line, nil)
 		require.NoError(t, err)
-		parsed, err := parseCommandLine(lines[0].Words)
+		parsed, err := parseCommandLine(words)
 		require.NoError(t, err, line)
 		assert.Equal(t, want, script.Join(steps.CommandLine(parsed.job.(stepJob).step)...), line)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"golang.org/x/term"
@@ -24,14 +23,6 @@ type stepJob struct {
 	out string
 	// readsStdin says that the step's text is still to be read.
 	readsStdin bool
-}
-
-// formatOf is the format that a file's name asks for.
-func formatOf(name string) api.Format {
-	if extension := strings.ToLower(filepath.Ext(name)); extension == ".jpg" || extension == ".jpeg" {
-		return api.JPEG
-	}
-	return api.PNG
 }
 
 func (j stepJob) steps() []api.Step {
@@ -141,6 +132,10 @@ func (j *stepJob) readText(ctx context.Context, s *session, variables secretVari
 		text, err = variables.take(variable)
 	case !j.readsStdin:
 		return nil
+	case isNullDevice(s.in):
+		// The text may be an unset variable, or have been taken for a flag.
+		return api.Errorf(api.Usage, "there is no text: the command has none, and stdin is %s", os.DevNull).
+			WithFix("put a text that starts with a dash after --, and write an empty one as ''")
 	case isSecret:
 		text, err = s.readSecret(ctx)
 	default:
@@ -157,6 +152,16 @@ func (j *stepJob) readText(ctx context.Context, s *session, variables secretVari
 	j.step = steps.WithText(j.step, text)
 	_, err = steps.Check(j.step)
 	return err
+}
+
+func isNullDevice(in io.Reader) bool {
+	file, isFile := in.(*os.File)
+	if !isFile {
+		return false
+	}
+	info, err := file.Stat()
+	null, nullErr := os.Stat(os.DevNull)
+	return err == nil && nullErr == nil && os.SameFile(info, null)
 }
 
 func (s *session) readStdin(ctx context.Context, limit int) (string, error) {

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -60,6 +63,35 @@ func between(least, most int) func(string) (int, error) {
 // oneOf parses one of choices, in any letter case.
 func oneOf[T ~string](choices ...T) func(string) (T, error) {
 	return func(text string) (T, error) { return api.ParseChoice("the value", text, choices...) }
+}
+
+// byteUnit is a unit of size. Its first letter also stands for it, with B or without.
+type byteUnit string
+
+const (
+	mebibytes byteUnit = "MiB"
+	gibibytes byteUnit = "GiB"
+)
+
+var sizeInBytes = regexp.MustCompile(`^(\d+(?:\.\d+)?) *(?:([KMGT])(?:I?B|I)?)?$`)
+
+// parseBytes reads a size such as 8G as a whole number of unit, in which a bare number is.
+func parseBytes(text string, unit byteUnit, most int) (int, error) {
+	parts := sizeInBytes.FindStringSubmatch(strings.ToUpper(text))
+	if parts == nil {
+		return 0, api.Errorf(api.Usage, "%q is not a size such as 8G, or a number of %s", text, unit)
+	}
+	const prefixes = "KMGT"
+	own := string(unit[:1])
+	number, _ := strconv.ParseFloat(parts[1], 64) // too large a number is infinite
+	number = math.Ldexp(number, 10*(strings.Index(prefixes, cmp.Or(parts[2], own))-strings.Index(prefixes, own)))
+	switch {
+	case number != math.Trunc(number):
+		return 0, api.Errorf(api.Usage, "%q is not a whole number of %s", text, unit)
+	case number < 1 || number > float64(most):
+		return 0, api.Errorf(api.Usage, "%q must be from 1 to %d %s", text, most, unit)
+	}
+	return int(number), nil
 }
 
 // parseTTL takes no bare number: one that was meant as minutes would cost a VM.

@@ -4,17 +4,12 @@ package script
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"io"
-	"regexp"
-	"strconv"
+	"iter"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"al.essio.dev/pkg/shellescape"
-	"github.com/kballard/go-shellquote"
 	encodings "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -25,14 +20,15 @@ import (
 const (
 	MaxBytes    = 16 << 20
 	MaxCommands = 10_000
+	MaxWords    = 1_000_000
 )
 
 // Line is a command of a script.
 type Line struct {
 	Number int
-	Words  []string
-	// Operator is the first unquoted shell operator, such as && or >.
-	Operator string
+	Words  []Word
+	// source is the line as it was written, and comment is its end from an unquoted # on.
+	source, comment string
 }
 
 // WrapError adds the line's number to an error.
@@ -40,13 +36,36 @@ func (l Line) WrapError(err error) error {
 	return api.Errorf(api.AsError(err).Kind, "line %d: %w", l.Number, err).WithStep(l.Number)
 }
 
-var (
-	escapedWord = regexp.MustCompile(`^\$'(?:[^'\\]|\\.)*'$`)
-	nextWord    = regexp.MustCompile(`^(?:\$'(?:[^'\\]|\\.)*'|[^ \t'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+`)
-	quoted      = regexp.MustCompile(`\\.|'[^']*'|"(?:[^"\\]|\\.)*"`)
-	// operator does not match the same characters in a URL, a tag or a prompt.
-	operator = regexp.MustCompile(`^(?:&&|\|\||[&|<])$|^\d?>>?|;$`)
-)
+// Texts are the words without their quotes.
+func (l Line) Texts() []string {
+	texts := make([]string, len(l.Words))
+	for i, word := range l.Words {
+		texts[i] = word.Text
+	}
+	return texts
+}
+
+// Operator is the first unquoted shell operator, such as && or >.
+func (l Line) Operator() string {
+	for _, word := range l.Words {
+		if found := word.operator(); found != "" {
+			return found
+		}
+	}
+	return ""
+}
+
+// ShellCode is the words from first on as they were written, for a shell to read.
+func (l Line) ShellCode(first int) string {
+	var code strings.Builder
+	end := l.Words[first].start
+	for _, word := range l.Words[first:] {
+		code.WriteString(l.source[end:word.start])
+		code.WriteString(word.forAnyShell())
+		end = word.start + len(word.source)
+	}
+	return code.String()
+}
 
 // ReadText reads up to limit bytes of text, in UTF-8 or, by its byte order mark, UTF-16.
 func ReadText(r io.Reader, limit int) (string, error) {
@@ -62,89 +81,56 @@ func ReadText(r io.Reader, limit int) (string, error) {
 	return string(data), err
 }
 
-// Parse finds the commands of a script.
-func Parse(text string) ([]Line, error) {
-	var lines []Line
-	number := 0
-	for source := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
-		number++
-		line := Line{Number: number}
-		if err := line.split(strings.TrimSuffix(source, "\n")); err != nil {
-			return nil, line.WrapError(err)
-		}
-		if len(line.Words) > 0 {
-			lines = append(lines, line)
-		}
-		if len(lines) > MaxCommands {
-			return nil, api.Errorf(api.Usage, "the script is over the limit of %d commands", MaxCommands)
+// Lines yields the commands of a script one by one, and ends at the first error.
+func Lines(text string) iter.Seq2[Line, error] {
+	return func(yield func(Line, error) bool) {
+		number, commands, words := 0, 0, 0
+		for source := range strings.Lines(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")) {
+			number++
+			line := Line{Number: number, source: strings.TrimSuffix(source, "\n")}
+			if err := line.split(MaxWords - words); err != nil {
+				yield(line, line.WrapError(err))
+				return
+			}
+			if words += len(line.Words); len(line.Words) == 0 {
+				continue
+			}
+			if commands++; commands > MaxCommands {
+				yield(line, api.Errorf(api.Usage, "the script is over the limit of %d commands", MaxCommands))
+				return
+			}
+			if !yield(line, nil) {
+				return
+			}
 		}
 	}
-	return lines, nil
 }
 
-func (l *Line) split(rest string) error {
-	for {
+func (l *Line) split(mostWords int) error {
+	for rest := l.source; ; {
 		if rest = strings.TrimLeftFunc(rest, isBlank); rest == "" || rest[0] == '#' {
+			l.comment = rest
 			return nil
 		}
-		raw := nextWord.FindString(rest)
-		if !utf8.ValidString(raw) {
+		if len(l.Words) == mostWords {
+			return api.Errorf(api.Usage, "the script is over the limit of %d words", MaxWords).WithFix("put a long text in quotes")
+		}
+		source, isWhole := cutWord(rest)
+		if !utf8.ValidString(source) {
 			return api.Errorf(api.Usage, "it is not UTF-8 text").WithFix("save the script as UTF-8")
 		}
-		if rest = rest[len(raw):]; raw == "" || rest != "" && rest[0] != ' ' && rest[0] != '\t' {
+		if !isWhole {
 			return api.Errorf(api.Usage, "a quote is not closed, or a backslash ends the line").
 				WithFix(`keep each command on one line; write an apostrophe as "it's", and a newline as $'\n'`)
 		}
-		word, err := unquote(raw)
+		text, err := unquote(source)
 		if err != nil {
-			return api.Errorf(api.Usage, "cannot read the word %.40s: %w", raw, err)
+			return api.Errorf(api.Usage, "cannot read the word %.40s: %w", source, err)
 		}
-		if l.Words = append(l.Words, word); l.Operator == "" {
-			l.Operator = operator.FindString(unquotedPart(raw))
-		}
+		l.Words = append(l.Words, Word{Text: text, source: source, start: len(l.source) - len(rest)})
+		rest = rest[len(source):]
 	}
 }
 
 // isBlank also takes the byte order mark that joining two files leaves.
 func isBlank(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }
-
-// unquotedPart leaves only the first character of each quote or escape in a word.
-func unquotedPart(raw string) string {
-	return quoted.ReplaceAllStringFunc(raw, func(part string) string { return part[:1] })
-}
-
-func unquote(raw string) (string, error) {
-	if !escapedWord.MatchString(raw) {
-		if strings.Contains(unquotedPart(raw), "$'") {
-			return "", errors.New("$'...' must be a word of its own")
-		}
-		words, err := shellquote.Split(raw)
-		return strings.Join(words, ""), err
-	}
-	var word []byte
-	for rest := raw[2 : len(raw)-1]; rest != ""; {
-		character, multibyte, tail, err := strconv.UnquoteChar(rest, '\'')
-		if err != nil {
-			return "", fmt.Errorf("it has an unknown backslash escape: %w", err)
-		}
-		if rest = tail; multibyte {
-			word = utf8.AppendRune(word, character)
-		} else {
-			word = append(word, byte(character))
-		}
-	}
-	return string(word), nil
-}
-
-// Join writes a command on one line, which Parse and bash both read back.
-func Join(words ...string) string {
-	written := make([]string, len(words))
-	for i, word := range words {
-		written[i] = shellescape.Quote(word)
-		if !utf8.ValidString(word) || strings.ContainsFunc(word, unicode.IsControl) {
-			literal := strconv.Quote(word)
-			written[i] = "$'" + strings.NewReplacer(`\\`, `\\`, `\"`, `"`, `'`, `\'`).Replace(literal[1:len(literal)-1]) + "'"
-		}
-	}
-	return strings.Join(written, " ")
-}

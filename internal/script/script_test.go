@@ -22,6 +22,23 @@ click --text "Save As"   # so is this
 guest ls | wc '&&'
 `
 
+// command is what a line gives to its reader.
+type command struct {
+	Number   int
+	Words    []string
+	Operator string
+}
+
+func parse(text string) (commands []command, err error) {
+	for line, err := range script.Lines(text) {
+		if err != nil {
+			return commands, err
+		}
+		commands = append(commands, command{line.Number, line.Texts(), line.Operator()})
+	}
+	return commands, nil
+}
+
 func TestAScriptReadsTheSameHoweverItWasSaved(t *testing.T) {
 	windows := strings.ReplaceAll(sample, "\n", "\r\n")
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
@@ -29,9 +46,9 @@ func TestAScriptReadsTheSameHoweverItWasSaved(t *testing.T) {
 	for _, saved := range []string{sample, "\ufeff" + windows, utf16, strings.TrimSpace(sample), strings.ReplaceAll(sample, "\n", "\r")} {
 		text, err := script.ReadText(strings.NewReader(saved), script.MaxBytes)
 		require.NoError(t, err)
-		lines, err := script.Parse(text)
+		lines, err := parse(text)
 		require.NoError(t, err)
-		assert.Equal(t, []script.Line{
+		assert.Equal(t, []command{
 			{Number: 3, Words: []string{"click", "--text", "Save As"}},
 			{Number: 4, Words: []string{"type", "a # b", "c#d", "#", "it's", "$HOME", "", "Grüße\n'\\", `a"b\n`}},
 			{Number: 5, Words: []string{"guest", "ls", "|", "wc", "&&"}, Operator: "|"},
@@ -44,7 +61,7 @@ func TestOnlyAnUnquotedOperatorIsOne(t *testing.T) {
 		`a "b";`: ";", `a >>"b"`: ">>", `a 2>&1`: "2>", `a | b; c`: "|",
 		`a 'b;' b\; $'\';' '>b' "2>" Shell> a=1&b=2 <b>`: "",
 	} {
-		lines, err := script.Parse(text)
+		lines, err := parse(text)
 		require.NoError(t, err)
 		assert.Equal(t, operator, lines[0].Operator, text)
 	}
@@ -58,9 +75,10 @@ func TestABadScriptIsRefusedWithItsLine(t *testing.T) {
 		"\ntype caf\xe9":              "line 2: it is not UTF-8",
 		`type $'\q'`:                  "line 1: cannot read the word",
 		`type a$'\n'`:                 "line 1: cannot read the word",
+		"type" + strings.Repeat(" a", script.MaxWords):  "line 1: the script is over the limit of 1000000 words",
 		strings.Repeat("key a\n", script.MaxCommands+1): "over the limit of 10000 commands",
 	} {
-		_, err := script.Parse(text)
+		_, err := parse(text)
 		require.ErrorContains(t, err, cause)
 		assert.True(t, api.Usage.Is(err))
 	}
@@ -73,9 +91,13 @@ func TestAnyWordsAreReadBackAsWritten(t *testing.T) {
 	word := rapid.OneOf(rapid.String(), rapid.StringMatching(`[ "'\\\n\r$#|&a]{0,6}`))
 	rapid.Check(t, func(t *rapid.T) {
 		words := rapid.SliceOfN(word, 1, 5).Draw(t, "words")
-		lines, err := script.Parse(script.Join(words...))
+		lines, err := parse(script.Join(words...))
 		require.NoError(t, err)
-		require.Equal(t, []script.Line{{Number: 1, Words: words}}, lines)
+		require.Equal(t, []command{{Number: 1, Words: words}}, lines)
+		for line := range script.Lines(script.Join(words...)) {
+			require.NoError(t, line.CheckArguments())
+			require.NoError(t, line.CheckText(0, 1))
+		}
 	})
 }
 
@@ -89,9 +111,9 @@ func TestBashReadsAWrittenLineAlike(t *testing.T) {
 func FuzzWhatIsReadCanBeWritten(f *testing.F) {
 	f.Add(sample)
 	f.Fuzz(func(t *testing.T, text string) {
-		lines, _ := script.Parse(text)
+		lines, _ := parse(text)
 		for _, line := range lines {
-			again, err := script.Parse(script.Join(line.Words...))
+			again, err := parse(script.Join(line.Words...))
 			require.NoError(t, err)
 			require.Equal(t, line.Words, again[0].Words)
 		}

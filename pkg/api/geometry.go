@@ -59,7 +59,7 @@ func ParsePoint(text string) (Point, error) {
 
 // ParseSize reads "WIDTHxHEIGHT".
 func ParseSize(text string) (Size, error) {
-	n, ok := numbers(strings.ToLower(text), "x", 2)
+	n, ok := numbers(strings.NewReplacer("X", "x", "×", "x", "*", "x").Replace(text), "x", 2)
 	if !ok || n[0] <= 0 || n[1] <= 0 {
 		return Size{}, Errorf(Usage, "%q is not a size such as 1600x900", text)
 	}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,18 +17,35 @@ func ParseNumber(text string, least, most int) (int, error) {
 	return n, nil
 }
 
-// ParseDuration reads a time above zero, such as 90s or 20m. A bare number
+var timeAndUnit = regexp.MustCompile(`([\d.]+) *([a-z]+) *`)
+
+// ParseDuration reads a time above zero, such as 90s, 20 min or 1d12h. A bare number
 // counts seconds.
 func ParseDuration(text string) (time.Duration, error) {
 	text = strings.ToLower(strings.TrimSpace(text))
-	d, err := time.ParseDuration(text)
+	d, err := time.ParseDuration(timeAndUnit.ReplaceAllStringFunc(text, inGoUnits))
 	if err != nil && strings.Trim(text, "0123456789.") == "" {
 		d, err = time.ParseDuration(text + "s")
 	}
 	if err != nil || d <= 0 {
-		return 0, Errorf(Usage, "%q is not a length of time such as 30s, 20m or 2h", text)
+		return 0, Errorf(Usage, "%q is not a length of time such as 30s, 20m, 2h or 1d", text)
 	}
 	return d, nil
+}
+
+// inGoUnits rewrites a match of timeAndUnit for time.ParseDuration.
+func inGoUnits(match string) string {
+	parts := timeAndUnit.FindStringSubmatch(match)
+	number, unit := parts[1], parts[2]
+	switch strings.TrimSuffix(unit, "s") {
+	case "sec", "second", "min", "minute", "hr", "hour":
+		return number + unit[:1]
+	case "d", "day":
+		if days, err := strconv.ParseFloat(number, 64); err == nil {
+			return strconv.FormatFloat(24*days, 'f', -1, 64) + "h"
+		}
+	}
+	return number + unit
 }
 
 // CheckChoice refuses a name that is not among choices. what is a noun with its

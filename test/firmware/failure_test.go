@@ -27,7 +27,7 @@ func TestAFailedFirstBootGivesTheReasonAndLeavesNothing(t *testing.T) {
 		"a missing ISO":               {[]string{"--iso", filepath.Join(dir, "missing.iso")}, "missing.iso"},
 		"a missing disk":              {[]string{"--image", filepath.Join(dir, "missing.qcow2")}, "missing.qcow2"},
 		"a disk of another format":    {[]string{"--image", filepath.Join(dir, "disk.img")}, "is a vmdk disk"},
-		"too little memory for UEFI":  {[]string{"--iso", iso, "--memory", "8"}, "too little memory"},
+		"too little memory for UEFI":  {[]string{"--iso", iso, "--memory", "8M"}, "too little memory"},
 		"more memory than the host's": {[]string{"--iso", iso, "--tpm", "--memory", "16000000"}, "QEMU stopped running pc: qemu-system"},
 		"firmware with no variables":  {[]string{"--iso", iso, "--firmware", junk}, "no variable store"},
 		"a BIOS that is none":         {[]string{"--iso", iso, "--boot", "bios", "--firmware", junk}, "could not load PC BIOS"},
@@ -79,7 +79,7 @@ func crash(guest testkit.VM) {
 func TestQEMUAndItsTPMInheritNoSecretAndNoSession(t *testing.T) {
 	t.Parallel()
 	guest := testkit.NewVM(t, "pc")
-	cmd := guest.Command("vm-up", "--iso", biosISO(t), "--boot", "bios", "--tpm", "--cpu", "1", "--memory", "64")
+	cmd := guest.Command("vm-up", "--iso", biosISO(t), "--boot", "bios", "--tpm", "--cpu", "1", "--memory", "64M")
 	cmd.Env = append(cmd.Env, "TART_PASS=hunter2", "TART_KEYCHAIN_PW=hunter2", "DEPLOY_TOKEN=hunter2")
 	testkit.Run(t, cmd).OK(t)
 

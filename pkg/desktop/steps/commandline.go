@@ -26,11 +26,11 @@ func (k *Kind) Flags() (flags []Flag) {
 	return flags
 }
 
-// TakesText reports whether all of the command's arguments are free text, in
-// which a word that looks like a flag is no mistake.
-func (k *Kind) TakesText() bool {
+// TakesText reports whether the command's last argument is free text, and whether
+// a locator stands beside it.
+func (k *Kind) TakesText() (takesText, besideLocator bool) {
 	f := k.blank()
-	return f.text != nil && f.locator == nil
+	return f.text != nil, f.locator != nil
 }
 
 // Parse reads and checks the arguments that follow the command and its verb, and

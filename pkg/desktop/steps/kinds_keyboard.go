@@ -16,7 +16,8 @@ func keyboardKinds() []*Kind {
 	return []*Kind{{
 		Field: "Type", Command: "type", Effect: Input,
 		Summary: "type text into the focused control",
-		Details: "Words are joined by spaces. With no TEXT it types stdin. A newline presses Return.",
+		Details: "Words are joined by spaces. With no TEXT it types stdin. A newline presses Return.\n" +
+			"Quote a text that holds a flag, or put it after --.",
 		Examples: []api.Step{
 			{Type: &api.Typing{Text: "Hello, world"}},
 			{Type: &api.Typing{Text: "Grüße", Paste: true}},

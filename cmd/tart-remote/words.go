@@ -1,0 +1,146 @@
+package main
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"tart-remote/internal/script"
+	"tart-remote/pkg/api"
+)
+
+// wordRule says which words of a command are flags.
+type wordRule int
+
+const (
+	// flagsAnywhere: flags stand before or after arguments.
+	flagsAnywhere wordRule = iota
+	// flagsFirst: flags end at the first argument, which starts a command line.
+	flagsFirst
+	// restIsText: a word that is not one of the flags is an argument, and the
+	// arguments are joined into one text.
+	restIsText
+	// endsInValue: as flagsAnywhere, and the last argument is any text.
+	endsInValue
+)
+
+// sortedWords are a command's words, split into flags and arguments.
+type sortedWords struct {
+	// flags have their values joined to them, and names is their long names.
+	flags, names []string
+	args         []string
+	// argIndexes is where each argument stood among the words.
+	argIndexes []int
+}
+
+func (line sortedWords) has(flags ...string) bool {
+	return slices.ContainsFunc(line.names, func(name string) bool { return slices.Contains(flags, name) })
+}
+
+func (line sortedWords) value(flag int) (value string, hasValue bool) {
+	_, value, hasValue = strings.Cut(line.flags[flag], "=")
+	return value, hasValue
+}
+
+var flagLike = regexp.MustCompile(`^--?[A-Za-z]`)
+
+func sortWords(words []string, flags []cli.Flag, rule wordRule) (line sortedWords, err error) {
+	flagsEnded := false
+	for i := 0; i < len(words); i++ {
+		word := words[i]
+		flag, joined := findFlag(flags, word)
+		switch {
+		case !flagsEnded && word == "--":
+			flagsEnded = true
+			continue
+		case !flagsEnded && flag == nil && rule != restIsText && flagLike.MatchString(word):
+			name, _, _ := strings.Cut(word, "=")
+			return line, fmt.Errorf("there is no flag %s", name)
+		case flagsEnded || flag == nil:
+			line.args, line.argIndexes = append(line.args, word), append(line.argIndexes, i)
+			flagsEnded = flagsEnded || rule == flagsFirst
+			continue
+		case takesValue(flag) && !joined:
+			if i++; i == len(words) {
+				return line, fmt.Errorf("%s needs a value", word)
+			}
+			word += "=" + words[i]
+		}
+		line.flags, line.names = append(line.flags, word), append(line.names, flag.Names()[0])
+	}
+	return line, nil
+}
+
+// findFlag finds the flag that word gives, and says whether its value is joined
+// to it. A long name takes two dashes, so that `type -json` types.
+func findFlag(flags []cli.Flag, word string) (flag cli.Flag, joined bool) {
+	if !strings.HasPrefix(word, "-") {
+		return nil, false
+	}
+	given, _, joined := strings.Cut(word, "=")
+	for _, flag := range flags {
+		for _, name := range flag.Names() {
+			if given == "--"+name || len(name) == 1 && given == "-"+name {
+				return flag, joined
+			}
+		}
+	}
+	return nil, false
+}
+
+func takesValue(flag cli.Flag) bool {
+	_, isSwitch := flag.(*cli.BoolFlag)
+	return !isSwitch
+}
+
+// textSpan is where the words of the command's text start, and how many they are.
+// There are none if the line names a secret: no error may show it.
+func (c command) textSpan(line sortedWords) (first, count int) {
+	if c.words != restIsText || len(line.args) <= c.verbs || line.has("secret", "secret-env") {
+		return 0, 0
+	}
+	return line.argIndexes[c.verbs], len(line.args) - c.verbs
+}
+
+// checkFlagsBesideText refuses a flag that may have been meant as part of the text,
+// as in `type git push --force`.
+func (c command) checkFlagsBesideText(words []string, flags []cli.Flag, line sortedWords) error {
+	if c.words == endsInValue && line.has("help") && len(words) > 1 {
+		return api.Errorf(api.Usage, "the flag for help could be meant as the value").
+			WithFix("put a value that starts with a dash after --, or see `tart-remote %s --help`", c.name)
+	}
+	first, count := c.textSpan(line)
+	if count == 0 || first+count == len(words) {
+		return nil
+	}
+	text := line.args[c.verbs:]
+	after, _ := sortWords(words[first:], flags, restIsText)
+	isQuoted := count == 1 && strings.ContainsAny(text[0], " \t\n")
+	// Other programs have these too, and nothing would show that we had taken one.
+	isCommon := after.has("force", "json", "user", "owner")
+	isUnbroken := line.argIndexes[len(line.args)-1] == first+count-1 && !slices.Contains(words[first:], "--")
+	if isUnbroken && !after.has("help") && (isQuoted || !isCommon && !slices.ContainsFunc(text, flagLike.MatchString)) {
+		return nil
+	}
+	doubtful := slices.IndexFunc(words[first:], func(word string) bool {
+		flag, _ := findFlag(flags, word)
+		return flag != nil || word == "--"
+	})
+	command := strings.Join(slices.Concat([]string{programName, c.name}, line.args[:c.verbs]), " ")
+	return api.Errorf(api.Usage, "%.40s could be a flag of tart-remote, or part of the text", words[first+doubtful]).
+		WithFix("put flags before the text, and quote all of the text: %s -- %s", command, script.Example(strings.Join(words[first:], " ")))
+}
+
+// checkCurlyQuotes refuses `wait --gone “Untitled”`, which would pass at once. A
+// value to compare is exempt, since there the kind of quote counts.
+func checkCurlyQuotes(line sortedWords) error {
+	for i, name := range line.names {
+		if value, _ := line.value(i); script.StartsWithCurlyQuote(value) && !strings.Contains(value, " ") && name != "value" {
+			return script.ErrCurlyQuote(value)
+		}
+	}
+	return nil
+}

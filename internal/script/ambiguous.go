@@ -1,0 +1,146 @@
+package script
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"tart-remote/pkg/api"
+)
+
+// This file refuses what a shell's rules would read one way, and a person another.
+
+// CheckArguments checks a line each of whose words is a flag or an argument.
+func (l Line) CheckArguments() error {
+	for _, word := range l.Words {
+		if err := word.checkCurlyQuote(l.source); err != nil {
+			return err
+		}
+		if lost := word.lostCharacter(); lost != "" {
+			return errLost(lost, word.source)
+		}
+	}
+	return l.checkComment()
+}
+
+// CheckShellCode checks a line whose words from first on go to a shell, which has its own rules.
+func (l Line) CheckShellCode(first int) error {
+	for _, word := range l.Words[first:] {
+		if err := word.checkCurlyQuote(l.source); err != nil {
+			return err
+		}
+	}
+	return l.checkComment()
+}
+
+// CheckText checks a line in which count words from first on are joined into one text.
+func (l Line) CheckText(first, count int) error {
+	text := l.Words[first : first+count]
+	last := text[count-1]
+	written := l.source[text[0].start : last.start+len(last.source)]
+	if err := text[0].checkCurlyQuote(l.source); err != nil {
+		return err
+	}
+	for _, word := range text {
+		if lost := word.lostCharacter(); lost != "" {
+			return errLost(lost, written)
+		}
+		if count > 1 && word.isQuotation() {
+			return errLost("quotes", written)
+		}
+	}
+	endsLine := first+count == len(l.Words) && last.Text == last.source
+	if endsLine && l.comment != "" && (!clearComment.MatchString(l.comment) || numberSign.MatchString(l.comment)) {
+		return errLost("# and what follows it", l.source[text[0].start:])
+	}
+	return l.checkComment()
+}
+
+func errLost(what, written string) error {
+	return api.Errorf(api.Usage, "its %s would be lost", what).WithFix("put all of the text in quotes: %s", Example(written))
+}
+
+var (
+	clearComment = regexp.MustCompile(`^#+\s+\S`)
+	numberSign   = regexp.MustCompile(`^#\s+\d`)
+)
+
+func (l Line) checkComment() error {
+	if l.comment == "" || clearComment.MatchString(l.comment) {
+		return nil
+	}
+	return api.Errorf(api.Usage, "the # could start a comment, or be text").
+		WithFix("put a text that holds # in quotes, and write a comment as: # words")
+}
+
+// lostCharacter names a quote or backslash of the word that looks like part of the text.
+func (w Word) lostCharacter() string {
+	for at, part := range parts(w.source) {
+		before, _ := utf8.DecodeLastRuneInString(w.source[:at])
+		after, _ := utf8.DecodeRuneInString(w.source[at+len(part):])
+		isOption := w.source[0] == '-' // as in cut -d' '
+		switch {
+		case part[0] == '\\' && !strings.ContainsAny(part[1:], specialInShells):
+			return "backslash"
+		case part[0] == '"' && strings.Contains(part, `\\`) && keptBackslash.MatchString(strings.ReplaceAll(part, `\\`, "")):
+			return "doubled backslash"
+		case isQuoted(part) && !isOption && (isAlphanumeric(before) || isAlphanumeric(after)):
+			return "apostrophes or quotes"
+		}
+	}
+	return ""
+}
+
+const specialInShells = blanks + quotingCharacters + "#$&|;<>()[]{}*?!~`"
+
+var keptBackslash = regexp.MustCompile(`\\[\pL\pN]`)
+
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
+
+// isQuotation reports whether a word has quotes that do more than protect a special character.
+func (w Word) isQuotation() bool {
+	if hasEscapes(w.source) || !strings.ContainsAny(unquotedPart(w.source), `'"`) {
+		return false
+	}
+	isSpecial := strings.ContainsAny(w.Text, quotingCharacters) || strings.HasPrefix(w.Text, "#") || operator.MatchString(w.Text)
+	return strings.ContainsFunc(w.Text, isAlphanumeric) && (!isSpecial || strings.ContainsAny(w.Text, blanks))
+}
+
+func (w Word) checkCurlyQuote(line string) error {
+	value := w.source
+	if strings.HasPrefix(value, "--") {
+		_, value, _ = strings.Cut(value, "=")
+	}
+	if !StartsWithCurlyQuote(value) {
+		return nil
+	}
+	return ErrCurlyQuote(line[w.start+len(w.source)-len(value):])
+}
+
+const curlyQuotes = "“”„‘’‚«»"
+
+// StartsWithCurlyQuote reports whether a text starts as a word processor quotes.
+func StartsWithCurlyQuote(text string) bool { return strings.IndexAny(text, curlyQuotes) == 0 }
+
+// ErrCurlyQuote refuses a text that starts with a curly quote.
+func ErrCurlyQuote(text string) error {
+	inside := strings.TrimLeft(text, curlyQuotes)
+	if end := strings.IndexAny(inside, curlyQuotes); end >= 0 {
+		inside = inside[:end]
+	}
+	return api.Errorf(api.Usage, "curly quotes do not quote, and would be taken as part of the text").
+		WithFix(`write "%.80s", or '"%.80[1]s"' if the quotes do belong to it`, inside)
+}
+
+// Example quotes the start of a text as a person would, for an error's fix.
+func Example(text string) string {
+	const longest = 80
+	if runes := []rune(text); len(runes) > longest {
+		text = string(runes[:longest]) + "…"
+	}
+	if strings.Contains(text, "'") && !strings.ContainsAny(text, "\"\\$`!") && !strings.ContainsFunc(text, unicode.IsControl) {
+		return `"` + text + `"`
+	}
+	return Join(text)
+}
