@@ -45,7 +45,8 @@ func (r Request) Check() error {
 	if _, err := api.ParseNumber(port, 1, 65535); hasPort && err != nil {
 		return api.Errorf(api.Usage, "what follows the colon in %q is not a port", r.Host).WithFix("write [USER@]NAME or [USER@]NAME:PORT")
 	}
-	if strings.HasPrefix(r.Host, "-") || strings.ContainsFunc(r.Host, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
+	if strings.IndexAny(r.Host, "-@") == 0 || strings.HasSuffix(r.Host, "@") ||
+		strings.ContainsFunc(r.Host, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
 		return api.Errorf(api.Usage, "%q is not an ssh destination", r.Host).
 			WithFix("write [USER@]NAME or [USER@]NAME:PORT, and put ssh's options in a file for --ssh-config")
 	}

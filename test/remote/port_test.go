@@ -12,7 +12,8 @@ func TestAPortMayFollowTheHostsName(t *testing.T) {
 	sshd := testkit.StartSSHD(t)
 	caller.WithEachTransport(t, func(t *testing.T, transport caller.Transport) {
 		c := caller.New(t, transport, "Port 1\n"+sshd.Config(t, caller.Host, sshd.Port))
-		c.Run("--host", fmt.Sprintf("%s@%s:%d", sshd.User, caller.Host, sshd.Port), "ls").OK(t)
+		c.Run("--host", fmt.Sprintf("root@%s:%d", caller.Host, sshd.Port), "ls").OK(t)
 		c.Run("--host", caller.Host+":projects", "ls").Exits(t, 2, "is not a port")
+		c.Run("--host", "@"+caller.Host, "ls").Exits(t, 2, "is not an ssh destination")
 	})
 }
