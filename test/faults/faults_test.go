@@ -1,16 +1,11 @@
 package faults_test
 
 import (
-	"fmt"
 	"slices"
 	"syscall"
 	"time"
 
-	"github.com/stretchr/testify/require"
-	"golang.org/x/sys/unix"
-
 	"tart-remote/internal/standin"
-	"tart-remote/internal/testkit"
 )
 
 // fault is one way to break things.
@@ -23,6 +18,10 @@ type fault struct {
 	needsLink bool
 	// stopsVM cuts the guest's power.
 	stopsVM bool
+	// cutsNothing says that a command which waits in the guest goes on, however long the fault lasts.
+	cutsNothing bool
+	// needsFile gives the victim a task that saves a file.
+	needsFile bool
 }
 
 // reach says whose commands a fault may fail. The others' must work.
@@ -49,7 +48,9 @@ var faults = []fault{
 	{name: "network frozen", reach: theVictim, needsLink: true, strike: freezeNetwork},
 	{name: "guest connection frozen", reach: everybody, strike: freeze(isGuestConnection)},
 	{name: "supervisor frozen", reach: everybody, strike: freeze(isSupervisor)},
-	{name: "disk full", reach: writers, strike: fillDisk},
+	{name: "host's disk full", reach: writers, strike: fillHostDisk},
+	{name: "caller's disk full", reach: theVictim, needsLink: true, cutsNothing: true, needsFile: true, strike: fillCallerDisk},
+	{name: "record removed", reach: everybody, cutsNothing: true, strike: removeRecord},
 }
 
 func isSupervisor(p standin.Process) bool { return is(p, "tart-remote supervise") }
@@ -110,29 +111,6 @@ func signalAll(pids []int, signal syscall.Signal) (struck bool) {
 		struck = syscall.Kill(pid, signal) == nil || struck
 	}
 	return struck
-}
-
-// fillDisk shrinks the Mac's disk, which is a tmpfs of its own, to what it holds and a few blocks.
-func fillDisk(r *round) bool {
-	usage := func() (disk unix.Statfs_t) {
-		require.NoError(r.t, unix.Statfs(r.mac.Path("/"), &disk))
-		return disk
-	}
-	resize := func(blocks uint64) testkit.Result {
-		return r.mac.RunAsRoot(fmt.Sprintf("mount -t tmpfs -o remount,nr_blocks=%d tmpfs /", blocks))
-	}
-	spare, before := []uint64{0, 0, 1, 4, 64}[r.random.IntN(5)], usage()
-	r.mend = func() {
-		resize(before.Blocks).OK(r.t)
-		// The DHCP server saves a lease that it had no room for along with its next one.
-		r.mac.SetLease("02:00:00:00:00:fe", "192.168.64.254")
-	}
-	// A tmpfs refuses a size that it has outgrown meanwhile.
-	r.await("the disk is full", func() string {
-		disk := usage()
-		return resize(disk.Blocks - disk.Bfree + spare).Stderr
-	})
-	return true
 }
 
 // moment is how long a fault lasts that is mended while commands still wait.

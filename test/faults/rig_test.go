@@ -51,6 +51,7 @@ func newRig(t *testing.T) *rig {
 	r := &rig{mac: mac, snapshots: map[string]string{baseSnapshot: baseSnapshot}}
 	for _, transport := range caller.Transports() {
 		c, network := caller.OfMac(t, transport, mac, relay.Network{RoundTrip: 4 * time.Millisecond})
+		giveOwnDisk(t, c)
 		r.clients = append(r.clients, &client{string(transport), true, c.With("TART_OWNER=" + owner), network, c.Path("work")})
 	}
 	c, network := caller.OfMac(t, caller.SystemSSH, mac, relay.Network{RoundTrip: 4 * time.Millisecond})

@@ -38,6 +38,7 @@ type round struct {
 
 	began, struckAt    time.Time
 	struck, duringWork bool
+	callerIsFull       bool
 }
 
 // job is one command.
@@ -69,7 +70,7 @@ func (j *job) signal(signal syscall.Signal) {
 
 func (r *round) play(t *testing.T, rig *rig) {
 	r.rig, r.t, r.mac, r.mend = rig, t, rig.mac.For(t), func() {}
-	defer func() { r.mend() }()
+	defer r.mendNow()
 	guest := r.guest()
 	guest.ClearEvents()
 	guest.WriteFile("~/note", r.note())
@@ -80,7 +81,7 @@ func (r *round) play(t *testing.T, rig *rig) {
 	time.Sleep(r.within(work[0].takes + 2*slowness))
 	r.strike(work)
 	r.awaitEnd(sleeper, work)
-	for _, j := range r.jobs {
+	for _, j := range append(work, sleeper) {
 		r.checkOutcome(j)
 	}
 	r.awaitCalm()
@@ -176,8 +177,12 @@ func (r *round) startWork() []*job {
 		}
 	}
 	deck := r.random.Perm(len(tasks))
+	if r.fault.needsFile {
+		saver := slices.IndexFunc(deck, func(task int) bool { return task < len(savingTasks) })
+		deck[0], deck[saver] = deck[saver], deck[0]
+	}
 	for i, j := range work {
-		if i == 0 && r.random.IntN(3) == 0 {
+		if i == 0 && !r.fault.needsFile && r.random.IntN(3) == 0 {
 			r.change = j
 			changes[r.random.IntN(len(changes))](r, j)
 		} else {
@@ -204,19 +209,24 @@ func (r *round) strike(work []*job) {
 	})
 }
 
+func (r *round) mendNow() {
+	mend := r.mend
+	r.mend = func() {}
+	mend()
+}
+
 // awaitEnd waits for the jobs, and mends the fault.
 func (r *round) awaitEnd(sleeper *job, work []*job) {
-	mendNow := func() { r.mend(); r.mend = func() {} }
-	defer mendNow()
+	defer r.mendNow()
 	brief := r.fault.reach < theVictim
 	if brief {
 		time.Sleep(r.moment())
-		mendNow()
+		r.mendNow()
 	}
 	for _, j := range work {
 		r.finish(j)
 	}
-	if brief || !r.struck {
+	if brief || !r.struck || r.fault.cutsNothing {
 		assert.True(r.t, sleeper.process.Running() || r.change != nil, "a command was cut off without need")
 		sleeper.signal(syscall.SIGTERM)
 	}
@@ -238,7 +248,7 @@ func (r *round) checkOutcome(j *job) {
 		assert.Contains(r.t, []int{1, 3, 5, 125}, j.result.Code, "%s", j.args)
 		assert.Regexp(r.t, `(?m)^error: \S`, j.result.Stderr, "%s", j.args)
 	}
-	if r.fault.reach == writers && (r.change == nil || r.change == j) {
+	if r.callerIsFull || r.fault.reach == writers && (r.change == nil || r.change == j) {
 		assert.Regexp(r.t, `(?i)no space left|disk is full`, j.result.Stderr, "%s", j.args)
 	}
 }

@@ -20,10 +20,10 @@ import (
 )
 
 // A task makes a job of some kind. A round has each at most once.
-var tasks = []func(*round, *job){
-	typing, longTyping, pasting, chord, heldKey, clicking, dragging,
-	executing, backgrounding, pushing, replacing, pulling, screenshot, recording,
-}
+var (
+	savingTasks = []func(*round, *job){pulling, screenshot, recording}
+	tasks       = append(savingTasks, typing, longTyping, pasting, chord, heldKey, clicking, dragging, executing, backgrounding, pushing, replacing)
+)
 
 // sameBoot reports whether the guest has kept what it had not synced.
 func (r *round) sameBoot() bool { return len(r.boots) == 1 }
@@ -112,15 +112,22 @@ func screenshot(r *round, j *job) {
 	}
 }
 
+func assertVideo(r *round, video []byte) {
+	assert.NoError(r.t, mp4.Remux(io.Discard, io.NewSectionReader(bytes.NewReader(video), 0, int64(len(video))), api.MP4, 0))
+}
+
 func recording(r *round, j *job) {
 	j.args, j.takes, j.writes = []string{"record", "0.5", j.client.path("out/video.mp4")}, 1600*time.Millisecond, !j.client.linked
 	j.check = func() {
 		if video := r.saved(j, "out/video.mp4"); video != nil {
-			assert.NoError(r.t, mp4.Remux(io.Discard, io.NewSectionReader(bytes.NewReader(video), 0, int64(len(video))), api.MP4, 0))
+			assertVideo(r, video)
 		}
 		// The VM keeps what a failed command has recorded, in the guest or on the host.
 		if !j.worked() {
 			stop := r.run("record", "stop", "-")
+			if r.callerIsFull { // nothing else has happened to it
+				assertVideo(r, []byte(stop.OK(r.t).Stdout))
+			}
 			assert.True(r.t, stop.Code == 0 || strings.Contains(stop.Stderr, "no usable movie") || strings.Contains(stop.Stderr, "no recording"), "%s", stop.Stderr)
 		}
 	}
