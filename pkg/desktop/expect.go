@@ -56,7 +56,7 @@ func (n Node) content() string {
 func (b *batchRun) expect(ctx context.Context, step api.Expect) error {
 	s := b.newSearch(step.Locator, "")
 	if step.Absent || step.Count > 0 {
-		s.byOCR = true
+		s.byOCR, s.query.Counts = true, true
 		return b.retry(ctx, step.Timeout, func(last bool) error { return s.expectCount(ctx, step.Count, last) })
 	}
 	s.byOCR = step == api.Expect{Locator: step.Locator} // OCR knows that a text is there, and no more

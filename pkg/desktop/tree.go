@@ -93,6 +93,8 @@ type Query struct {
 	Action Action
 	// Value is for SetValue.
 	Value string
+	// Counts says that every match matters, so what has yet to load or was not read makes the reply Cut.
+	Counts bool
 	// Explain asks for Found.Nearest and for each node's Locator. It reads the whole tree.
 	Explain bool
 }

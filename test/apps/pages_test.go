@@ -53,6 +53,14 @@ var labelCases = []pageCase{
 		p.clicks("invisible", "--text", "Download all")
 		p.refuses(click("--text", "Cafe menu"))
 	}},
+	{"a-page-that-is-loading-is-not-counted", ``, func(p page) {
+		const row = `<p><button>Remove</button>`
+		p.tab.ShowSlowly(p.t, row+row, row, func() {
+			p.does("expect", "--text", "Remove", "--nth", "2")
+			p.cannot("expect", "--text", "Remove", "--count", "2")
+		})
+		p.does("expect", "--text", "Remove", "--count", "3")
+	}},
 	{"equal-buttons", people, func(p page) {
 		p.refuses(click("--text", "Delete"))
 		assert.Regexp(p.t, `(?s)(--(in|nth|id) .*){3}`, p.cannot("click", "--text", "Delete").Stderr, "each match comes with a locator")

@@ -68,7 +68,10 @@ func (f Finder) find(ctx context.Context, query desktop.Query) (found desktop.Fo
 		return found, err
 	}
 	found.Coverage, found.MenuOpen = all.coverage(), screen.hasOpenMenu() || all.some((*view).HasOpenMenu)
-	found.Cut = found.Cut || len(matches) == 0 && all.some(func(v *view) bool { return v.someRows || v.loading })
+	if len(matches) == 0 || query.Counts {
+		rowsMatter := len(matches) == 0 || !locator.OutranksRows(matches)
+		found.Cut = found.Cut || all.some(func(v *view) bool { return v.loading || v.someRows && rowsMatter })
+	}
 	var nearest []*locator.Node
 	if nth := query.Locator.Nth; nth > len(matches) {
 		nearest, matches = matches, nil

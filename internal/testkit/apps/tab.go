@@ -27,6 +27,7 @@ type Tab struct {
 
 	url     string
 	answers chan answer
+	resume  chan struct{}
 
 	mu     sync.Mutex
 	pages  []string
@@ -41,7 +42,7 @@ type answer struct {
 }
 
 func newTab(machine *native.Machine) *Tab {
-	tab := &Tab{answers: make(chan answer, 1)}
+	tab := &Tab{answers: make(chan answer, 1), resume: make(chan struct{}, 1)}
 	tab.Events = &Log{read: func() []string {
 		tab.mu.Lock()
 		defer tab.mu.Unlock()
@@ -50,6 +51,7 @@ func newTab(machine *native.Machine) *Tab {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /page.js", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, testdata, "testdata/page.js") })
 	mux.HandleFunc("GET /pages/{number}", tab.servePage)
+	mux.HandleFunc("GET /held.js", tab.serveHeldScript)
 	mux.HandleFunc("GET /commands", tab.serveCommands)
 	mux.HandleFunc("POST /answer", tab.receiveAnswer)
 	mux.HandleFunc("POST /event", tab.receiveEvent)
@@ -72,6 +74,24 @@ func (tab *Tab) Show(t testing.TB, page string) {
 	url := tab.Publish(page)
 	tab.Navigates(t, func() { tab.Eval(t, fmt.Sprintf("setTimeout(() => location.replace(%q))", url), nil) })
 	tab.Events.Take(0)
+}
+
+// ShowSlowly loads a page whose second part comes only after meanwhile has run.
+func (tab *Tab) ShowSlowly(t testing.TB, first, second string, meanwhile func()) {
+	t.Helper()
+	url := tab.Publish(first + "<script src=/held.js></script>" + second)
+	tab.Navigates(t, func() {
+		defer func() { tab.resume <- struct{}{} }()
+		tab.Eval(t, fmt.Sprintf("setTimeout(() => location.replace(%q))", url), nil)
+		meanwhile()
+	})
+}
+
+func (tab *Tab) serveHeldScript(_ http.ResponseWriter, r *http.Request) {
+	select {
+	case <-tab.resume:
+	case <-r.Context().Done():
+	}
 }
 
 // Navigates requires that an action loads a page, and waits until that is drawn.

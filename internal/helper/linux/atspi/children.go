@@ -27,7 +27,10 @@ func (r *reader) addChildren(ctx context.Context, e *element, it *tree.Item) {
 	case e.states.any(stateManages) || r.toolkit == qt && isTable(e.kind):
 		inside, it.SomeRows = r.cells(ctx, e)
 	default:
-		inside = children(ctx, e.object)
+		var err error
+		if inside, err = call[[]reference](ctx, e.object, "Accessible.GetChildren"); unlessGone(err) != nil {
+			it.Cut = true
+		}
 	}
 	if r.toolkit == java && e.kind == roleLayeredPane { // it lists the top layer first
 		slices.Reverse(inside)
