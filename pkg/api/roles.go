@@ -1,5 +1,7 @@
 package api
 
+import "slices"
+
 // Role is what kind of thing an element is. It is the same word on every system.
 type Role string
 
@@ -37,4 +39,9 @@ func Roles() []Role {
 		RoleMenu, RoleMenuItem, RolePassword, RoleProgress, RoleRadio, RoleRow, RoleSlider, RoleSpinButton, RoleTab,
 		RoleText, RoleTextArea, RoleTextField, RoleWindow,
 	}
+}
+
+// IsPlain is true of an element that is nothing without its label.
+func (r Role) IsPlain() bool {
+	return slices.Contains([]Role{RoleText, RoleImage, RoleCell, RoleRow, RoleHeading, RoleListItem}, r)
 }

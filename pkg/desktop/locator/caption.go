@@ -22,7 +22,7 @@ func (t *Tree) nameFields() {
 	named, spare := map[string]*Node{}, map[string]int{}
 	for _, n := range t.Nodes {
 		switch {
-		case n.isPlain() && !n.repeats:
+		case n.Role.IsPlain() && !n.repeats:
 			spare[n.key]++
 		case !n.isField():
 		case n.Label != "":
@@ -35,7 +35,7 @@ func (t *Tree) nameFields() {
 		}
 	}
 	for _, n := range t.Nodes {
-		if field := named[n.key]; field != nil && n.isPlain() && (spare[n.key] <= 0 || n.isNextTo(field)) {
+		if field := named[n.key]; field != nil && n.Role.IsPlain() && (spare[n.key] <= 0 || n.isNextTo(field)) {
 			n.captionOf = field
 		}
 	}
@@ -159,7 +159,7 @@ func (t *Tree) nearest(group, from *Node, gap direction, limit int) (best *Node)
 		if distance >= limit || n.Layer != from.Layer || n.Frame.Image().Empty() || n.holds(from) || from.holds(n) {
 			continue
 		}
-		if (n.IsControl() || n.isPlain() && n.Label != "") && (best == nil || !best.IsControl() || !best.holds(n)) {
+		if (n.IsControl() || n.Role.IsPlain() && n.Label != "") && (best == nil || !best.IsControl() || !best.holds(n)) {
 			best, limit = n, distance
 		}
 	}

@@ -78,7 +78,7 @@ func (t *Tree) neighbours(n *Node) (texts []string) {
 	const most = 4
 	for group := range n.Ancestors() {
 		others := keep(t.Nodes[group.first:group.end], func(other *Node) bool {
-			return other.Label != "" && other.key != n.key && (other.isPlain() && !other.repeats || other == group)
+			return other.Label != "" && other.key != n.key && (other.Role.IsPlain() && !other.repeats || other == group)
 		})
 		for _, other := range prefer(others, func(other *Node) bool { return sameLine(other.Frame, n.Frame) }) {
 			if !slices.Contains(texts, other.Label) {

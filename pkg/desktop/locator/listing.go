@@ -8,7 +8,7 @@ import (
 )
 
 func (n *Node) isListed() bool {
-	return n.Role != "" && !n.repeats && (!n.isPlain() && n.Role != api.RoleList || n.Label != "" || n.Value != "")
+	return n.Role != "" && !n.repeats && (!n.Role.IsPlain() && n.Role != api.RoleList || n.Label != "" || n.Value != "")
 }
 
 // List gives the nodes that are worth a line: those that a person sees, or also those out of view.

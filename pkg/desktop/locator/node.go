@@ -132,11 +132,6 @@ func IsControl(role api.Role) bool { return (&Node{Element: api.Element{Role: ro
 // IsControl is false of text, cells and containers.
 func (n *Node) IsControl() bool { return n.isField() || n.isCommand() }
 
-// isPlain is true of an element that is nothing without its label.
-func (n *Node) isPlain() bool {
-	return n.hasRole(api.RoleText, api.RoleImage, api.RoleCell, api.RoleRow, api.RoleHeading, api.RoleListItem)
-}
-
 // shownValue leaves out a list's value, which only repeats its selected items.
 func (n *Node) shownValue() string {
 	if n.Role == api.RoleList {

@@ -17,7 +17,7 @@ func (t *Tree) Showing(words string) (places []image.Rectangle) {
 		if !n.isListed() {
 			continue
 		}
-		if n.isPlain() && n.source != nil && n.Value == "" && !n.source.Frame.Image().Empty() {
+		if n.Role.IsPlain() && n.source != nil && n.Value == "" && !n.source.Frame.Image().Empty() {
 			n = n.source // the container may be in view while its text is not
 		}
 		if n.Is(api.Offscreen) || n.Visible.Empty() || n.around(func(up *Node) bool { return up.joined && !up.Visible.Empty() }) != nil {

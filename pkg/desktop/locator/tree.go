@@ -169,7 +169,7 @@ func (t *Tree) nameByContent(n *Node) {
 	tookCell := false
 	for _, images := range []bool{false, true} { // an icon's name comes last
 		for _, inner := range t.inside(n) {
-			if inner.Layer != n.Layer || !inner.isPlain() || inner.Label == "" || (inner.Role == api.RoleImage) != images {
+			if inner.Layer != n.Layer || !inner.Role.IsPlain() || inner.Label == "" || (inner.Role == api.RoleImage) != images {
 				continue
 			}
 			if n.Label == "" {

@@ -64,7 +64,7 @@ func (n *Node) showsOwnText() bool {
 	if n.Role == api.RoleHeading {
 		return true
 	}
-	return (n.source == nil || !n.isPlain()) && (!n.repeats || n.around(func(up *Node) bool { return up.Role == api.RoleHeading }) == nil)
+	return (n.source == nil || !n.Role.IsPlain()) && (!n.repeats || n.around(func(up *Node) bool { return up.Role == api.RoleHeading }) == nil)
 }
 
 // groupOf climbs from a text to the first node that holds a match. It stops at a row, a dialog

@@ -19,7 +19,7 @@ func attributesOf(ctx context.Context, o object) map[string]string {
 
 // needsAttributes is true only where the answer may matter, as it costs a call.
 func (r *reader) needsAttributes(e *element, it tree.Item) bool {
-	return (e.inDocument || !r.toolkit.isBrowser()) && (it.Role != "" && !isPlain(it.Role) || r.need.IDs || r.mayBeInline(e, it))
+	return (e.inDocument || !r.toolkit.isBrowser()) && (it.Role != "" && !it.Role.IsPlain() || r.need.IDs || r.mayBeInline(e, it))
 }
 
 func (r *reader) mayBeInline(e *element, it tree.Item) bool {

@@ -57,7 +57,7 @@ func (r *reader) addChildren(ctx context.Context, e *element, it *tree.Item) {
 
 // hasRuns is true of an element of Firefox whose own text may show.
 func (e *element) hasRuns(short api.Role) bool {
-	return !e.topLevel && e.kind != roleTable && e.kind != roleTableRow && (short == "" || isPlain(short) || short == api.RoleLink || short == api.RoleDialog)
+	return !e.topLevel && e.kind != roleTable && e.kind != roleTableRow && (short == "" || short.IsPlain() || short == api.RoleLink || short == api.RoleDialog)
 }
 
 func (r *reader) identities(elements []reference) (ids []tree.Identity) {
@@ -75,7 +75,7 @@ func (r *reader) mayHaveChildren(e *element, it *tree.Item) bool {
 		return e.kind != roleMenu || r.toolkit.isBrowser() || r.toolkit != java && e.states.any(stateSelected, stateExpanded, stateFocused)
 	case api.RoleButton, api.RoleCheckBox, api.RoleRadio:
 		// A page may put controls inside a control, as on a card.
-		holdsMore := e.inDocument && r.toolkit.isBrowser() && e.entry != nil && slices.ContainsFunc(e.entry.children, func(child *entry) bool { return len(child.children) > 0 || r.toolkit == gecko })
+		holdsMore := r.inPage(e) && e.entry != nil && slices.ContainsFunc(e.entry.children, func(child *entry) bool { return len(child.children) > 0 || r.toolkit == gecko })
 		return it.Label == "" || r.toolkit == gtk4 || holdsMore
 	case api.RoleTab: // in GTK it holds its page, which shows only while it is selected
 		return e.states.any(stateSelected) || r.toolkit.isBrowser()

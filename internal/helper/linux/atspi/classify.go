@@ -12,7 +12,7 @@ func (e *element) isMenuList() bool {
 
 // roleOf is empty for a container.
 func (r *reader) roleOf(e *element) api.Role {
-	short, inPage := shortRoles[e.kind], e.inDocument && r.toolkit.isBrowser()
+	short, inPage := shortRoles[e.kind], r.inPage(e)
 	switch {
 	case e.isMenuList():
 		return ""
@@ -37,7 +37,7 @@ func (r *reader) roleOf(e *element) api.Role {
 }
 
 func (r *reader) classify(e *element) (it tree.Item) {
-	inPage := e.inDocument && r.toolkit.isBrowser()
+	inPage := r.inPage(e)
 	it.Exists, it.Role = true, r.roleOf(e)
 	it.MenuBar, it.ScrollBar = e.kind == roleMenuBar, e.kind == roleScrollBar
 	it.Popup = e.kind == roleMenu || e.kind == rolePopupMenu || r.toolkit == qt && e.parent == roleComboBox && isTable(e.kind)

@@ -140,6 +140,9 @@ func unlessGone(err error) error {
 	return err
 }
 
+// inPage is true of an element of a web page.
+func (r *reader) inPage(e *element) bool { return e.inDocument && r.toolkit.isBrowser() }
+
 func (r *reader) isShowing(e *element) bool {
 	return e.states.any(stateShowing) || r.toolkit == gtk4 && e.states.any(stateVisible)
 }
@@ -147,7 +150,7 @@ func (r *reader) isShowing(e *element) bool {
 // isScrolledAway tells what scrolling would show from what is hidden. In a page, an
 // element that is out of view may hold one that is not.
 func (r *reader) isScrolledAway(e *element) bool {
-	if e.inDocument && r.toolkit.isBrowser() {
+	if r.inPage(e) {
 		return e.states.any(stateVisible) && (r.need.OutOfView || e.entry != nil)
 	}
 	return r.need.OutOfView && e.inScroller && (e.states.any(stateVisible) || e.parent == roleTable)

@@ -11,7 +11,7 @@ import (
 )
 
 func (r *reader) addLabel(ctx context.Context, e *element, it *tree.Item) {
-	if e.kind == roleLabel && e.inDocument && r.toolkit.isBrowser() {
+	if e.kind == roleLabel && r.inPage(e) {
 		if targets := related(ctx, e.object, labelFor); len(targets) > 0 {
 			it.LabelFor = targets[0].identity()
 		}
@@ -28,8 +28,8 @@ func (r *reader) addLabel(ctx context.Context, e *element, it *tree.Item) {
 		it.Label = withoutBullet(it.Label)
 	}
 	switch {
-	case it.Label != "", it.Role == api.RoleWindow, it.Role == api.RoleDialog, it.Role == api.RoleImage, e.inDocument && r.toolkit.isBrowser():
-	case isPlain(it.Role) || it.Role == api.RoleLink:
+	case it.Label != "", it.Role == api.RoleWindow, it.Role == api.RoleDialog, it.Role == api.RoleImage, r.inPage(e):
+	case it.Role.IsPlain() || it.Role == api.RoleLink:
 		if !r.toolkit.isBrowser() {
 			it.Label = strings.ReplaceAll(text(ctx, e.object, tree.MaxLine), embedded, "")
 		}

@@ -15,6 +15,8 @@ type (
 const (
 	roleAlert             role = 2
 	roleCanvas            role = 6
+	roleCheckBox          role = 7
+	roleCheckMenuItem     role = 8
 	roleColumnHeader      role = 10
 	roleComboBox          role = 11
 	roleDialog            role = 16
@@ -26,56 +28,66 @@ const (
 	roleListItem          role = 32
 	roleMenu              role = 33
 	roleMenuBar           role = 34
+	roleMenuItem          role = 35
+	rolePageTab           role = 37
 	rolePanel             role = 39
+	rolePasswordText      role = 40
 	rolePopupMenu         role = 41
+	rolePushButton        role = 43
+	roleRadioButton       role = 44
+	roleRadioMenuItem     role = 45
 	roleRootPane          role = 46
 	roleScrollBar         role = 48
 	roleScrollPane        role = 49
 	roleSeparator         role = 50
+	roleSlider            role = 51
+	roleSpinButton        role = 52
 	roleTable             role = 55
 	roleTableColumnHeader role = 57
 	roleTerminal          role = 60
+	roleText              role = 61
+	roleToggleButton      role = 62
 	roleToolTip           role = 64
 	roleViewport          role = 68
+	roleEntry             role = 79
 	roleSection           role = 85
 	roleLink              role = 88
 	roleTableRow          role = 90
 	roleSpreadsheet       role = 92
 	roleTextDocument      role = 94
 	roleWebDocument       role = 95
+	roleListBox           role = 98
 	roleStatic            role = 116
 	roleSubscript         role = 119
 	roleSuperscript       role = 120
+	roleMenuButton        role = 129
+	roleSwitch            role = 130
 )
 
 // shortRoles lacks the containers.
 var shortRoles = map[role]api.Role{
 	roleAlert: api.RoleDialog, 9: api.RoleDialog, roleDialog: api.RoleDialog, 19: api.RoleDialog, 22: api.RoleDialog, // colour, file, font
 	roleFrame: api.RoleWindow, 28: api.RoleWindow, // internal frame
-	43: api.RoleButton, 62: api.RoleButton, 129: api.RoleButton, // push, toggle, with a menu
+	rolePushButton: api.RoleButton, roleToggleButton: api.RoleButton, roleMenuButton: api.RoleButton,
 	roleColumnHeader: api.RoleButton, roleTableColumnHeader: api.RoleButton,
-	7: api.RoleCheckBox, 130: api.RoleCheckBox, // switch
-	44: api.RoleRadio, roleComboBox: api.RoleComboBox, 37: api.RoleTab, roleLink: api.RoleLink,
-	roleMenu: api.RoleMenu, 8: api.RoleMenuItem, 35: api.RoleMenuItem, 45: api.RoleMenuItem, // check, plain, radio
-	61: api.RoleTextField, 79: api.RoleTextField, 77: api.RoleTextField, // text, entry, edit bar
-	40: api.RolePassword, roleTerminal: api.RoleTextArea,
+	roleCheckBox: api.RoleCheckBox, roleSwitch: api.RoleCheckBox,
+	roleRadioButton: api.RoleRadio, roleComboBox: api.RoleComboBox, rolePageTab: api.RoleTab, roleLink: api.RoleLink,
+	roleMenu: api.RoleMenu, roleCheckMenuItem: api.RoleMenuItem, roleMenuItem: api.RoleMenuItem, roleRadioMenuItem: api.RoleMenuItem,
+	roleText: api.RoleTextField, roleEntry: api.RoleTextField, 77: api.RoleTextField, // edit bar
+	rolePasswordText: api.RolePassword, roleTerminal: api.RoleTextArea,
 	roleLabel: api.RoleText, roleStatic: api.RoleText, roleSection: api.RoleText, 73: api.RoleText, 81: api.RoleText, // paragraph, caption
 	54: api.RoleText, 83: api.RoleHeading, // status bar
 	26: api.RoleImage, 27: api.RoleImage, // icon, image
-	98: api.RoleList, roleListItem: api.RoleListItem, 91: api.RoleListItem, // list box, tree item
+	roleListBox: api.RoleList, roleListItem: api.RoleListItem, 91: api.RoleListItem, // tree item
 	56: api.RoleCell, 47: api.RoleCell, 58: api.RoleCell, roleTableRow: api.RoleRow, // cell, row headers
-	51: api.RoleSlider, 52: api.RoleSpinButton, 42: api.RoleProgress, 103: api.RoleProgress, // level bar
+	roleSlider: api.RoleSlider, roleSpinButton: api.RoleSpinButton, 42: api.RoleProgress, 103: api.RoleProgress, // level bar
 }
 
 // commandRoles are those of the controls that show their own label.
-var commandRoles = []role{43, 62, 129, roleLink, 37, roleMenu, 8, 35, 45}
+var commandRoles = []role{rolePushButton, roleToggleButton, roleMenuButton, roleLink, rolePageTab, roleMenu, roleCheckMenuItem, roleMenuItem, roleRadioMenuItem}
 
 // fieldRoles are those of the controls that take a caption if they have no name.
-var fieldRoles = []role{7, 130, 44, roleComboBox, 61, 79, 40, 98, 51, 52}
-
-func isPlain(short api.Role) bool {
-	return slices.Contains([]api.Role{api.RoleText, api.RoleCell, api.RoleRow, api.RoleHeading, api.RoleListItem, api.RoleImage}, short)
-}
+var fieldRoles = []role{roleCheckBox, roleSwitch, roleRadioButton, roleComboBox, roleText, roleEntry, rolePasswordText, roleListBox, roleSlider, roleSpinButton}
 
 func takesText(short api.Role) bool {
 	return short == api.RoleTextField || short == api.RoleTextArea || short == api.RolePassword
@@ -88,8 +100,7 @@ func namesGroup(kind role) bool {
 }
 
 func isToggle(kind role) bool {
-	const checkMenuItem, radioMenuItem, toggleButton = 8, 45, 62
-	return kind == checkMenuItem || kind == radioMenuItem || kind == toggleButton
+	return kind == roleCheckMenuItem || kind == roleRadioMenuItem || kind == roleToggleButton
 }
 
 func isTable(kind role) bool {
