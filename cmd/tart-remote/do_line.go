@@ -32,6 +32,11 @@ func parseScriptLine(line script.Line, driver api.DriverName) (scriptCommand, er
 	if err := checkScriptFlags(sorted); err != nil {
 		return scriptCommand{}, err
 	}
+	if sorted.namesSecret() { // parsing refuses a secret on the line, which the checks of quoting would show
+		if _, err := c.parseSorted(sorted); err != nil {
+			return scriptCommand{}, err
+		}
+	}
 	if sorted.args, err = scriptArguments(c, line, sorted); err != nil {
 		return scriptCommand{}, err
 	}
@@ -77,8 +82,6 @@ func scriptArguments(c command, line script.Line, sorted sortedWords) ([]string,
 	case c.name == "guest" && len(sorted.args) > 1:
 		first = commandName + sorted.argIndexes[0]
 		return []string{line.ShellCode(first)}, line.CheckShellCode(first)
-	case c.words == restIsText && len(sorted.args) > c.verbs: // a secret, which parsing refuses
-		return sorted.args, nil
 	}
 	return sorted.args, line.CheckArguments()
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
-	"github.com/kballard/go-shellquote"
 
 	"tart-remote/internal/script"
 	"tart-remote/pkg/api"
@@ -23,12 +22,16 @@ func joinShellWords(words []string) (string, error) {
 	joined := slices.Clone(words)
 	for i, word := range words {
 		isCode := i == 0 || endsWithOperator.MatchString(words[i-1]) || startsWithOperator.MatchString(word)
-		if inGuest, _ := shellquote.Split(word); isCode || len(inGuest) == 1 || !strings.ContainsAny(word, " \t\n") {
+		if isCode || !strings.ContainsAny(word, " \t\n") || script.IsOneWord(word) {
 			continue
 		}
 		if strings.ContainsAny(word, "'\"\\$`;&|<>*?~\n") {
-			return "", api.Errorf(api.Usage, "%s could be one argument, or code for the guest's shell", script.Example(word)).
-				WithFix("for an argument, run `tart-remote exec -- %.200s`; for code, quote the whole line as one word", script.Join(words...))
+			argv := script.Join(words...)
+			if len(argv) > script.MaxExample {
+				argv = "ARGV..."
+			}
+			return "", api.Errorf(api.Usage, "%.80q could be one argument, or code for the guest's shell", word).
+				WithFix("for an argument, run `tart-remote exec -- %s`; for code, quote the whole line as one word", argv)
 		}
 		joined[i] = shellescape.Quote(word)
 	}

@@ -96,8 +96,8 @@ func TestACommandLineThatCouldLoseTextIsRefused(t *testing.T) {
 		"clipboard set git push --force":              "clipboard set -- 'git push --force'",
 		"clipboard set ls -h":                         "clipboard set -- 'ls -h'",
 		"fill --text Flags -h":                        "--",
-		"wait --gone “Untitled”":                      `"Untitled"`,
-		"expect --text=‘Error’ --absent":              `"Error"`,
+		"wait --gone “Untitled”":                      `'Untitled'`,
+		"expect --text=‘Error’ --absent":              `'Error'`,
 		"guest rm 'Tom & Jerry'":                      "exec -- rm 'Tom & Jerry'",
 	} {
 		t.Run(line, func(t *testing.T) {
@@ -174,11 +174,11 @@ func TestAScriptsLineThatCouldLoseTextIsRefused(t *testing.T) {
 		`clipboard set a\.b`:         `'a\.b'`,
 		`choose-file C:\Users\me`:    `'C:\Users\me'`,
 		`type "\\server\share"`:      `\\server\share`,
-		`wait --gone “Untitled”`:     `"Untitled"`,
-		`click --text “Save As”`:     `"Save As"`,
-		`type “Hello world”`:         `"Hello world"`,
-		`guest rm -rf “old build”`:   `"old build"`,
-		`exec -- rm -rf ‘old build’`: `"old build"`,
+		`wait --gone “Untitled”`:     `'Untitled'`,
+		`click --text “Save As”`:     `'Save As'`,
+		`type “Hello world”`:         `'Hello world'`,
+		`guest rm -rf “old build”`:   `'old build'`,
+		`exec -- rm -rf ‘old build’`: `'old build'`,
 		`click 1 2 --help`:           `--help`,
 	} {
 		t.Run(line, func(t *testing.T) {

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -40,6 +42,8 @@ func (line sortedWords) has(flags ...string) bool {
 	return slices.ContainsFunc(line.names, func(name string) bool { return slices.Contains(flags, name) })
 }
 
+func (line sortedWords) namesSecret() bool { return line.has("secret", "secret-env") }
+
 func (line sortedWords) value(flag int) (value string, hasValue bool) {
 	_, value, hasValue = strings.Cut(line.flags[flag], "=")
 	return value, hasValue
@@ -57,8 +61,7 @@ func sortWords(words []string, flags []cli.Flag, rule wordRule) (line sortedWord
 			flagsEnded = true
 			continue
 		case !flagsEnded && flag == nil && rule != restIsText && flagLike.MatchString(word):
-			name, _, _ := strings.Cut(word, "=")
-			return line, fmt.Errorf("there is no flag %s", name)
+			return line, errUnknownFlag(word, words)
 		case flagsEnded || flag == nil:
 			line.args, line.argIndexes = append(line.args, word), append(line.argIndexes, i)
 			flagsEnded = flagsEnded || rule == flagsFirst
@@ -68,10 +71,23 @@ func sortWords(words []string, flags []cli.Flag, rule wordRule) (line sortedWord
 				return line, fmt.Errorf("%s needs a value", word)
 			}
 			word += "=" + words[i]
+		case !takesValue(flag) && joined:
+			name, value, _ := strings.Cut(word, "=")
+			if _, err := strconv.ParseBool(value); err != nil { // the library would show the value of --secret=VALUE
+				return line, fmt.Errorf("%s takes no value", name)
+			}
 		}
 		line.flags, line.names = append(line.flags, word), append(line.names, flag.Names()[0])
 	}
 	return line, nil
+}
+
+func errUnknownFlag(word string, words []string) error {
+	if slices.Contains(words, "--secret") && !strings.HasPrefix(word, "--") {
+		return errors.New("a word that starts with a dash is no flag, and is not shown since it may be the secret")
+	}
+	name, _, _ := strings.Cut(word, "=")
+	return fmt.Errorf("there is no flag %s", name)
 }
 
 // findFlag finds the flag that word gives, and says whether its value is joined
@@ -99,7 +115,7 @@ func takesValue(flag cli.Flag) bool {
 // textSpan is where the words of the command's text start, and how many they are.
 // There are none if the line names a secret: no error may show it.
 func (c command) textSpan(line sortedWords) (first, count int) {
-	if c.words != restIsText || len(line.args) <= c.verbs || line.has("secret", "secret-env") {
+	if c.words != restIsText || len(line.args) <= c.verbs || line.namesSecret() {
 		return 0, 0
 	}
 	return line.argIndexes[c.verbs], len(line.args) - c.verbs
@@ -108,11 +124,12 @@ func (c command) textSpan(line sortedWords) (first, count int) {
 // checkFlagsBesideText refuses a flag that may have been meant as part of the text,
 // as in `type git push --force`.
 func (c command) checkFlagsBesideText(words []string, flags []cli.Flag, line sortedWords) error {
-	if c.words == endsInValue && line.has("help") && len(words) > 1 {
-		return api.Errorf(api.Usage, "the flag for help could be meant as the value").
-			WithFix("put a value that starts with a dash after --, or see `tart-remote %s --help`", c.name)
-	}
 	first, count := c.textSpan(line)
+	helpPrecedesText := count > 0 && first+count == len(words)
+	if line.has("help") && (helpPrecedesText || c.words == endsInValue && len(words) > 1) {
+		return api.Errorf(api.Usage, "the flag for help could be meant as text").
+			WithFix("put a text that starts with a dash after --, or see `tart-remote %s --help`", c.name)
+	}
 	if count == 0 || first+count == len(words) {
 		return nil
 	}
@@ -129,7 +146,7 @@ func (c command) checkFlagsBesideText(words []string, flags []cli.Flag, line sor
 		flag, _ := findFlag(flags, word)
 		return flag != nil || word == "--"
 	})
-	command := strings.Join(slices.Concat([]string{programName, c.name}, line.args[:c.verbs]), " ")
+	command := script.Join(slices.Concat([]string{programName, c.name}, words[:first])...)
 	return api.Errorf(api.Usage, "%.40s could be a flag of tart-remote, or part of the text", words[first+doubtful]).
 		WithFix("put flags before the text, and quote all of the text: %s -- %s", command, script.Example(strings.Join(words[first:], " ")))
 }
@@ -138,8 +155,13 @@ func (c command) checkFlagsBesideText(words []string, flags []cli.Flag, line sor
 // value to compare is exempt, since there the kind of quote counts.
 func checkCurlyQuotes(line sortedWords) error {
 	for i, name := range line.names {
-		if value, _ := line.value(i); script.StartsWithCurlyQuote(value) && !strings.Contains(value, " ") && name != "value" {
-			return script.ErrCurlyQuote(value)
+		value, _ := line.value(i)
+		if name == "value" || strings.Contains(value, " ") {
+			continue
+		}
+		// The shell has split “Save As” in two. It would also drop any quotes around curly ones, so the fix has straight ones.
+		if quotation, inside := script.CurlyQuotation(value + " " + strings.Join(line.args, " ")); quotation != "" {
+			return script.ErrCurlyQuotes(inside, `"`+inside+`"`)
 		}
 	}
 	return nil

@@ -14,7 +14,7 @@ import (
 // CheckArguments checks a line each of whose words is a flag or an argument.
 func (l Line) CheckArguments() error {
 	for _, word := range l.Words {
-		if err := word.checkCurlyQuote(l.source); err != nil {
+		if err := word.checkCurlyQuotes(l.source); err != nil {
 			return err
 		}
 		if lost := word.lostCharacter(); lost != "" {
@@ -27,7 +27,7 @@ func (l Line) CheckArguments() error {
 // CheckShellCode checks a line whose words from first on go to a shell, which has its own rules.
 func (l Line) CheckShellCode(first int) error {
 	for _, word := range l.Words[first:] {
-		if err := word.checkCurlyQuote(l.source); err != nil {
+		if err := word.checkCurlyQuotes(l.source); err != nil {
 			return err
 		}
 	}
@@ -39,14 +39,16 @@ func (l Line) CheckText(first, count int) error {
 	text := l.Words[first : first+count]
 	last := text[count-1]
 	written := l.source[text[0].start : last.start+len(last.source)]
-	if err := text[0].checkCurlyQuote(l.source); err != nil {
-		return err
+	if quotation, inside := CurlyQuotation(written); quotation == written {
+		return ErrCurlyQuotes(inside, written)
+	} else if quotation != "" {
+		return errCurlyQuotes().WithFix(quoteAllFix, Example(written))
 	}
 	for _, word := range text {
 		if lost := word.lostCharacter(); lost != "" {
 			return errLost(lost, written)
 		}
-		if count > 1 && word.isQuotation() {
+		if word.isPartlyQuoted() || count > 1 && word.isQuotation() {
 			return errLost("quotes", written)
 		}
 	}
@@ -57,8 +59,16 @@ func (l Line) CheckText(first, count int) error {
 	return l.checkComment()
 }
 
+// IsOneWord reports whether a shell reads source as one word, and drops none of its text.
+func IsOneWord(source string) bool {
+	word, isWhole := cutWord(source)
+	return isWhole && word == source && !strings.Contains(unquotedPart(source), "\n") && Word{source: source}.lostCharacter() == ""
+}
+
+const quoteAllFix = "put all of the text in quotes: %s"
+
 func errLost(what, written string) error {
-	return api.Errorf(api.Usage, "its %s would be lost", what).WithFix("put all of the text in quotes: %s", Example(written))
+	return api.Errorf(api.Usage, "its %s would be lost", what).WithFix(quoteAllFix, Example(written))
 }
 
 var (
@@ -87,6 +97,8 @@ func (w Word) lostCharacter() string {
 			return "doubled backslash"
 		case isQuoted(part) && !isOption && (isAlphanumeric(before) || isAlphanumeric(after)):
 			return "apostrophes or quotes"
+		case isQuoted(part) && (strings.ContainsRune("([{", before) || strings.ContainsRune(")]}", after)):
+			return "quotes"
 		}
 	}
 	return ""
@@ -98,48 +110,36 @@ var keptBackslash = regexp.MustCompile(`\\[\pL\pN]`)
 
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
 
+// isPartlyQuoted reports whether a word has both quoted and plain parts, as name="Bob" has.
+func (w Word) isPartlyQuoted() bool {
+	quoted, plain := false, false
+	for _, part := range parts(w.source) {
+		quoted, plain = quoted || isQuoted(part), plain || !isQuoted(part) && part[0] != '\\'
+	}
+	return quoted && plain
+}
+
 // isQuotation reports whether a word has quotes that do more than protect a special character.
 func (w Word) isQuotation() bool {
 	if hasEscapes(w.source) || !strings.ContainsAny(unquotedPart(w.source), `'"`) {
 		return false
 	}
 	isSpecial := strings.ContainsAny(w.Text, quotingCharacters) || strings.HasPrefix(w.Text, "#") || operator.MatchString(w.Text)
-	return strings.ContainsFunc(w.Text, isAlphanumeric) && (!isSpecial || strings.ContainsAny(w.Text, blanks))
+	return !isSpecial || strings.ContainsAny(w.Text, blanks)
 }
 
-func (w Word) checkCurlyQuote(line string) error {
-	value := w.source
-	if strings.HasPrefix(value, "--") {
-		_, value, _ = strings.Cut(value, "=")
-	}
-	if !StartsWithCurlyQuote(value) {
-		return nil
-	}
-	return ErrCurlyQuote(line[w.start+len(w.source)-len(value):])
-}
+// MaxExample is how many bytes of a text or command an error's fix shows.
+const MaxExample = 1000
 
-const curlyQuotes = "“”„‘’‚«»"
-
-// StartsWithCurlyQuote reports whether a text starts as a word processor quotes.
-func StartsWithCurlyQuote(text string) bool { return strings.IndexAny(text, curlyQuotes) == 0 }
-
-// ErrCurlyQuote refuses a text that starts with a curly quote.
-func ErrCurlyQuote(text string) error {
-	inside := strings.TrimLeft(text, curlyQuotes)
-	if end := strings.IndexAny(inside, curlyQuotes); end >= 0 {
-		inside = inside[:end]
-	}
-	return api.Errorf(api.Usage, "curly quotes do not quote, and would be taken as part of the text").
-		WithFix(`write "%.80s", or '"%.80[1]s"' if the quotes do belong to it`, inside)
-}
-
-// Example quotes the start of a text as a person would, for an error's fix.
+// Example quotes a text as a person would, for an error's fix. A long one is not cut
+// short, since the fix may be pasted.
 func Example(text string) string {
-	const longest = 80
-	if runes := []rune(text); len(runes) > longest {
-		text = string(runes[:longest]) + "…"
-	}
-	if strings.Contains(text, "'") && !strings.ContainsAny(text, "\"\\$`!") && !strings.ContainsFunc(text, unicode.IsControl) {
+	switch {
+	case len(text) > MaxExample:
+		return "'TEXT'"
+	case Join(text) == text:
+		return "'" + text + "'"
+	case strings.Contains(text, "'") && !strings.ContainsAny(text, "\"\\$`!") && !strings.ContainsFunc(text, unicode.IsControl):
 		return `"` + text + `"`
 	}
 	return Join(text)

@@ -125,7 +125,7 @@ func (l *Line) split(mostWords int) error {
 		}
 		text, err := unquote(source)
 		if err != nil {
-			return api.Errorf(api.Usage, "cannot read the word %.40s: %w", source, err)
+			return api.Errorf(api.Usage, "cannot read word %d: %w", len(l.Words)+1, err) // the word may be a secret
 		}
 		l.Words = append(l.Words, Word{Text: text, source: source, start: len(l.source) - len(rest)})
 		rest = rest[len(source):]

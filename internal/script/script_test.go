@@ -73,8 +73,8 @@ func TestABadScriptIsRefusedWithItsLine(t *testing.T) {
 		`type "a`:                     "line 1: a quote is not closed",
 		"type a \\\nb":                "line 1: a quote is not closed, or a backslash ends the line",
 		"\ntype caf\xe9":              "line 2: it is not UTF-8",
-		`type $'\q'`:                  "line 1: cannot read the word",
-		`type a$'\n'`:                 "line 1: cannot read the word",
+		`type $'\q'`:                  "line 1: cannot read word 2",
+		`type a$'\n'`:                 "line 1: cannot read word 2",
 		"type" + strings.Repeat(" a", script.MaxWords):  "line 1: the script is over the limit of 1000000 words",
 		strings.Repeat("key a\n", script.MaxCommands+1): "over the limit of 10000 commands",
 	} {
