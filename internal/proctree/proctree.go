@@ -16,9 +16,10 @@ import (
 
 // Tree is a command's processes. It has no process group of its own: that would
 // take it off the terminal, and would still miss a child such as timeout, which
-// makes another. A process that has started its own session is a daemon, as our
-// supervisors and links are, and is no part of the tree.
+// makes another. Any process but the command itself that has started its own session
+// is a daemon, as our supervisors and links are, and is no part of the tree.
 type Tree struct {
+	command  int
 	variable string
 	members  map[int]bool
 }
@@ -29,7 +30,7 @@ type process struct{ id, parent int }
 // New follows the process with that id. variable is a NAME=VALUE that only it was
 // given, by which the tree knows those of its processes whose parent has ended.
 func New(id int, variable string) *Tree {
-	return &Tree{variable: variable, members: map[int]bool{id: true}}
+	return &Tree{command: id, variable: variable, members: map[int]bool{id: true}}
 }
 
 // Signal sends a signal to each of the tree's processes for which skip is false.
@@ -65,7 +66,7 @@ func (t *Tree) refresh() {
 	children := map[int][]int{}
 	var found []int
 	for _, p := range processes() {
-		if session, err := unix.Getsid(p.id); err != nil || session != ours || p.id == os.Getpid() {
+		if session, err := unix.Getsid(p.id); err != nil || session != ours && session != t.command || p.id == os.Getpid() {
 			continue
 		}
 		children[p.parent] = append(children[p.parent], p.id)
