@@ -48,6 +48,14 @@ func TestTheClipboardIsKept(t *testing.T) {
 		assert.Equal(t, "selected", desktop.Shell("xclip -o -selection primary"))
 	})
 
+	run("a primary selection that cannot be saved stops no paste", func(t *testing.T, desktop *native.Machine, vm testkit.VM) {
+		typed := desktop.Witness().OpenTypescript()
+		desktop.Shell("truncate -s 129M huge")
+		copies(desktop, "primary", "image/png", "huge")
+		vm.Run("type", "--paste", "pasted").OK(t)
+		desktop.Witness().AwaitFile(typed, "pasted")
+	})
+
 	run("a slow app gets the text, though another program reads it first", func(t *testing.T, desktop *native.Machine, vm testkit.VM) {
 		typed := desktop.Witness().OpenTypescript()
 		vm.Run("clipboard", "set", "mine").OK(t)

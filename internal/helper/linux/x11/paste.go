@@ -49,7 +49,8 @@ func (d *Display) paste(ctx context.Context, text string) (err error) {
 // replaceSelection puts a text in a selection until restore is called, or the helper dies.
 func (d *Display) replaceSelection(ctx context.Context, selection xproto.Atom, text string) (restore func(context.Context) error, err error) {
 	saved, err := d.readFormats(ctx, selection)
-	if err != nil {
+	// Any selected word replaces the primary selection, so nobody keeps anything there.
+	if err != nil && (selection != xproto.AtomPrimary || ctx.Err() != nil) {
 		return nil, api.Errorf(api.AsError(err).Kind, "cannot save the guest's clipboard, so nothing was pasted: %w", err).
 			WithFix("to drop what it holds, run `tart-remote clipboard set ''`")
 	}
