@@ -41,11 +41,11 @@ type Request struct {
 // Check refuses a destination that ssh could take for an option, and a missing
 // configuration file.
 func (r Request) Check() error {
-	_, port, hasPort := cutPort(r.Host)
+	destination, port, hasPort := cutPort(r.Host)
 	if _, err := api.ParseNumber(port, 1, 65535); hasPort && err != nil {
 		return api.Errorf(api.Usage, "what follows the colon in %q is not a port", r.Host).WithFix("write [USER@]NAME or [USER@]NAME:PORT")
 	}
-	if strings.IndexAny(r.Host, "-@") == 0 || strings.HasSuffix(r.Host, "@") ||
+	if strings.IndexAny(destination, "-@") == 0 || strings.HasSuffix(destination, "@") || hasPort && destination == "" ||
 		strings.ContainsFunc(r.Host, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
 		return api.Errorf(api.Usage, "%q is not an ssh destination", r.Host).
 			WithFix("write [USER@]NAME or [USER@]NAME:PORT, and put ssh's options in a file for --ssh-config")
