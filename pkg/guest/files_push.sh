@@ -69,11 +69,13 @@ trap 'exit 1' HUP INT PIPE TERM
 { { [ -d $notes ] || mkdir -p $notes; } && printf %s "$stage" >"$note"; } 2>/dev/null || :
 mkdir -m 700 "$stage"
 # Only GNU tar reads TAR_OPTIONS. It would complain of each time that is ahead of its clock.
-(cd "$stage" && COPYFILE_DISABLE=1 TAR_OPTIONS=--warning=no-timestamp tar -xpof -)
+# Only bsdtar reads TAR_READER_OPTIONS. On macOS it would take a ._ file for the next entry's attributes.
+(cd "$stage" && TAR_OPTIONS=--warning=no-timestamp TAR_READER_OPTIONS='tar:!mac-ext' COPYFILE_DISABLE=1 tar -xpof -)
 { [ -f "$stage/count" ] && read -r count <"$stage/count"; } || fail 'the archive ended early'
 # Only the first line of each path has the two slashes.
 if [ "$count" != 1 ] && [ "$(cd "$stage" && find .//copy | LC_ALL=C grep -ac //)" != "$count" ]; then
-	refuse "$(cat "$stage/twin")" 'two names differ only in case or in how an accent is encoded, and this disk takes them for one'
+	twin=$(cat "$stage/twin")
+	refuse "${twin:-$2}" 'two names differ only in case or in how an accent is encoded, and this disk takes them for one'
 fi
 
 if [ -d "$to/" ]; then

@@ -20,6 +20,7 @@ import (
 // the middle of a large file. If ~/fold exists, names are unpacked as on a disk that ignores case.
 const tarWrapper = `#!/bin/bash
 set -o pipefail
+export TAR_READER_OPTIONS=tar:mac-ext,$TAR_READER_OPTIONS # the default on macOS
 if [ -e ~/fold ]; then
 	exec /usr/bin/tar --transform 's/.*/\L&/' "$@"
 elif [ -e ~/meanwhile ] && [ "$1" != --version ]; then
@@ -50,6 +51,7 @@ func TestCopiesAreWholeOrRefused(t *testing.T) {
 		desktop.RunAsRoot("install " + native.Home + "/tar /usr/local/bin").OK(t)
 		run(tar+": a file changes during a pull", fileChangesDuringAPull)
 		run(tar+": times are kept", timesAreKept)
+		run(tar+": a name may start with ._", dotUnderscoreFilesAreKept)
 	}
 	run("a push that clashes changes nothing", pushClashChangesNothing)
 	run("a folder that was there keeps its mode", mergedFolderKeepsItsMode)
@@ -126,6 +128,16 @@ func timesAreKept(t *testing.T, c copier) {
 		c.vm.Run("pull", "from", local+"/file").OK(t)
 		assert.Equal(t, want["/.hidden"], times(t, local+"/file")[""])
 	}
+}
+
+// macOS's tar would take ._a for the attributes of the next entry.
+func dotUnderscoreFilesAreKept(t *testing.T, c copier) {
+	local := t.TempDir()
+	for _, name := range []string{"._a", "a"} {
+		require.NoError(t, os.WriteFile(filepath.Join(local, name), []byte(name), 0o644))
+	}
+	c.vm.Run("push", local, "to").OK(t)
+	assert.Equal(t, "._aa", c.desktop.Shell("cat to/._a to/a"))
 }
 
 func mcpKeepsTimes(t *testing.T, c copier) {
