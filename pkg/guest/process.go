@@ -29,6 +29,7 @@ type Process struct {
 	session    *session
 	stdout     *preamble
 	stderr     *preamble
+	relay      *relay
 	unregister func()
 	done       chan struct{}
 	code       int
@@ -41,7 +42,11 @@ func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\'
 
 // shellCommand runs a script in sh, also where the line itself is read by zsh.
 func shellCommand(script string, args ...string) string {
-	words := []string{"exec /bin/sh -c", Quote(script), "sh"}
+	return withArgs("exec /bin/sh -c "+Quote(script)+" sh", args)
+}
+
+func withArgs(code string, args []string) string {
+	words := []string{code}
 	for _, arg := range args {
 		words = append(words, Quote(arg))
 	}
@@ -95,7 +100,7 @@ func (c *Conn) start(ctx context.Context, cmd command, stdout, stderr io.Writer)
 			WithFix("pass long text on stdin, or `push` it as a file")
 	}
 	process := &Process{
-		conn: c, session: s, unregister: func() {}, done: make(chan struct{}),
+		conn: c, session: s, relay: cmd.relay, unregister: func() {}, done: make(chan struct{}),
 		stdout: newPreamble(cmp.Or(stdout, io.Discard)), stderr: newPreamble(cmp.Or(stderr, io.Discard)),
 	}
 	process.stdout.passing, process.stderr.passing = cmd.line == "", cmd.line == ""
@@ -132,7 +137,8 @@ func (p *Process) launch(cmd command) (err error) {
 	}
 	line := environment(l.system) + exports(cmd.env) + cmd.line
 	if cmd.relay != nil {
-		line = cmd.relay.wrap(l.system, line)
+		// The command registers too, because it may start a process group of its own, as timeout does.
+		line = cmd.relay.wrap(l.system, registration+marks+line)
 	}
 	// A command that registers too late for the watchdog dies as it prints its mark.
 	return p.session.Start(l.forShell(registration + marks + line))
@@ -149,6 +155,9 @@ func (p *Process) collect() {
 		err = p.session.login.lost(errors.New("the command's result is unknown"))
 	}
 	p.err = cmp.Or(err, p.stdout.flush(), p.stderr.flush())
+	if p.relay != nil {
+		p.err = cmp.Or(p.err, p.relay.flush())
+	}
 }
 
 // Done is closed when the process has ended and its output is written.
@@ -175,7 +184,15 @@ func (p *Process) Signal(ctx context.Context, signal ssh.Signal) error {
 		return context.Cause(ctx)
 	case <-p.stdout.announced:
 	}
-	line := shellCommand(`kill -s "$1" -- "-$2"`, string(signal), strconv.Itoa(p.stdout.pid))
+	args := []string{string(signal), "--", strconv.Itoa(-p.stdout.pid)}
+	if p.relay != nil {
+		select {
+		case <-p.relay.stdout.out.announced:
+			args = append(args, strconv.Itoa(-p.relay.stdout.out.pid))
+		default:
+		}
+	}
+	line := shellCommand(`kill -s "$@"`, args...)
 	kill, err := p.conn.start(ctx, command{line: line}, nil, nil)
 	if err != nil {
 		return err

@@ -22,6 +22,9 @@ const (
 	// jobGrace is how long output is still read after a command has exited, if something
 	// else holds its streams. That may be a filter, such as tee, which has yet to finish.
 	jobGrace = time.Second
+	// maxLate bounds the memory for that output. It is kept until the session has ended,
+	// so that a slow reader does not use the time up.
+	maxLate = 16 << 20
 	// maxHold is how long output that may be the start of a mark is held back. The command may be waiting for an answer to it.
 	maxHold = 500 * time.Millisecond
 )
@@ -53,7 +56,7 @@ func (r *relay) wrap(system System, line string) string {
 	if r.ownShell && system.readsSh {
 		shell = `"$SHELL"`
 	}
-	return "export TART_REMOTE_LINE=" + doubleQuote(announcePID+markStderr+line) + " TART_REMOTE_RELAY=" + Quote(relayScript) + "; " +
+	return "export TART_REMOTE_LINE=" + doubleQuote(line) + " TART_REMOTE_RELAY=" + Quote(relayScript) + "; " +
 		shellCommand(`eval "$TART_REMOTE_RELAY"`) + " " + shell + " " + Quote(`\0371`+r.token)
 }
 
@@ -72,7 +75,7 @@ func (r *relay) wait(ctx context.Context, process *Process) (int, error) {
 		defer time.AfterFunc(jobGrace, func() { process.session.Close() }).Stop()
 		<-process.done
 	}
-	return process.code, cmp.Or(process.err, r.flush())
+	return process.code, process.err
 }
 
 // doubleQuote is shorter than Quote for text that has been through that already.
@@ -89,6 +92,7 @@ type markRemover struct {
 
 	mu    sync.Mutex
 	found bool
+	late  []byte // what has followed the mark
 	// tail is the end of the stream if that may start the mark. Its first sent bytes are passed on.
 	tail  []byte
 	sent  int
@@ -103,7 +107,10 @@ func (m *markRemover) Write(data []byte) (int, error) {
 		m.timer.Stop()
 	}
 	if m.found {
-		return len(data), m.send(data)
+		if m.late = append(m.late, data...); len(m.late) > maxLate {
+			return len(data), m.sendLate()
+		}
+		return len(data), m.err
 	}
 	stream, sent := slices.Concat(m.tail, data), m.sent
 	m.tail, m.sent = nil, 0
@@ -111,7 +118,8 @@ func (m *markRemover) Write(data []byte) (int, error) {
 		if m.found = true; sent > len(before) {
 			m.err = errors.New("the connection stalled, and stray bytes follow the command's output")
 		}
-		err := cmp.Or(m.send(before[min(sent, len(before)):]), m.send(after))
+		m.late = after
+		err := m.send(before[min(sent, len(before)):])
 		if m.relay.marks.Add(1) == 2 {
 			close(m.relay.exited)
 		}
@@ -136,7 +144,13 @@ func (m *markRemover) flush() error {
 	defer m.mu.Unlock()
 	held := m.tail[m.sent:]
 	m.sent = len(m.tail)
-	return m.send(held)
+	return cmp.Or(m.send(held), m.sendLate())
+}
+
+func (m *markRemover) sendLate() error {
+	late := m.late
+	m.late = nil
+	return m.send(late)
 }
 
 func (m *markRemover) send(data []byte) error {

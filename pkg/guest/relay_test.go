@@ -41,3 +41,17 @@ func TestOutputThatEndsLikeTheStartOfAMarkIsNotHeldForGood(t *testing.T) {
 	_, err = r.stdout.Write(r.stdout.mark[1:])
 	assert.ErrorContains(t, err, "stray bytes", "it was the mark after all")
 }
+
+func TestASlowReaderDoesNotHoldUpOutputThatFollowsTheMark(t *testing.T) {
+	var out bytes.Buffer
+	r := newRelay(false, &out, nil)
+	for _, data := range []string{startMark + "own" + string(r.stdout.mark) + "a", "b"} {
+		_, err := io.WriteString(r.stdout, data)
+		require.NoError(t, err)
+	}
+	require.Equal(t, "own", out.String(), "a write could block until the session is closed")
+
+	_, err := r.stdout.Write(make([]byte, maxLate))
+	require.NoError(t, err)
+	require.Equal(t, len("ownab")+maxLate, out.Len(), "the memory is bounded")
+}

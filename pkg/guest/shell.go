@@ -21,6 +21,8 @@ func (c *Conn) Exec(ctx context.Context, cmd api.Command, stdio api.Stdio) (int,
 func (c *Conn) ExecWith(ctx context.Context, env []string, cmd api.Command, stdio api.Stdio) (int, error) {
 	line := cmd.Line
 	switch {
+	case len(cmd.Argv) > 0 && cmd.Terminal == nil:
+		line = withArgs("exec", cmd.Argv) // the relay runs it in sh
 	case len(cmd.Argv) > 0:
 		// sh's exec never picks a builtin, such as zsh's echo with its escapes.
 		line = shellCommand(`exec "$@"`, cmd.Argv...)

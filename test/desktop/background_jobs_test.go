@@ -1,6 +1,7 @@
 package desktop_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -40,6 +41,25 @@ func TestExecReturnsWhenItsCommandExitsAndLeavesItsJobs(t *testing.T) {
 		vm.Run("guest", "--leave-jobs", "echo (").Exits(t, 2, "yntax error")
 		for _, look := range []string{"env | grep -v '^SHLVL=\\|^_=' | sort", "ls /proc/self/fd", "grep SigIgn /proc/self/status"} {
 			assert.Equal(t, vm.Run("guest", look).OK(t).Stdout, vm.Run("guest", "--leave-jobs", look).OK(t).Stdout)
+		}
+	})
+	t.Run("a command that signals its own process group keeps its output and exit code", func(t *testing.T) {
+		for _, signal := range []string{"HUP", "INT", "QUIT", "TERM", "USR1", "USR2"} {
+			assert.Equal(t, "done\n", vm.In(t).Run("exec", "--", "sh", "-c", "trap '' $0; kill -s $0 0; echo done; exit 3", signal).Exits(t, 3).Stdout)
+		}
+	})
+	t.Run("a command that makes its own process group is still ended", func(t *testing.T) {
+		const killItsSSHD = "kill -KILL $(ps -o ppid= -p $(ps -o sid= -p $(pgrep -xf 'sleep 601')))"
+		for _, end := range []func(*testkit.Process){
+			func(caller *testkit.Process) { caller.Signal(os.Interrupt) },
+			func(*testkit.Process) { desktop.In(t).Shell(killItsSSHD) },
+		} {
+			caller := testkit.Start(t, vm.In(t).Command("exec", "--", "timeout", "600", "sleep", "601"))
+			sleeps := func() bool { return desktop.In(t).Run("pgrep -xf 'sleep 601'").Code == 0 }
+			testkit.Eventually(t, "the command runs", sleeps)
+			end(caller)
+			assert.NotZero(t, caller.Wait().Code)
+			testkit.Eventually(t, "the command has ended", func() bool { return !sleeps() })
 		}
 	})
 	t.Run("output through another process still arrives", func(t *testing.T) {
