@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"fmt"
 	"strings"
 
 	"tart-remote/pkg/api"
@@ -19,4 +20,10 @@ func HasMAC(mac, fix string) guest.Identity {
 			return api.Errorf(api.Failed, "%w: its MAC address is not %s", guest.ErrWrongGuest, mac).WithFix("%s", fix)
 		},
 	}
+}
+
+// RestartFix advises cutting a VM's power. It names the VM, since --force would stop
+// the default one whoever owns it.
+func RestartFix(name api.Name) string {
+	return fmt.Sprintf("run `tart-remote vm-down --force --vm %[1]s` and `tart-remote vm-up --vm %[1]s`", name)
 }

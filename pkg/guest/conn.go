@@ -19,6 +19,8 @@ import (
 type Config struct {
 	// Connect is asked before each login, because an address can change.
 	Connect func(context.Context) (Endpoint, error)
+	// Name is the VM's, for the commands that a fix advises.
+	Name api.Name
 	// Password is for sudo. With none, sudo must not need one.
 	Password api.Secret
 	// Attached marks someone's own machine, which nobody is advised to power off.
@@ -30,7 +32,7 @@ func (c Config) fix() string {
 	if c.Attached {
 		return "check that the machine is awake and on the network, and run `tart-remote vm-up`"
 	}
-	return "run `tart-remote vm-up`, which waits for a booting guest; if it has hung, run `tart-remote vm-down --force` first"
+	return fmt.Sprintf("run `tart-remote vm-up --vm %[1]s`, which waits for a booting guest; if it has hung, run `tart-remote vm-down --force --vm %[1]s` first", c.Name)
 }
 
 // sessionsPerLogin leaves one of sshd's ten for the watchdog, and on an attached

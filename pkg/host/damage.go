@@ -29,14 +29,37 @@ func (k keepRecord) refuses(target api.Target) bool {
 
 var errLostID = errors.New("the ID that is kept with its disk is missing, or is not its record's")
 
-func deleteVMCommand(name api.Name) string { return "tart-remote vm-gc --force --vm " + string(name) }
-
-func errDamagedVM(name api.Name, cause error) *api.Error {
-	return errDamaged(string(name), cause, deleteVMCommand(name))
+// subject is a VM or snapshot, as an error speaks of it.
+type subject struct {
+	what, deleteCommand string
+	// owner is empty if the record is lost.
+	owner api.Owner
 }
 
-func errDamaged(what string, cause error, deleteCommand string) *api.Error {
-	return api.Errorf(api.Failed, "%s is damaged: %w", what, cause).WithFix("put back what it lacks, or delete it with `%s`", deleteCommand)
+func vmSubject(name api.Name, owner api.Owner) subject {
+	return subject{string(name), "tart-remote vm-gc --force --vm " + string(name), owner}
+}
+
+func snapshotSubject(name api.Name, owner api.Owner) subject {
+	return subject{"the snapshot " + string(name), "tart-remote snapshot delete --force " + string(name), owner}
+}
+
+func (s subject) errDamaged(cause error) *api.Error {
+	return api.Errorf(api.Failed, "%s is damaged: %w", s.what, cause).
+		WithFix("%s, put back what it lacks, or delete it with `%s`", ifItIsYours(s.owner), s.deleteCommand)
+}
+
+func (s subject) errOutOfSight(cause error) *api.Error {
+	return api.Errorf(api.Failed, "cannot tell whether %s still exists, because %v", s.what, cause).
+		WithFix("%s, mount the disk that holds it, or if that is gone for good, run `%s`", ifItIsYours(s.owner), s.deleteCommand)
+}
+
+// ifItIsYours goes before advice to use --force, which overrides the owner.
+func ifItIsYours(owner api.Owner) string {
+	if owner == "" {
+		return "it has no known owner; if it is yours"
+	}
+	return "it belongs to " + string(owner) + "; if it is yours"
 }
 
 func isRelocatable(b backend.Backend) bool {
@@ -71,9 +94,8 @@ func (f found) hasLostID(record store.Record) bool {
 
 // search is for a record whose VM or snapshot this caller does not see.
 type search struct {
+	subject
 	record store.Record
-	// what names it in a message.
-	what, deleteCommand string
 	// wasWhole says that no unfinished creation or deletion explains its absence.
 	wasWhole bool
 	inspect  func(backend.Backend) (backend.Info, error)
@@ -89,14 +111,10 @@ func (h *Host) lookFor(s search) (keepRecord, error) {
 		info, err := s.inspect(b)
 		return err != nil || info.State != api.Absent
 	}
-	unknown := func(cause error) (keepRecord, error) {
-		return keepUnlessForced, api.Errorf(api.Failed, "cannot tell whether %s still exists, because %v", s.what, cause).
-			WithFix("mount the disk that holds it; if it is gone for good, run `%s`", s.deleteCommand)
-	}
 	if relocatable, ok := b.(backend.Relocatable); ok && s.record.Home != "" {
 		switch there, err := relocatable.In(s.record.Home, s.record.HomeID); {
 		case err != nil:
-			return unknown(err)
+			return keepUnlessForced, s.errOutOfSight(err)
 		case s.record.Home != relocatable.Home() && isIn(there):
 			return keepAlways, relocatable.ErrElsewhere(s.record.Home, s.record.Name)
 		case s.record.HomeID != "":
@@ -105,14 +123,14 @@ func (h *Host) lookFor(s search) (keepRecord, error) {
 	}
 	// This looks again, since a caller without the lock may have looked just before it was made.
 	if s.wasWhole && !isIn(b) {
-		return unknown(errors.New("its files are missing from the back end " + string(b.Name())))
+		return keepUnlessForced, s.errOutOfSight(errors.New("its files are missing from the back end " + string(b.Name())))
 	}
 	return keepNever, nil
 }
 
 func (h *Host) lookForVM(ctx context.Context, record store.Record) (keepRecord, error) {
 	return h.lookFor(search{
-		record: record, what: string(record.Name), deleteCommand: deleteVMCommand(record.Name), wasWhole: h.store.VM(record.Name).WasUsed(),
+		subject: vmSubject(record.Name, record.Owner), record: record, wasWhole: h.store.VM(record.Name).WasUsed(),
 		inspect: func(b backend.Backend) (backend.Info, error) { return b.Inspect(ctx, record.Name) },
 	})
 }

@@ -108,7 +108,10 @@ func (h *Host) checkVM(ctx context.Context, f found, target api.Target) []api.Fi
 	system, from, err := h.probe(ctx, f)
 	if err != nil {
 		finding := api.FindingOf(check, ifBad, fmt.Errorf("from %s: %w", from, err))
-		finding.Fix = cmp.Or(finding.Fix, "run `tart-remote vm-down --force` and `tart-remote vm-up`")
+		finding.Fix = cmp.Or(finding.Fix, backend.RestartFix(f.Name))
+		if !f.managed() || !f.record.Owner.Is(target.Owner) {
+			finding.Fix = ifItIsYours(f.record.Owner) + ", " + finding.Fix
+		}
 		return []api.Finding{finding}
 	}
 	name := strings.TrimSpace(system.String() + " " + system.Version)
@@ -124,6 +127,7 @@ func (h *Host) probe(ctx context.Context, f found) (system guest.System, from st
 		return system, "its supervisor", err
 	}
 	conn := guest.New(guest.Config{
+		Name:     f.Name,
 		Connect:  func(ctx context.Context) (guest.Endpoint, error) { return f.backend.Connect(ctx, f.spec()) },
 		Attached: f.Attached,
 	})

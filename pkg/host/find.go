@@ -64,29 +64,30 @@ func (h *Host) addRecord(ctx context.Context, b backend.Backend, info backend.In
 	if f.isDraftOf(record) {
 		f = found{Info: backend.Info{Name: info.Name, State: api.Absent}, folder: f.folder, draftIn: b}
 	}
+	damaged := vmSubject(f.Name, record.Owner).errDamaged
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		if f.hasLostRecord() {
-			f.unusable = errDamagedVM(f.Name, fmt.Errorf("its record is missing: %w", err))
+			f.unusable = damaged(fmt.Errorf("its record is missing: %w", err))
 		}
 	case errors.Is(err, store.ErrNewer):
 		f.keepRecord, f.unusable = keepAlways, err
 	case err != nil && !errors.Is(err, store.ErrNoPassword):
-		f.keepRecord, f.unusable = keepUnlessForced, err
+		f.keepRecord, f.unusable = keepUnlessForced, damaged(err)
 	case f.matches(record):
 		f.record = record
 		if err != nil {
-			f.unusable = errDamagedVM(f.Name, err).
+			f.unusable = damaged(err).
 				WithFix("give the password to `tart-remote vm-up` in TART_PASS, or run `tart-remote vm-gc --vm %s`", f.Name)
 		}
 	default:
 		f.keepRecord, f.unusable = h.lookForVM(ctx, record)
 		if f.unusable == nil && f.hasLostID(record) {
-			f.keepRecord, f.unusable = keepUnlessForced, errDamagedVM(f.Name, errLostID)
+			f.keepRecord, f.unusable = keepUnlessForced, damaged(errLostID)
 		}
 	}
 	if f.Problem != "" && f.keepRecord != keepAlways {
-		f.unusable = errDamagedVM(f.Name, errors.New(f.Problem))
+		f.unusable = damaged(errors.New(f.Problem))
 	}
 	return f
 }

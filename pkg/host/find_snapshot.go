@@ -24,10 +24,6 @@ type foundSnapshot struct {
 	keepRecord keepRecord
 }
 
-func deleteSnapshotCommand(name api.Name) string {
-	return "tart-remote snapshot delete --force " + string(name)
-}
-
 func (h *Host) findSnapshot(ctx context.Context, name api.Name) (foundSnapshot, error) {
 	if err := name.Check(); err != nil {
 		return foundSnapshot{}, err
@@ -37,8 +33,8 @@ func (h *Host) findSnapshot(ctx context.Context, name api.Name) (foundSnapshot, 
 	if err != nil {
 		return foundSnapshot{}, err
 	}
-	s, what := foundSnapshot{exists: true, record: record}, "the snapshot "+string(name)
-	damaged := func(cause error) error { return errDamaged(what, cause, deleteSnapshotCommand(name)) }
+	s, about := foundSnapshot{exists: true, record: record}, snapshotSubject(name, record.Owner)
+	damaged := about.errDamaged
 	switch {
 	case errors.Is(readErr, fs.ErrNotExist):
 		s.exists, s.keepRecord = info.State != api.Absent, keepUnlessForced
@@ -49,7 +45,7 @@ func (h *Host) findSnapshot(ctx context.Context, name api.Name) (foundSnapshot, 
 		s.keepRecord, s.unusable = keepUnlessForced, damaged(readErr)
 	case info.State == api.Absent:
 		s.keepRecord, s.unusable = h.lookFor(search{
-			record: record, what: what, deleteCommand: deleteSnapshotCommand(name), wasWhole: !record.Unfinished,
+			subject: about, record: record, wasWhole: !record.Unfinished,
 			inspect: func(b backend.Backend) (backend.Info, error) { return inspectSnapshot(ctx, name, record.Backend, b) },
 		})
 		if s.unusable == nil {

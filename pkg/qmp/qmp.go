@@ -171,7 +171,7 @@ func (c *Conn) Running(ctx context.Context) (bool, error) {
 	state, err := Query[struct{ Status string }](ctx, c, "query-status", nil)
 	if state.Status == "internal-error" || state.Status == "guest-panicked" {
 		return false, api.Errorf(api.Failed, "QEMU has halted the guest: %s", state.Status).
-			WithFix("see its log with `tart-remote doctor`, and stop it with `tart-remote vm-down --force`")
+			WithFix("see its log with `tart-remote doctor`, and stop it with `tart-remote vm-down --force --vm NAME`")
 	}
 	return state.Status == "running", err
 }

@@ -78,7 +78,7 @@ func (h *Hypervisor) Connect(ctx context.Context, spec backend.Spec) (guest.Endp
 		return err
 	})
 	endpoint := guest.Direct(address, spec.User, spec.Password)
-	endpoint.Identity = backend.HasMAC(rec.MAC, "run `tart-remote vm-down --force` and `tart-remote vm-up`")
+	endpoint.Identity = backend.HasMAC(rec.MAC, backend.RestartFix(spec.Name))
 	return endpoint, err
 }
 

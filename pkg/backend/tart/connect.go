@@ -24,8 +24,7 @@ func (h *Hypervisor) Connect(ctx context.Context, spec backend.Spec) (guest.Endp
 	ip, err := h.output(ctx, "ip", string(spec.Name))
 	return guest.Endpoint{
 		Address: ip, Dialers: route{ip, spec}.dialers(), LogIn: guest.WithPassword(spec.User, spec.Password),
-		Identity: backend.HasMAC(config.MAC,
-			"run `tart-remote vm-down --force` and `tart-remote vm-up`; if it comes back, see \"DHCP leases\" in docs/mac.md"),
+		Identity: backend.HasMAC(config.MAC, backend.RestartFix(spec.Name)+"; if it comes back, see \"DHCP leases\" in docs/mac.md"),
 	}, err
 }
 

@@ -84,8 +84,7 @@ func (f Folder) Read() (Record, error) {
 		return Record{}, api.Errorf(api.Failed, "%s has format %d: %w", f.record(), record.Format, ErrNewer).
 			WithFix("use that newer tart-remote")
 	case err != nil || record.Format < 1:
-		return Record{}, api.Errorf(api.Failed, "%s is damaged: %w", f.record(), cmp.Or(err, errors.New("it names no format"))).
-			WithFix("repair that file; --force stops or deletes without it")
+		return Record{}, fmt.Errorf("cannot read %s: %w", f.record(), cmp.Or(err, errors.New("it names no format")))
 	}
 	password, err := os.ReadFile(f.password())
 	record.Password = api.Secret(password)

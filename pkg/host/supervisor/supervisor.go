@@ -98,8 +98,8 @@ func (c Config) machine() machine.Config {
 	config := machine.Config{
 		Name: c.Spec.Name, Settings: c.Spec.Settings, MacOS: c.Info.MacOS, Dir: c.Folder.Path, RefsFile: c.Folder.Refs(),
 		Guest: guest.Config{
-			Connect:  func(ctx context.Context) (guest.Endpoint, error) { return c.Backend.Connect(ctx, c.Spec) },
-			Password: c.Spec.Password, Attached: c.Info.Attached,
+			Connect: func(ctx context.Context) (guest.Endpoint, error) { return c.Backend.Connect(ctx, c.Spec) },
+			Name:    c.Spec.Name, Password: c.Spec.Password, Attached: c.Info.Attached,
 		},
 		MayLosePower:    func() bool { return !c.Info.Attached && lock.Held(c.Folder.Lock) },
 		MarkProvisioned: func() error { return c.Folder.SetProvisioned(true) },
