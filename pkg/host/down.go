@@ -96,7 +96,10 @@ func (h *Host) sync(ctx context.Context, f found, target api.Target) error {
 	ctx, cancel := briefIfForced(ctx, target)
 	defer cancel()
 	if err := f.adopt(ctx, target); err != nil {
-		return err
+		// A supervisor from before the damage can still reach the guest.
+		if _, silent := h.supervisor(f.Name).Report(ctx); silent != nil {
+			return err
+		}
 	}
 	return h.supervisor(f.Name).Sync(ctx)
 }

@@ -146,3 +146,16 @@ func TestWhatTartItselfDeletedFreesItsName(t *testing.T) {
 
 	assert.Equal(t, "bob", v.status("owner"))
 }
+
+func TestADamagedVMIsSyncedBeforeItsPowerIsCut(t *testing.T) {
+	t.Parallel()
+	v := bootedVM(t, standin.Options{})
+	v.run("guest", "echo kept >notes").OK(t)
+	v.mac.SSH("mv .tart-remote/vms/x/record.json .").OK(t)
+
+	v.run("vm-down", "--force").OK(t)
+
+	v.mac.SSH("mv record.json .tart-remote/vms/x").OK(t)
+	v.run("vm-up").OK(t)
+	assert.Equal(t, "kept\n", v.run("guest", "cat notes").Stdout)
+}
