@@ -74,11 +74,11 @@ func (p *part) run(work func() error) {
 }
 
 // resume waits for the screen, since the guest may be booting.
-func (p *part) resume(streamFile string) error {
+func (p *part) resume(streamFile string) (captureErr error) {
 	for last := false; !last && time.Now().Before(p.Until); {
 		last = p.untilStop.Err() != nil
-		first, err := capture(p.untilAbort, p.screen)
-		if err == nil {
+		var first *image.RGBA
+		if first, captureErr = capture(p.untilAbort, p.screen); captureErr == nil {
 			if err := p.begin(streamFile, first); err != nil {
 				return err
 			}
@@ -86,7 +86,7 @@ func (p *part) resume(streamFile string) error {
 		}
 		_ = wait.Sleep(p.untilStop, retryEvery) // its end makes the next try the last
 	}
-	return nil
+	return captureErr
 }
 
 // encodeFrames takes its last frame after the stop, so the video ends with what was last done.
@@ -159,5 +159,7 @@ func (p *part) reportGaps(ctx context.Context) {
 	}
 	if p.failure != nil {
 		api.Warnf(ctx, "the recording ended early: %v", p.failure)
+	} else if errors.Is(p.untilStop.Err(), context.DeadlineExceeded) {
+		api.Warnf(ctx, "the recording had already ended, at its time limit")
 	}
 }

@@ -152,7 +152,7 @@ func (r *Recorder) MoveToHost(ctx context.Context) error {
 	if err := movie.CloseAtomicallyReplace(); err != nil {
 		return err
 	}
-	api.Report(ctx, api.Event{Message: "the recording has ended", Fix: "`tart-remote record stop OUT` still fetches it"})
+	api.Report(ctx, api.Event{Message: "the recording has ended", Fix: "`tart-remote record stop OUT` fetches it whenever the VM runs"})
 	return r.remove(ctx)
 }
 
