@@ -13,7 +13,7 @@ import (
 )
 
 func createArgs(iso string) []string {
-	return []string{"vm-create", "--iso", iso, "--boot", "bios", "--cpu", "1", "--memory", "64", "--disk", "1"}
+	return []string{"vm-create", "--iso", iso, "--boot", "bios", "--cpu", "1", "--memory", "128", "--disk", "1"}
 }
 
 // damage runs a script in the state folder.
