@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"io"
 
 	"github.com/urfave/cli/v2"
 
@@ -29,8 +30,11 @@ func filesCommands() []command {
 		parse: func(c *cli.Context) (job, error) {
 			guest, local := c.Args().Get(0), c.Args().Get(1)
 			return jobFunc(func(ctx context.Context, s *session) error {
-				if local == "-" {
+				switch {
+				case namesStdout(local):
 					return files.PullTo(ctx, s.machine(), guest, stdoutPipe{s.out})
+				case isDeviceOrPipe(local):
+					return writeWhole(local, func(w io.Writer) error { return files.PullTo(ctx, s.machine(), guest, w) })
 				}
 				_, err := files.Pull(ctx, s.machine(), guest, local)
 				return err

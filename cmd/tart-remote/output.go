@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -42,7 +44,7 @@ type output struct {
 // "-" and "" are stdout. Defer discard, and call commit after the last write.
 // A file's commit prints the saved path.
 func (s *session) openOutput(name string) (*output, error) {
-	if name == "" || name == "-" || name == "/dev/stdout" {
+	if name == "" || namesStdout(name) {
 		if _, terminal := terminalOf(s.out); terminal {
 			return nil, api.Errorf(api.Usage, "stdout is a terminal, which binary data would garble").
 				WithFix("name a file, or redirect stdout")
@@ -68,6 +70,17 @@ func (s *session) openOutput(name string) (*output, error) {
 		return report(s, saved, func(w io.Writer) error { return printLine(w, path) })
 	}
 	return out, nil
+}
+
+// namesStdout is true of the names whose file must be written to, and never replaced.
+func namesStdout(name string) bool {
+	return slices.Contains([]string{"-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"}, name)
+}
+
+// isDeviceOrPipe follows links.
+func isDeviceOrPipe(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&(fs.ModeDevice|fs.ModeNamedPipe) != 0
 }
 
 // outputPath puts a relative name in the state's artifacts folder for a bare

@@ -1,10 +1,16 @@
 package main
 
 import (
+	"archive/tar"
+	"context"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -58,4 +64,29 @@ func TestOnlyABareSSHCommandSavesInTheStateFolder(t *testing.T) {
 	assert.Equal(t, filepath.Join(state, "artifacts"), folderOfOUT(home, ""))
 	assert.Equal(t, project, folderOfOUT(project, ""))
 	assert.Equal(t, home, folderOfOUT(home, "/dev/ttys001"))
+}
+
+// Pull sends a file that holds "pulled".
+func (n *fakeVM) Pull(_ context.Context, path string, archive io.Writer) error {
+	files := tar.NewWriter(archive)
+	err := files.AddFS(fstest.MapFS{path: {Data: []byte("pulled"), Mode: 0o644}})
+	return errors.Join(err, files.Close())
+}
+
+func TestPullWritesToStdoutOrAPipeAndReplacesNeither(t *testing.T) {
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
+	reader, err := os.OpenFile(pipe, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	require.NoError(t, err)
+	defer reader.Close()
+	_, _, err = runOnFakeHost(t, "", "pull", "notes", pipe)
+	require.NoError(t, err)
+	got, _ := io.ReadAll(reader)
+	require.Equal(t, "pulled", string(got))
+
+	for _, name := range []string{"-", "/dev/stdout", "/dev/fd/1"} {
+		_, stdout, err := runOnFakeHost(t, "", "pull", "notes", name)
+		require.NoError(t, err, name)
+		assert.Equal(t, "pulled", stdout, name)
+	}
 }
