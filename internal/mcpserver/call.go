@@ -108,6 +108,8 @@ func explain(err error, tool string, s scale) string {
 		next = tools.Reword(next, tool)
 	case failure.Kind == api.Usage:
 		next = "correct the arguments and call again"
+	case failure.Kind == api.TimedOut && tool == "act":
+		next = "look at the screenshot, or call elements, to see what the app shows"
 	default:
 		next = "look with screenshot or vm_list before trying again; if it persists, ask the user to run `tart-remote doctor`"
 	}
