@@ -46,6 +46,9 @@ func parseCommandLine(words []string) (parsedLine, error) {
 func (c command) sort(words []string) (sortedWords, error) {
 	flags := c.entry().Flags
 	line, err := sortWords(words, flags, c.words)
+	if err != nil && c.words == endsInValue {
+		err = api.Errorf(api.Usage, "%w", err).WithFix("put a value that starts with a dash after --, or see `tart-remote %s --help`", c.name)
+	}
 	if err != nil {
 		return line, c.misused(err)
 	}

@@ -35,7 +35,7 @@ func (c command) checkFlagsBesideText(words []string, flags []cli.Flag, line sor
 	after, _ := sortWords(words[first:], flags, restIsText)
 	isQuoted := count == 1 && strings.ContainsAny(text[0], " \t\n")
 	// Other programs have these too, and nothing would show that we had taken one.
-	isCommon := after.has("force", "json", "user", "owner")
+	isCommon := after.has("force", "json", "user", "owner") || count > 1 && after.has("host") || namesNoPicture(after)
 	isUnbroken := line.argIndexes[len(line.args)-1] == first+count-1 && !slices.Contains(words[first:], "--")
 	if isUnbroken && !after.has("help") && (isQuoted || !isCommon && !slices.ContainsFunc(text, flagLike.MatchString)) {
 		return nil
@@ -46,7 +46,28 @@ func (c command) checkFlagsBesideText(words []string, flags []cli.Flag, line sor
 	})
 	command := script.Join(slices.Concat([]string{programName, c.name}, words[:first])...)
 	return api.Errorf(api.Usage, "%.40s could be a flag of tart-remote, or part of the text", words[first+doubtful]).
-		WithFix("put flags before the text, and quote all of the text: %s -- %s", command, script.Example(strings.Join(words[first:], " ")))
+		WithFix("put flags before the text, and quote all of the text: %s -- %s", command, script.Example(asTyped(words[first:])))
+}
+
+// namesNoPicture is true of the flag in `pytest --screenshot on`.
+func namesNoPicture(line sortedWords) bool {
+	i := slices.Index(line.names, "screenshot")
+	if i < 0 {
+		return false
+	}
+	out, _ := line.value(i)
+	return out != "-" && !strings.ContainsAny(out, "./")
+}
+
+// asTyped puts back the quotes that a later word must have had.
+func asTyped(words []string) string {
+	typed := slices.Clone(words)
+	for i := 1; i < len(words); i++ {
+		if strings.Contains(words[i], " ") {
+			typed[i] = script.Join(words[i])
+		}
+	}
+	return strings.Join(typed, " ")
 }
 
 // checkCurlyQuotes refuses `wait --gone “Untitled”`, which would pass at once. A

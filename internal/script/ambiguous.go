@@ -18,7 +18,7 @@ func (l Line) CheckArguments() error {
 			return err
 		}
 		if lost := word.lostCharacter(); lost != "" {
-			return errLost(lost, word.source)
+			return errLost(lost, withoutOuterQuotes(word.source))
 		}
 	}
 	return l.checkComment()
@@ -46,7 +46,7 @@ func (l Line) CheckText(first, count int) error {
 	}
 	for _, word := range text {
 		if lost := word.lostCharacter(); lost != "" {
-			return errLost(lost, written)
+			return errLost(lost, withoutOuterQuotes(written))
 		}
 		if word.isPartlyQuoted() || count > 1 && word.isQuotation() {
 			return errLost("quotes", written)
@@ -71,13 +71,24 @@ func errLost(what, written string) error {
 	return api.Errorf(api.Usage, "its %s would be lost", what).WithFix(quoteAllFix, Example(written))
 }
 
+// withoutOuterQuotes leaves the text of "She said "hi" to me".
+func withoutOuterQuotes(written string) string {
+	if last := len(written) - 1; last > 0 && strings.IndexAny(written, `'"`) == 0 && written[last] == written[0] {
+		return written[1:last]
+	}
+	return written
+}
+
 var (
 	clearComment = regexp.MustCompile(`^#+\s+\S`)
 	numberSign   = regexp.MustCompile(`^#\s+\d`)
+	onlyNumber   = regexp.MustCompile(`^#\s+\d+\s*$`)
 )
 
 func (l Line) checkComment() error {
-	if l.comment == "" || clearComment.MatchString(l.comment) {
+	last := l.Words[len(l.Words)-1]
+	endsLabel := onlyNumber.MatchString(l.comment) && last.Text == last.source && strings.ContainsFunc(last.Text, unicode.IsLetter) // Room # 5
+	if l.comment == "" || clearComment.MatchString(l.comment) && !endsLabel {
 		return nil
 	}
 	return api.Errorf(api.Usage, "the # could start a comment, or be text").
@@ -95,7 +106,7 @@ func (w Word) lostCharacter() string {
 			return "backslash"
 		case part[0] == '"' && strings.Contains(part, `\\`) && keptBackslash.MatchString(strings.ReplaceAll(part, `\\`, "")):
 			return "doubled backslash"
-		case isQuoted(part) && !isOption && (isAlphanumeric(before) || isAlphanumeric(after)):
+		case isQuoted(part) && !isOption && (isAlphanumeric(before) || isAlphanumeric(after) || after == rune(part[0])):
 			return "apostrophes or quotes"
 		case isQuoted(part) && (strings.ContainsRune("([{", before) || strings.ContainsRune(")]}", after)):
 			return "quotes"
@@ -124,7 +135,7 @@ func (w Word) isQuotation() bool {
 	if hasEscapes(w.source) || !strings.ContainsAny(unquotedPart(w.source), `'"`) {
 		return false
 	}
-	isSpecial := strings.ContainsAny(w.Text, quotingCharacters) || strings.HasPrefix(w.Text, "#") || operator.MatchString(w.Text)
+	isSpecial := strings.ContainsAny(w.Text, `'"`) || strings.HasPrefix(w.Text, "#") || operator.MatchString(w.Text)
 	return !isSpecial || strings.ContainsAny(w.Text, blanks)
 }
 
