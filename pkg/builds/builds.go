@@ -43,7 +43,7 @@ func Find(ctx context.Context, platform api.Platform) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return origin{executable: executable, source: ownSource(), checkout: checkout(), usesLibc: usesLibc()}.find(ctx, platform)
+	return origin{executable: executable, source: ownSource(), checkout: checkout(), usesLibc: usesLibc(ownInfo())}.find(ctx, platform)
 }
 
 // origin is where the running program came from.

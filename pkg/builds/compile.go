@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"time"
 
 	"tart-remote/pkg/api"
@@ -21,13 +20,6 @@ func checkout() string {
 		return ""
 	}
 	return filepath.Join(source, "..", "..", "..")
-}
-
-func usesLibc() bool { return Own().OS == api.Linux && ownSetting("CGO_ENABLED") == "1" }
-
-func ownSetting(key string) string {
-	info, _ := debug.ReadBuildInfo()
-	return setting(info, key)
 }
 
 // fromCheckout gives a build in the checkout's bin folder, and compiles it unless it is
@@ -62,7 +54,7 @@ func (o origin) compile(ctx context.Context, platform api.Platform, program stri
 	draft := filepath.Join(work, "tart-remote")
 
 	// The same linker flags stamp the same version.
-	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=true", "-ldflags", ownSetting("-ldflags"), "-o", draft, "./cmd/tart-remote")
+	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=true", "-ldflags", setting(ownInfo(), "-ldflags"), "-o", draft, "./cmd/tart-remote")
 	cmd.Dir = o.checkout
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+string(platform.OS), "GOARCH="+platform.Arch)
 	if output, err := cmd.CombinedOutput(); err != nil {

@@ -25,8 +25,12 @@ func ownSource() source {
 	if stamp != "" {
 		return source{stamp: stamp}
 	}
+	return source{commit: commitOf(ownInfo())}
+}
+
+func ownInfo() *debug.BuildInfo {
 	info, _ := debug.ReadBuildInfo()
-	return source{commit: commitOf(info)}
+	return info
 }
 
 // commitOf is empty for a build from a checkout with changes.

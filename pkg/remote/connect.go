@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	_ "embed"
@@ -81,7 +82,8 @@ func startServing(ctx context.Context, sh *shell, host string, timer *silenceTim
 	}
 	conn, err := sh.serve(program)
 	if err != nil {
-		return nil, api.Errorf(api.Failed, "~/%s did not start: %w", program, err).WithFix("remove that file on the host, and it is pushed afresh")
+		err = api.Errorf(api.Failed, "~/%s did not start: %w", program, err).WithFix("remove that file on the host, and it is pushed afresh")
+		return nil, builds.ExplainStart(bytes.NewReader(build.Data), err)
 	}
 	return newConnection(ctx, conn)
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/builds"
 	"tart-remote/pkg/desktop"
 	"tart-remote/pkg/desktop/helper/protocol"
 	"tart-remote/pkg/guest"
@@ -238,13 +239,16 @@ func (d *Driver) start(ctx context.Context) (*process, error) {
 	}
 	defer program.file.Close()
 	p, err := launch(ctx, d.conn, program.script(runScript), d.Options)
-	if exit, ok := errors.AsType[*guest.ExitError](err); !ok || exit.Code != exitAbsent {
-		return p, err
+	if exit, ok := errors.AsType[*guest.ExitError](err); ok && exit.Code == exitAbsent {
+		if err := program.copyTo(ctx, d.conn); err != nil {
+			return nil, err
+		}
+		p, err = launch(ctx, d.conn, program.script(runScript), d.Options)
 	}
-	if err := program.copyTo(ctx, d.conn); err != nil {
-		return nil, err
+	if _, exited := errors.AsType[*guest.ExitError](err); exited {
+		return nil, builds.ExplainStart(program.file, err)
 	}
-	return launch(ctx, d.conn, program.script(runScript), d.Options)
+	return p, err
 }
 
 // watch notices a helper that dies or hangs between calls.
