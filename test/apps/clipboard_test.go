@@ -1,6 +1,7 @@
 package apps_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -64,6 +65,25 @@ var clipboardCases = []pageCase{
 		p.does("fill", "--text", "Notes", "two\nlines")
 		assert.Equal(p.t, "two\nlines", p.tab.Text(p.t, "notes.value"))
 		assert.Equal(p.t, before, p.clipboard())
+	}},
+	// At Ctrl+V Chromium fetches the text at once, long before this page lets it paste.
+	{"paste-into-a-slow-page", `<input aria-label=Name value=copied><textarea id=notes aria-label=Notes
+		onkeydown="if (['v', 'Insert'].includes(event.key)) for (const end = Date.now() + 5500; Date.now() < end;);"></textarea>`, func(p page) {
+		p.does("click", "--text", "Name")
+		p.copies("copied")
+		p.does("click", "--text", "Notes")
+		p.does("type", "--paste", "pasted")
+		assert.Equal(p.t, "pasted", p.tab.Text(p.t, "notes.value"))
+	}},
+	{"paste-after-each-copy", `<textarea id=notes aria-label=Notes>copied</textarea>`, func(p page) {
+		p.does("click", "--text", "Notes")
+		text := "copied"
+		for i := range 2 * rounds(p.t) {
+			p.copies(text)
+			text = fmt.Sprint("pasted ", i)
+			p.does("type", "--paste", text)
+			require.Equal(p.t, text, p.tab.Text(p.t, "notes.value"))
+		}
 	}},
 	{"foreign-secret", `<input id=word type=password aria-label=Password>`, func(p page) {
 		secret := p.fillsSecret() // a password field makes it one

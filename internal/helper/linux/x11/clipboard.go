@@ -22,8 +22,8 @@ type clipboard struct {
 	// reading is held while replies belong to one reader.
 	reading sync.Mutex
 	replies chan selectionReply
-	// served gets the window of each app that has been sent a whole format.
-	served chan xproto.Window
+	// served gets each request that has been answered in full.
+	served chan servedRequest
 	// lost gets a value when another program takes a selection.
 	lost chan struct{}
 
@@ -37,6 +37,12 @@ type format struct {
 	Target, Type xproto.Atom
 	Bits         byte
 	Data         []byte
+}
+
+type servedRequest struct {
+	requestor xproto.Window
+	// contents is false for a refusal, the list of targets and the hint for clipboard managers.
+	contents bool
 }
 
 // selectionReply says that an owner has answered, or sent the next piece.
@@ -54,7 +60,7 @@ const (
 
 func (d *Display) prepareClipboard() (err error) {
 	c := &d.clipboard
-	c.replies, c.served, c.lost = make(chan selectionReply, 16), make(chan xproto.Window, 64), make(chan struct{}, 1)
+	c.replies, c.served, c.lost = make(chan selectionReply, 16), make(chan servedRequest, 256), make(chan struct{}, 1)
 	c.offers, c.transfers = map[xproto.Atom][]format{}, map[destination]*transfer{}
 	if c.owner, err = xproto.NewWindowId(d.conn); err != nil {
 		return err

@@ -5,14 +5,16 @@ import (
 	"context"
 	"regexp"
 	"slices"
-	"time"
 
 	"github.com/jezek/xgb/xproto"
 
 	"tart-remote/pkg/api"
 )
 
-var terminals = regexp.MustCompile(`(?i)term|konsole|rxvt|kitty|alacritty|tilix|ghostty|ptyxis|kgx|^st(-|$)`)
+var (
+	terminals        = regexp.MustCompile(`(?i)term|konsole|rxvt|kitty|alacritty|tilix|ghostty|ptyxis|kgx|^st(-|$)`)
+	chromiumBrowsers = regexp.MustCompile(`(?i)chrom(e|ium)|^(brave|microsoft-edge|vivaldi|opera)\b`)
+)
 
 // historyHint is the target by which password managers ask clipboard managers to keep no copy.
 const historyHint = "x-kde-passwordManagerHint"
@@ -21,11 +23,16 @@ const historyHint = "x-kde-passwordManagerHint"
 func (d *Display) paste(ctx context.Context, text string) (err error) {
 	window := d.focus()
 	modifier, key, selections := api.Ctrl, api.Key("v"), []xproto.Atom{d.atom("CLIPBOARD")}
-	// Terminals pass Ctrl+V on. They all paste at Shift+Insert, some of them the
-	// primary selection, which is best left alone elsewhere: an editor that loses
-	// it drops the selection that the paste should replace.
-	if terminals.MatchString(d.describe(window).App) {
+	switch app := d.describe(window).App; {
+	case terminals.MatchString(app):
+		// Terminals pass Ctrl+V on. They all paste at Shift+Insert, some of them the
+		// primary selection, which is best left alone elsewhere: an editor that loses
+		// it drops the selection that the paste should replace.
 		modifier, key, selections = api.Shift, "insert", append(selections, xproto.AtomPrimary)
+	case chromiumBrowsers.MatchString(app):
+		// At Ctrl+V the browser itself fetches the text, to look for a saved password, whether
+		// or not the page ever pastes. That request cannot be told from the page's.
+		modifier, key = api.Shift, "insert"
 	}
 	// An app that has been sent the shortcut would paste the old contents if they came back at once.
 	grace, cancel := withGrace(ctx)
@@ -37,13 +44,15 @@ func (d *Display) paste(ctx context.Context, text string) (err error) {
 		}
 		defer func() { err = cmp.Or(err, restore(grace)) }()
 	}
-	for len(d.clipboard.served) > 0 {
-		<-d.clipboard.served
-	}
+	reads := d.watchReads(window)
 	if err := d.press(ctx, []api.Stroke{{Kind: api.KeyDown, Key: modifier}, {Kind: api.KeyTap, Key: key}, {Kind: api.KeyUp, Key: modifier}}); err != nil {
 		return err
 	}
-	return d.awaitPasted(grace, window, selections)
+	if err := reads.awaitFetch(grace, selections); err != nil {
+		return err
+	}
+	// The app may fetch the text again, and Chromium drops it if the clipboard changes before its last request.
+	return reads.awaitQuiet(grace)
 }
 
 // replaceSelection puts a text in a selection until restore is called, or the helper dies.
@@ -79,38 +88,4 @@ func (d *Display) replaceSelection(ctx context.Context, selection xproto.Atom, t
 		d.clipboard.offer(selection, saved) // for an app that asks before the owner has changed
 		return putBack()
 	}, nil
-}
-
-// awaitPasted waits until the app has fetched the text, and then has finished with it: it may fetch
-// it again, or may only have looked at it when the clipboard changed.
-func (d *Display) awaitPasted(ctx context.Context, window xproto.Window, selections []xproto.Atom) error {
-	late, check := time.After(answerLimit), time.Tick(100*time.Millisecond)
-	for fetched, byOthers := false, false; !fetched; {
-		select {
-		case requestor := <-d.clipboard.served:
-			fetched, byOthers = d.getsKeys(requestor, window), true
-		case <-check: // a clipboard manager that has taken over serves the app unseen
-			fetched = byOthers && slices.ContainsFunc(selections, func(s xproto.Atom) bool { return !d.owns(s) })
-		case <-late:
-			return api.Errorf(api.Failed, "no app took the pasted text in %s", answerLimit).WithFix("click a text field first")
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-	if read, err := d.caughtUp(ctx, window, answerLimit); !read {
-		return cmp.Or[error](err, api.Errorf(api.TimedOut, "the window %q has not finished pasting in %s", d.describe(window).Title, answerLimit))
-	}
-	_, err := d.settle(ctx)
-	return err
-}
-
-// getsKeys tells the app that has the focus from a clipboard manager. With no such app, or
-// while a program such as a launcher has grabbed the keyboard, any requestor may be the one.
-func (d *Display) getsKeys(requestor, focus xproto.Window) bool {
-	client := ^xproto.Window(xproto.Setup(d.conn).ResourceIdMask)
-	if requestor&client == focus&client || !d.isAppWindow(focus) || slices.Contains(withChildren(d.pid(focus)), d.pid(requestor)) {
-		return true
-	}
-	grabbed, _ := d.keyboardGrabbed() // a lost server is reported later
-	return grabbed
 }

@@ -41,10 +41,12 @@ func (d *Display) serveSelection(request xproto.SelectionRequestEvent) {
 			list = binary.LittleEndian.AppendUint32(list, uint32(f.Target))
 		}
 		d.put(to, xproto.AtomAtom, 32, list)
+		sendLatest(c.served, servedRequest{requestor: to.window})
 	case i >= 0:
 		d.send(to, formats[i])
 	default:
 		to.property = xproto.AtomNone
+		sendLatest(c.served, servedRequest{requestor: to.window})
 	}
 	answer := xproto.SelectionNotifyEvent{Time: request.Time, Requestor: to.window, Selection: request.Selection, Target: request.Target, Property: to.property}
 	xproto.SendEvent(d.conn, false, to.window, xproto.EventMaskNoEvent, string(answer.Bytes()))
@@ -54,9 +56,7 @@ func (d *Display) send(to destination, f format) {
 	c := &d.clipboard
 	if len(f.Data) <= piece {
 		d.put(to, f.Type, f.Bits, f.Data)
-		if f.Target != d.atom(historyHint) {
-			sendLatest(c.served, to.window)
-		}
+		sendLatest(c.served, servedRequest{to.window, f.Target != d.atom(historyHint)})
 		return
 	}
 	t := &transfer{rest: f}
@@ -96,7 +96,7 @@ func (d *Display) continueTransfer(event xproto.PropertyNotifyEvent) {
 	if n == 0 {
 		t.expiry.Stop()
 		delete(c.transfers, to)
-		sendLatest(c.served, to.window)
+		sendLatest(c.served, servedRequest{to.window, true})
 	}
 }
 

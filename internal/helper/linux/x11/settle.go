@@ -151,6 +151,13 @@ func (w *appWatch) add(app int) {
 	}
 }
 
+// restart counts the processor time from now.
+func (w *appWatch) restart() {
+	for i, pid := range w.pids {
+		w.used[i] = statOf(pid).processorTime
+	}
+}
+
 // awaitIdle reports whether one look at all the threads finds none with work, within the limits.
 func (w *appWatch) awaitIdle(ctx context.Context, limit time.Duration) (bool, error) {
 	threads, busy := &threadSet{}, true
