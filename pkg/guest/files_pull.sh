@@ -14,6 +14,10 @@ if [ -d "$1" ]; then
 	cd "$1"
 	set -- .
 elif [ -f "$1" ]; then
+	# tar would send a file of /proc as empty. The second test spares a log that has just begun.
+	if [ ! -s "$1" ] && [ "$(head -c 1 "$1" | wc -c)" -gt 0 ] && [ ! -s "$1" ]; then
+		fail 'it has no size, as the files of /proc have none; read it with cat'
+	fi
 	cd "${1%/*}/"
 	set -- -h "./${1##*/}"
 elif [ -e "$1" ]; then

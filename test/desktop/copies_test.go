@@ -56,6 +56,11 @@ func TestCopiesAreWholeOrRefused(t *testing.T) {
 	run("a push that clashes changes nothing", pushClashChangesNothing)
 	run("a folder that was there keeps its mode", mergedFolderKeepsItsMode)
 	run("a pull to stdout", pullToStdout)
+	run("a file that hides its size is not pulled as empty", func(t *testing.T, c copier) {
+		c.vm.Run("pull", "/proc/version", t.TempDir()).Exits(t, 1, "has no size")
+		c.desktop.Shell(": >from")
+		assert.Empty(t, c.vm.Run("pull", "from", "-").OK(t).Stdout)
+	})
 	run("MCP keeps times", mcpKeepsTimes)
 }
 
