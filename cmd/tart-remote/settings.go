@@ -88,8 +88,8 @@ func readSettings(c *cli.Context) (api.Settings, error) {
 }
 
 func parseMemory(text string) (int, error) {
-	const likelyGiB = 64
-	if n, err := strconv.Atoi(text); err == nil && n > 0 && n <= likelyGiB {
+	const leastBareMiB = 64 // a smaller number was meant as GiB
+	if n, err := strconv.Atoi(text); err == nil && n > 0 && n < leastBareMiB {
 		return 0, api.Errorf(api.Usage, "a bare number is in MiB: write %dG, or %[1]dM if you mean so little", n)
 	}
 	return parseBytes(text, mebibytes, 16<<20)

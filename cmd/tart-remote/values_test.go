@@ -23,7 +23,7 @@ func TestSettingsAsPeopleWriteThem(t *testing.T) {
 		assert.NoError(t, err, value)
 		return host.created
 	}
-	for text, want := range map[string]int{"8192": 8192, "8G": 8192, "8 gb": 8192, "1.5GiB": 1536, "512M": 512, "64MB": 64} {
+	for text, want := range map[string]int{"8192": 8192, "8G": 8192, "8 gb": 8192, "1.5GiB": 1536, "512M": 512, "32MB": 32, "64": 64} {
 		assert.Equal(t, want, created("--memory", text).Settings.MemoryMiB, text)
 	}
 	for text, want := range map[string]int{"80": 80, "80G": 80, "1T": 1024, "2048M": 2} {
@@ -43,7 +43,7 @@ func TestSettingsAsPeopleWriteThem(t *testing.T) {
 func TestASettingWithTwoMeaningsOrNoneNamesItsCause(t *testing.T) {
 	for line, want := range map[string]string{
 		"--memory 8":       "write 8G",
-		"--memory 64":      "write 64G",
+		"--memory 32":      "write 32G",
 		"--memory lots":    "such as 8G",
 		"--memory 0G":      "must be from 1",
 		"--memory 9999T":   "must be from 1",

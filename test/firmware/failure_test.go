@@ -79,7 +79,7 @@ func crash(guest testkit.VM) {
 func TestQEMUAndItsTPMInheritNoSecretAndNoSession(t *testing.T) {
 	t.Parallel()
 	guest := testkit.NewVM(t, "pc")
-	cmd := guest.Command("vm-up", "--iso", biosISO(t), "--boot", "bios", "--tpm", "--cpu", "1", "--memory", "64M")
+	cmd := guest.Command("vm-up", "--iso", biosISO(t), "--boot", "bios", "--tpm", "--cpu", "1", "--memory", "64")
 	cmd.Env = append(cmd.Env, "TART_PASS=hunter2", "TART_KEYCHAIN_PW=hunter2", "DEPLOY_TOKEN=hunter2")
 	testkit.Run(t, cmd).OK(t)
 
