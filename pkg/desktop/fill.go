@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"math/big"
 	"regexp"
 	"strconv"
 	"strings"
@@ -18,6 +19,8 @@ var (
 	cellAddress = regexp.MustCompile(`^[A-Za-z]{1,3}[1-9][0-9]*$`)
 	// shownNumber is a number with any unit after it, as a spin box shows one.
 	shownNumber = regexp.MustCompile(`^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?`)
+	// decimal is a number without an exponent. Its group is any plus, or leading zeros and the digit after them.
+	decimal = regexp.MustCompile(`^(?:([-+]?0+[0-9]|\+)|-?)[0-9]*\.?[0-9]*$`)
 )
 
 // fillTyping pastes a text with a tab or a newline, whose keys could leave the field or submit its form.
@@ -112,24 +115,52 @@ func (f filling) typeIntoCell(ctx context.Context) error {
 	if !cellAddress.MatchString(f.field.Label) {
 		return api.Errorf(api.Failed, "%s is not a spreadsheet's cell", f.what).WithFix("open its editor with a double click, and fill that field")
 	}
+	typing := f.fillTyping(f.step)
+	if err := f.enterCell(ctx, typing); err != nil {
+		return err
+	}
+	if typing.Paste || typing.Text == "" || decimal.MatchString(typing.Text) || f.config.MacOS {
+		return f.verify(ctx)
+	}
+	// A paste avoids autocorrect, but also the cell's validation, so it only follows typing that the cell accepted.
+	now, err := f.readBack(ctx, f.field.Node, func(now target) error {
+		if now.Value != f.field.Value && !now.Is(api.Focused) {
+			return nil
+		}
+		return f.checkValue(ctx, now)
+	})
+	if err != nil || f.holdsValue(now.Node) {
+		return err
+	}
+	if f.field, err = f.again(now.Node, Aim).one(ctx); err != nil { // the sheet may have scrolled
+		return err
+	}
+	typing.Paste = true
+	if err := f.enterCell(ctx, typing); err != nil {
+		return err
+	}
+	return f.verify(ctx)
+}
+
+// enterCell also moves the cursor on, because Calc reports the old value until then.
+func (f filling) enterCell(ctx context.Context, typing api.Typing) error {
 	if err := f.focus(ctx); err != nil {
 		return err
 	}
-	if err := f.send(ctx, typeInput(f.fillTyping(f.step))); err != nil {
+	if err := f.send(ctx, typeInput(typing)); err != nil {
 		return err
+	}
+	if typing.Paste { // it sets the cell without opening its editor
+		return f.press(ctx, "down")
 	}
 	// This clears the cell, or else drops what the app has offered to complete the text with.
 	if err := f.press(ctx, "fwd-delete"); err != nil {
 		return err
 	}
-	commit := api.Key("return")
-	if f.step.Value == "" { // Calc reports the old value until the cursor moves, and Return might paste
-		commit = "down"
+	if typing.Text == "" { // Return might paste
+		return f.press(ctx, "down")
 	}
-	if err := f.press(ctx, commit); err != nil {
-		return err
-	}
-	return f.verify(ctx)
+	return f.press(ctx, "return")
 }
 
 // focus clicks the field, and waits until keys would reach it.
@@ -147,25 +178,27 @@ func (f filling) focus(ctx context.Context) error {
 }
 
 func (f filling) verify(ctx context.Context) error {
-	_, err := f.readBack(ctx, f.field.Node, func(now target) error {
-		switch {
-		case now.Role == api.RolePassword && now.Length < 0:
-			api.Warnf(ctx, "%s was typed into, but its app does not say what it holds", f.what)
-			return nil
-		case now.Shortened && len(now.Value) > len(now.Label) && strings.HasPrefix(f.step.Value, strings.TrimSuffix(now.Value, "…")):
-			api.Warnf(ctx, "the value of %s is so long that only its start was read back", f.what)
-			return nil
-		case f.holdsValue(now.Node):
-			return nil
-		}
-		got := fmt.Sprintf("holds %.200q, not %.200q", now.Value, f.step.Value)
-		if now.Role == api.RolePassword || f.step.Secret {
-			got = "does not hold the value"
-		}
-		return pending(api.Errorf(api.Failed, "after the input, %s %s", f.what, got).
-			WithFix("it may be read-only, or limit or reformat its value; click and type enter text without this check"))
-	})
+	_, err := f.readBack(ctx, f.field.Node, func(now target) error { return f.checkValue(ctx, now) })
 	return err
+}
+
+func (f filling) checkValue(ctx context.Context, now target) error {
+	switch {
+	case now.Role == api.RolePassword && now.Length < 0:
+		api.Warnf(ctx, "%s was typed into, but its app does not say what it holds", f.what)
+		return nil
+	case now.Shortened && len(now.Value) > len(now.Label) && strings.HasPrefix(f.step.Value, strings.TrimSuffix(now.Value, "…")):
+		api.Warnf(ctx, "the value of %s is so long that only its start was read back", f.what)
+		return nil
+	case f.holdsValue(now.Node):
+		return nil
+	}
+	got := fmt.Sprintf("holds %.200q, not %.200q", now.Value, f.step.Value)
+	if now.Role == api.RolePassword || f.step.Secret {
+		got = "does not hold the value"
+	}
+	return pending(api.Errorf(api.Failed, "after the input, %s %s", f.what, got).
+		WithFix("it may be read-only, or limit or reformat its value; `click` and `type --paste` enter text without this check or autocorrect"))
 }
 
 func (f filling) holdsValue(now Node) bool {
@@ -199,10 +232,25 @@ func sameValue(control Node, want string) bool {
 	default:
 		return false
 	}
-	got, gotErr := strconv.ParseFloat(shown, 64)
-	wanted, wantErr := strconv.ParseFloat(want, 64)
-	if control.Role == api.RoleSlider { // browsers keep its value in 32 bits
-		got, wanted = float64(float32(got)), float64(float32(wanted))
+	if control.Role == api.RoleSlider || control.Role == api.RoleProgress {
+		got, gotErr := strconv.ParseFloat(shown, 64)
+		wanted, wantErr := strconv.ParseFloat(want, 64)
+		if control.Role == api.RoleSlider { // browsers keep its value in 32 bits
+			got, wanted = float64(float32(got)), float64(float32(wanted))
+		}
+		return gotErr == nil && wantErr == nil && got == wanted
 	}
-	return gotErr == nil && wantErr == nil && got == wanted
+	return shown == want || sameDecimal(shown, want)
+}
+
+// sameDecimal reports whether a number is shown with all its digits. A plus or leading
+// zeros must be shown too, as they may be part of a phone number or a postal code.
+func sameDecimal(shown, want string) bool {
+	parts := decimal.FindStringSubmatch(want)
+	if parts == nil || !strings.HasPrefix(shown, parts[1]) {
+		return false
+	}
+	got, gotOK := new(big.Rat).SetString(shown)
+	wanted, wantOK := new(big.Rat).SetString(want)
+	return gotOK && wantOK && got.Cmp(wanted) == 0
 }

@@ -80,6 +80,9 @@ func TestCalc(t *testing.T) {
 			u.gets("1234", "--text", "B4")
 			assert.Equal(u.t, [][]string{{"Product 4", "1234", "Grüße"}, {"Product 5", "50", "in stock"}}, calc.Save(u.t)[3:5])
 		}},
+		{"fill-an-emoji", cellTakesEmoji},
+		{"fill-past-autocorrect", cellIsNotAutocorrected},
+		{"fill-loses-no-digits", cellMustKeepDigits},
 		{"out-of-view", func(u user, calc apps.Calc) {
 			u.gets("1500", "--text", "B150")
 			u.does("fill", "--text", "B180", "7")
