@@ -66,14 +66,10 @@ var clipboardCases = []pageCase{
 		assert.Equal(p.t, "two\nlines", p.tab.Text(p.t, "notes.value"))
 		assert.Equal(p.t, before, p.clipboard())
 	}},
-	// At Ctrl+V Chromium fetches the text at once, long before this page lets it paste.
-	{"paste-into-a-slow-page", `<input aria-label=Name value=copied><textarea id=notes aria-label=Notes
-		onkeydown="if (['v', 'Insert'].includes(event.key)) for (const end = Date.now() + 5500; Date.now() < end;);"></textarea>`, func(p page) {
-		p.does("click", "--text", "Name")
-		p.copies("copied")
+	// At Ctrl+V Chromium fetches the text, whether or not the page pastes it.
+	{"paste-that-the-page-ignores", `<textarea aria-label=Notes onkeydown="return false"></textarea>`, func(p page) {
 		p.does("click", "--text", "Notes")
-		p.does("type", "--paste", "pasted")
-		assert.Equal(p.t, "pasted", p.tab.Text(p.t, "notes.value"))
+		p.VM.Run("type", "--paste", "pasted").Exits(p.t, 1, "no app took the pasted text")
 	}},
 	{"paste-after-each-copy", `<textarea id=notes aria-label=Notes>copied</textarea>`, func(p page) {
 		p.does("click", "--text", "Notes")

@@ -37,6 +37,7 @@ func (d *Display) paste(ctx context.Context, text string) (err error) {
 	// An app that has been sent the shortcut would paste the old contents if they came back at once.
 	grace, cancel := withGrace(ctx)
 	defer cancel()
+	reads := d.watchReads(window)
 	for _, selection := range selections {
 		restore, failure := d.replaceSelection(ctx, selection, text)
 		if failure != nil {
@@ -44,7 +45,12 @@ func (d *Display) paste(ctx context.Context, text string) (err error) {
 		}
 		defer func() { err = cmp.Or(err, restore(grace)) }()
 	}
-	reads := d.watchReads(window)
+	// LibreOffice pastes its own last copy until it has asked the new owner for its targets.
+	if d.answersPings(window) {
+		if err := reads.awaitQuiet(ctx, nil, "does not answer, so nothing was pasted"); err != nil {
+			return err
+		}
+	}
 	if err := d.press(ctx, []api.Stroke{{Kind: api.KeyDown, Key: modifier}, {Kind: api.KeyTap, Key: key}, {Kind: api.KeyUp, Key: modifier}}); err != nil {
 		return err
 	}
@@ -52,7 +58,7 @@ func (d *Display) paste(ctx context.Context, text string) (err error) {
 		return err
 	}
 	// The app may fetch the text again, and Chromium drops it if the clipboard changes before its last request.
-	return reads.awaitQuiet(grace)
+	return reads.awaitQuiet(grace, d.inputWindows(), "has not finished pasting")
 }
 
 // replaceSelection puts a text in a selection until restore is called, or the helper dies.

@@ -60,15 +60,15 @@ func (w *readWatch) awaitFetch(ctx context.Context, selections []xproto.Atom) er
 	}
 }
 
-// awaitQuiet waits until the app has stopped asking for the selections, and has no work left.
-// One that works on for workLimit without asking is busy with something else.
-func (w *readWatch) awaitQuiet(ctx context.Context) error {
+// awaitQuiet waits until the app has stopped asking for the selections, and the apps of the windows have no
+// work left. One that works on for workLimit without asking is busy with something else.
+func (w *readWatch) awaitQuiet(ctx context.Context, windows []xproto.Window, failure string) error {
 	rounds, deadline := quietPings, time.Now().Add(answerLimit)
 	if !w.d.answersPings(w.focus) { // caughtUp then watches it across round trips
 		rounds = 1
 	}
 	apps := &appWatch{}
-	for _, window := range w.d.inputWindows() {
+	for _, window := range windows {
 		apps.add(w.d.pid(window))
 	}
 	for quiet := 0; quiet < rounds; {
@@ -77,7 +77,7 @@ func (w *readWatch) awaitQuiet(ctx context.Context) error {
 		}
 		// The answer to a ping arrives after the requests that the app made before it.
 		if read, err := w.d.caughtUp(ctx, w.focus, time.Until(deadline)); !read || time.Now().After(deadline) {
-			return cmp.Or[error](err, api.Errorf(api.TimedOut, "the window %q has not finished pasting in %s", w.d.describe(w.focus).Title, answerLimit))
+			return cmp.Or[error](err, api.Errorf(api.TimedOut, "after %s the window %q %s", answerLimit, w.d.describe(w.focus).Title, failure))
 		}
 		quiet++
 		for len(w.d.clipboard.served) > 0 {
