@@ -233,6 +233,8 @@ func TestATracesScriptRepeatsEveryStepExactly(t *testing.T) {
 		wait --stable
 		guest 'echo a | wc'
 		exec -- ls -l ''
+		guest --leave-jobs 'nohup job &'
+		exec --leave-jobs -- start-jobs
 	`, "do")
 	require.NoError(t, err)
 	var script bytes.Buffer

@@ -17,12 +17,12 @@ import (
 )
 
 func shellCommands() []command {
-	tty := func() []cli.Flag {
-		return []cli.Flag{&cli.BoolFlag{Name: "tty", Aliases: []string{"t"}, Usage: "give the command a terminal", DisableDefaultText: true}}
+	flags := []cli.Flag{
+		&cli.BoolFlag{Name: "tty", Aliases: []string{"t"}, Usage: "give the command a terminal", DisableDefaultText: true},
+		switchFlag("leave-jobs", "return when the command exits; ssh would wait for the output of its background jobs"),
 	}
 	return []command{{
-		name: "guest", args: "[WORDS...]", maxArgs: anyNumber, words: flagsFirst, passesExitCode: true,
-		flags:   append(tty(), switchFlag("leave-jobs", "return when the shell exits; ssh would wait for the output of its background jobs")),
+		name: "guest", args: "[WORDS...]", maxArgs: anyNumber, words: flagsFirst, passesExitCode: true, flags: flags,
 		summary: "run a line in the guest's shell, as ssh does",
 		details: "One word is a whole line. Several are joined, and one that holds a space stays one\n" +
 			"argument. Homebrew is on PATH. With no words it opens a terminal. If the login\n" +
@@ -35,11 +35,10 @@ func shellCommands() []command {
 			return guestJob{api.Command{Line: line, LeaveJobs: c.Bool("leave-jobs")}, c.Bool("tty")}, err
 		},
 	}, {
-		name: "exec", args: "-- ARGV...", minArgs: 1, maxArgs: anyNumber, words: flagsFirst, passesExitCode: true, flags: tty(),
+		name: "exec", args: "-- ARGV...", minArgs: 1, maxArgs: anyNumber, words: flagsFirst, passesExitCode: true, flags: flags,
 		summary: "run a program in the guest; its arguments are passed unchanged",
-		details: "It returns when the program exits. What that left in the background keeps running,\nand its later output is discarded.",
 		parse: func(c *cli.Context) (job, error) {
-			return guestJob{api.Command{Argv: c.Args().Slice()}, c.Bool("tty")}, nil
+			return guestJob{api.Command{Argv: c.Args().Slice(), LeaveJobs: c.Bool("leave-jobs")}, c.Bool("tty")}, nil
 		},
 	}}
 }

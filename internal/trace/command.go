@@ -14,9 +14,9 @@ func commandOf(entry api.TraceEntry) []string {
 	case entry.Step != nil:
 		return steps.CommandLine(*entry.Step)
 	case entry.Command != nil && entry.Command.Line != "":
-		return withText(slices.Concat([]string{"guest"}, when(entry.Command.Terminal != nil, "--tty"), when(entry.Command.LeaveJobs, "--leave-jobs")), entry.Command.Line)
+		return withText(withFlags("guest", *entry.Command), entry.Command.Line)
 	case entry.Command != nil:
-		return slices.Concat([]string{"exec"}, when(entry.Command.Terminal != nil, "--tty"), []string{"--"}, entry.Command.Argv)
+		return slices.Concat(withFlags("exec", *entry.Command), []string{"--"}, entry.Command.Argv)
 	case len(entry.OpenedWith) > 0 && strings.HasPrefix(entry.Opened, "-"):
 		return slices.Concat([]string{"open", "--", entry.Opened}, entry.OpenedWith)
 	case len(entry.OpenedWith) > 0:
@@ -25,6 +25,10 @@ func commandOf(entry api.TraceEntry) []string {
 		return withText([]string{"open"}, entry.Opened)
 	}
 	return nil
+}
+
+func withFlags(name string, cmd api.Command) []string {
+	return slices.Concat([]string{name}, when(cmd.Terminal != nil, "--tty"), when(cmd.LeaveJobs, "--leave-jobs"))
 }
 
 func when(condition bool, words ...string) []string {

@@ -22,8 +22,8 @@ type Command struct {
 	Argv []string
 	// Terminal, if not nil, gives the command a terminal.
 	Terminal *Terminal
-	// LeaveJobs makes a Line end when its shell exits, as an Argv does. Otherwise it
-	// also waits, as ssh does, for background jobs that hold its stdout or stderr.
+	// LeaveJobs makes the command end when it exits. Otherwise it also waits, as ssh
+	// does, for background jobs that hold its stdout or stderr.
 	LeaveJobs bool `json:",omitempty"`
 }
 

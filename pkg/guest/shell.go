@@ -19,9 +19,10 @@ func (c *Conn) Exec(ctx context.Context, cmd api.Command, stdio api.Stdio) (int,
 
 // ExecWith is Exec with more variables, as NAME=VALUE.
 func (c *Conn) ExecWith(ctx context.Context, env []string, cmd api.Command, stdio api.Stdio) (int, error) {
-	line := cmd.Line
+	// With a terminal, sshd itself ends the session when the command exits.
+	line, relayed := cmd.Line, cmd.LeaveJobs && cmd.Terminal == nil
 	switch {
-	case len(cmd.Argv) > 0 && cmd.Terminal == nil:
+	case len(cmd.Argv) > 0 && relayed:
 		line = withArgs("exec", cmd.Argv) // the relay runs it in sh
 	case len(cmd.Argv) > 0:
 		// sh's exec never picks a builtin, such as zsh's echo with its escapes.
@@ -32,8 +33,7 @@ func (c *Conn) ExecWith(ctx context.Context, env []string, cmd api.Command, stdi
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	run := command{line: line, env: env, priority: userPriority, terminal: cmd.Terminal, killOnDisconnect: true}
-	// With a terminal, sshd itself ends the session when the command exits.
-	if cmd.Terminal == nil && (cmd.LeaveJobs || len(cmd.Argv) > 0) {
+	if relayed {
 		run.relay = newRelay(len(cmd.Argv) == 0, stdio.Out, stdio.Err)
 		stdio.Out, stdio.Err = run.relay.stdout, run.relay.stderr
 	}

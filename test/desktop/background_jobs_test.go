@@ -29,13 +29,13 @@ func TestExecReturnsWhenItsCommandExitsAndLeavesItsJobs(t *testing.T) {
 	if t.Failed() {
 		return // the other forms have no timeout
 	}
-	ran := vm.Run("exec", "--", "sh", "-c", "sh /tmp/job exec & seq 200000; seq 200000 >&2; exit 4").Exits(t, 4)
+	ran := vm.Run("exec", "--leave-jobs", "--", "sh", "-c", "sh /tmp/job exec & seq 200000; seq 200000 >&2; exit 4").Exits(t, 4)
 	assert.True(t, ran.Stdout == numbers && ran.Stderr == numbers, "the command's own output is whole")
-	vm.Feed("exec -- sh -c 'nohup sh /tmp/job script &'\nguest --leave-jobs 'nohup sh /tmp/job guest &'\n", "do").OK(t)
+	vm.Feed("exec --leave-jobs -- sh -c 'nohup sh /tmp/job script &'\nguest --leave-jobs 'nohup sh /tmp/job guest &'\n", "do").OK(t)
 
 	t.Run("the command cannot tell", func(t *testing.T) {
 		vm := vm.In(t)
-		vm.Run("exec", "--", "pgrep", "-f", "no-such-process").Exits(t, 1)
+		vm.Run("exec", "--leave-jobs", "--", "pgrep", "-f", "no-such-process").Exits(t, 1)
 		vm.Run("guest", "--leave-jobs", "pgrep -f no-such-process").Exits(t, 1)
 		assert.Empty(t, vm.Run("guest", "--leave-jobs", "kill -INT $$; echo survived").Exits(t, 130).Stderr)
 		vm.Run("guest", "--leave-jobs", "echo (").Exits(t, 2, "yntax error")
@@ -45,7 +45,7 @@ func TestExecReturnsWhenItsCommandExitsAndLeavesItsJobs(t *testing.T) {
 	})
 	t.Run("a command that signals its own process group keeps its output and exit code", func(t *testing.T) {
 		for _, signal := range []string{"HUP", "INT", "QUIT", "TERM", "USR1", "USR2"} {
-			assert.Equal(t, "done\n", vm.In(t).Run("exec", "--", "sh", "-c", "trap '' $0; kill -s $0 0; echo done; exit 3", signal).Exits(t, 3).Stdout)
+			assert.Equal(t, "done\n", vm.In(t).Run("exec", "--leave-jobs", "--", "sh", "-c", "trap '' $0; kill -s $0 0; echo done; exit 3", signal).Exits(t, 3).Stdout)
 		}
 	})
 	t.Run("a command that makes its own process group is still ended", func(t *testing.T) {
@@ -54,7 +54,7 @@ func TestExecReturnsWhenItsCommandExitsAndLeavesItsJobs(t *testing.T) {
 			func(caller *testkit.Process) { caller.Signal(os.Interrupt) },
 			func(*testkit.Process) { desktop.In(t).Shell(killItsSSHD) },
 		} {
-			caller := testkit.Start(t, vm.In(t).Command("exec", "--", "timeout", "600", "sleep", "601"))
+			caller := testkit.Start(t, vm.In(t).Command("exec", "--leave-jobs", "--", "timeout", "600", "sleep", "601"))
 			sleeps := func() bool { return desktop.In(t).Run("pgrep -xf 'sleep 601'").Code == 0 }
 			testkit.Eventually(t, "the command runs", sleeps)
 			end(caller)
@@ -63,10 +63,11 @@ func TestExecReturnsWhenItsCommandExitsAndLeavesItsJobs(t *testing.T) {
 		}
 	})
 	t.Run("output through another process still arrives", func(t *testing.T) {
-		assert.Equal(t, "a\nb\n", vm.In(t).Run("exec", "--", "bash", "--norc", "-c", "exec > >(sort); echo b; echo a").OK(t).Stdout)
+		assert.Equal(t, "a\nb\n", vm.In(t).Run("exec", "--leave-jobs", "--", "bash", "--norc", "-c", "exec > >(sort); echo b; echo a").OK(t).Stdout)
 	})
-	t.Run("guest waits for a job's output, as ssh does", func(t *testing.T) {
+	t.Run("without the flag, a command waits for a job's output, as ssh does", func(t *testing.T) {
 		assert.Equal(t, "late\n", vm.In(t).Run("guest", "(sleep 2; echo late) &").OK(t).Stdout)
+		assert.Equal(t, "late\n", vm.In(t).Run("exec", "--", "sh", "-c", "(sleep 2; echo late) &").OK(t).Stdout)
 	})
 
 	vm.Run("vm-down").OK(t)
