@@ -1,8 +1,14 @@
 #!/bin/sh
 # Prints a line from inspect.js, which is $1, and then a PNG of the screen.
-dir=$(mktemp -d /tmp/tart-remote-capture.XXXXXX) || exit
-trap 'rm -rf "$dir"' EXIT
-trap 'exit 1' HUP PIPE TERM
+# A cancellation signals the whole process group, and must interrupt neither mktemp nor rm.
+dir=
+clean_up() {
+	trap '' HUP PIPE TERM
+	[ -z "$dir" ] || rm -rf "$dir"
+}
+trap clean_up EXIT
+trap 'clean_up; exit 1' HUP PIPE TERM
+dir=$(trap '' HUP PIPE TERM && exec mktemp -d /tmp/tart-remote-capture.XXXXXX) || exit
 screencapture -x -m -t png "$dir/screen.png" >&2 &
 osascript -l JavaScript -e "$1" || exit
 wait $! && cat "$dir/screen.png"
