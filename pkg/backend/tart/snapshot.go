@@ -119,7 +119,8 @@ func (h *Hypervisor) DeleteSnapshot(ctx context.Context, snapshot api.Name) erro
 // Tart's, so the name may be another's.
 func (h *Hypervisor) AbandonSnapshot(ctx context.Context, snapshot api.Name, of backend.ID) error {
 	info, err := h.InspectSnapshot(ctx, snapshot)
-	if err != nil || info.State != api.Absent && info.ID != of {
+	// Without an ID it is what an interrupted deletion has left.
+	if err != nil || info.ID != "" && info.ID != of {
 		return err
 	}
 	return h.DeleteSnapshot(ctx, snapshot)
