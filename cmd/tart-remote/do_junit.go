@@ -79,7 +79,7 @@ func writeJUnit(ctx context.Context, s *session, out *output, file string, run s
 	name := filepath.Base(cmp.Or(file, "stdin"))
 	suite := junitSuite{Name: name, Time: junitTime(time.Since(run.began)), Timestamp: run.began.UTC().Format("2006-01-02T15:04:05")}
 	for i, command := range run.commands {
-		test := junitCase{Name: fmt.Sprintf("line %d: %s", command.line, command.summary), Class: name, Time: junitTime(0)}
+		test := junitCase{Name: fmt.Sprintf("line %d: %s", command.place.Line, command.summary), Class: name, Time: junitTime(0)}
 		switch {
 		case i == run.failed:
 			test.Time, test.Failure = junitTime(time.Since(run.lastEnded)), junitFailureOf(failure)

@@ -45,7 +45,7 @@ func parseScriptLine(line script.Line, driver api.DriverName) (scriptCommand, er
 		step.driver = driver
 		parsed.job = step
 	}
-	return scriptCommand{line: line.Number, summary: summaryOf(line), job: parsed.job, json: parsed.globals.json, force: parsed.globals.target.Force}, err
+	return scriptCommand{place: script.Place{Line: line.Number}, summary: summaryOf(line), job: parsed.job, json: parsed.globals.json, force: parsed.globals.target.Force}, err
 }
 
 // withoutPrompt drops what comes along when a command is copied from a terminal.

@@ -13,7 +13,7 @@ const maxScriptStrokes = 500_000
 
 // scriptCommand is a line of a script that has been checked.
 type scriptCommand struct {
-	line int
+	place script.Place
 	// summary is the start of the line.
 	summary     string
 	job         job
@@ -21,7 +21,7 @@ type scriptCommand struct {
 }
 
 func (c scriptCommand) wrapError(err error) error {
-	return api.Errorf(api.AsError(err).Kind, "line %d (%s): %w", c.line, c.summary, err).WithStep(c.line)
+	return api.Errorf(api.AsError(err).Kind, "line %d (%s): %w", c.place.Line, c.summary, err).WithStep(c.place.Line)
 }
 
 // load reads the script, and checks every line.

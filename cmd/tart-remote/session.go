@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"unicode"
@@ -93,6 +94,8 @@ type session struct {
 	streams
 	globals
 	keychainPassword api.Secret
+	// dir is where relative local paths start. Empty means the working folder.
+	dir string
 	// host is the machine that runs the VMs. It connects at its first call.
 	host func() api.Host
 }
@@ -113,6 +116,14 @@ func (s *session) pickHost() api.Host {
 }
 
 func (s *session) machine() api.Machine { return s.host().Machine(s.target) }
+
+// localPath makes the name of a file on this machine absolute.
+func (s *session) localPath(name string) (string, error) {
+	if s.dir != "" && !filepath.IsAbs(name) && name != "~" && !strings.HasPrefix(name, "~/") {
+		name = s.dir + string(filepath.Separator) + name
+	}
+	return api.LocalPath(name)
+}
 
 // report writes value as JSON under --json, and otherwise calls plain.
 func report[T any](s *session, value T, plain func(io.Writer) error) error {

@@ -51,8 +51,15 @@ type Error struct {
 	Candidates []Candidate
 	// Session is the fault of the session that Message names, if it names one.
 	Session SessionFault
+	// Mismatch has the pictures of a failed comparison.
+	Mismatch *Mismatch
 
 	cause error
+}
+
+// Mismatch shows how the screen differs from a picture. Each field is a PNG, or nil if there is none.
+type Mismatch struct {
+	Expected, Actual, Difference []byte
 }
 
 // Errorf makes an Error. It wraps %w like fmt.Errorf, and keeps the fix and the
@@ -135,6 +142,7 @@ func (e *Error) copyData(from error) {
 	switch from := from.(type) { //nolint:errorlint // this is the walk through the wrapped errors
 	case *Error:
 		e.Step, e.Point, e.Session = cmp.Or(e.Step, from.Step), cmp.Or(e.Point, from.Point), cmp.Or(e.Session, from.Session)
+		e.Mismatch = cmp.Or(e.Mismatch, from.Mismatch)
 		if e.Candidates == nil {
 			e.Candidates = from.Candidates
 		}

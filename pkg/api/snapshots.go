@@ -20,8 +20,10 @@ type SnapshotRequest struct {
 	Target
 	Snapshot Name
 	// Memory asks Tart to save the guest's memory too, as QEMU always does.
-	Memory   bool
-	Keychain Secret
+	Memory bool
+	// Temporary makes a saved snapshot go with the last of the VM and its copies.
+	Temporary bool
+	Keychain  Secret
 }
 
 // Snapshot describes a snapshot.

@@ -1,0 +1,19 @@
+// Package evidence collects and saves what explains a failure.
+package evidence
+
+// Evidence is what has been saved of a failure. It holds no secret. What could not
+// be had is empty, and Missing says why.
+type Evidence struct {
+	// Elements lists the windows and the front one's controls, and Logs has the ends of the VM's logs.
+	Elements, Logs string
+	Files          Files
+	Missing        []string
+}
+
+// Files are absolute paths.
+type Files struct {
+	// Screen is a PNG with one pixel for each point.
+	Screen, Elements, Logs, Video string
+	// These come from a picture that did not match.
+	Expected, Actual, Difference string
+}

@@ -1,0 +1,20 @@
+package script
+
+import "fmt"
+
+// Place is where a command was written.
+type Place struct {
+	// File is the path as a person would give it, and is empty for stdin.
+	File string
+	Line int
+	// IncludedAt is the line that included File, if one did.
+	IncludedAt *Place
+}
+
+// String is FILE:LINE, as editors read it, without the includes.
+func (p Place) String() string {
+	if p.File == "" {
+		return fmt.Sprintf("line %d", p.Line)
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
+}
