@@ -9,7 +9,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop"
 )
 
@@ -19,13 +18,14 @@ func doCommands() []command {
 		summary: "run a script of commands, one a line, from FILE or stdin",
 		details: "Lines are quoted as in a shell, but nothing is expanded; \"# \" starts a comment. All\n" +
 			"are checked before the first runs. It stops at the first failure, and names the line.",
-		flags: []cli.Flag{textFlag("junit", "write a JUnit report to `FILE`, and beside it a screenshot of a failure"), driverFlag()},
-		parse: func(c *cli.Context) (job, error) {
+		flags: append(scriptFlags(), textFlag("junit", "write a JUnit report to `FILE`, and beside it a screenshot of a failure"), driverFlag()),
+		parse: func(c *cli.Context) (_ job, err error) {
 			j := doJob{file: c.Args().First(), junit: c.String("junit")}
 			if j.file == "-" {
 				j.file = ""
 			}
-			return j, parseFlag(c, "driver", &j.driver, parseDriver)
+			j.loader, err = newScriptLoader(c)
+			return j, err
 		},
 	}}
 }
@@ -34,7 +34,7 @@ func doCommands() []command {
 type doJob struct {
 	// file is empty for stdin.
 	file, junit string
-	driver      api.DriverName
+	loader      *scriptLoader
 }
 
 func (j doJob) run(ctx context.Context, s *session) error {
@@ -48,7 +48,7 @@ func (j doJob) run(ctx context.Context, s *session) error {
 	}
 	run := scriptRun{began: time.Now(), failed: -1}
 	var err error
-	if run.commands, err = j.load(ctx, s); err == nil {
+	if run.commands, err = j.loader.loadOnly(ctx, s, j.file); err == nil {
 		err = run.play(ctx, s)
 	}
 	if report == nil {
@@ -86,6 +86,7 @@ func (r *scriptRun) play(ctx context.Context, s *session) error {
 func (r *scriptRun) playFrom(ctx context.Context, s *session, commands []scriptCommand) (int, error) {
 	own := *s
 	own.in = strings.NewReader("") // no command may read the script from stdin
+	own.dir = commands[0].dir
 	own.json = s.json || commands[0].json
 	own.target.Force = s.target.Force || commands[0].force
 	if batch := batchOf(commands); len(batch) > 0 {

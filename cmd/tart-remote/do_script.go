@@ -4,6 +4,8 @@ import (
 	"context"
 	"os"
 
+	"github.com/urfave/cli/v2"
+
 	"tart-remote/internal/script"
 	"tart-remote/pkg/api"
 )
@@ -15,7 +17,9 @@ const maxScriptStrokes = 500_000
 type scriptCommand struct {
 	place script.Place
 	// summary is the start of the line.
-	summary     string
+	summary string
+	// dir is the session.dir to run it with.
+	dir         string
 	job         job
 	json, force bool
 }
@@ -24,19 +28,63 @@ func (c scriptCommand) wrapError(err error) error {
 	return api.Errorf(api.AsError(err).Kind, "line %d (%s): %w", c.place.Line, c.summary, err).WithStep(c.place.Line)
 }
 
-// load reads the script, and checks every line.
-func (j doJob) load(ctx context.Context, s *session) (commands []scriptCommand, err error) {
-	text, err := j.read(ctx, s)
+// scriptFlags are the flags of the commands that run scripts.
+func scriptFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.GenericFlag{Name: "var", Usage: "give a script's param its value, as `NAME=VALUE`; can be repeated", Value: &varFlags{}},
+		switchFlag("update-images", "write the pictures of expect --image that are missing or differ"),
+	}
+}
+
+type varFlags []string
+
+func (v *varFlags) Set(text string) error { *v = append(*v, text); return nil }
+func (v *varFlags) String() string        { return "" }
+
+// scriptLoader reads scripts, and checks every line of them.
+type scriptLoader struct {
+	// forTests adds the rules of `test` to those of `do`.
+	forTests     bool
+	updateImages bool
+	driver       api.DriverName
+	// secrets are shared by all scripts, since a variable leaves the environment when it is first read.
+	secrets secretVariables
+}
+
+// newScriptLoader takes the flags of scriptFlags, and --driver. It reads no file.
+func newScriptLoader(c *cli.Context) (*scriptLoader, error) {
+	l := &scriptLoader{updateImages: c.Bool("update-images"), secrets: secretVariables{}}
+	return l, parseFlag(c, "driver", &l.driver, parseDriver)
+}
+
+// checkVarsWereUsed refuses a --var that none of the loaded scripts declares.
+func (l *scriptLoader) checkVarsWereUsed() error { return nil }
+
+// loadOnly loads the one script of a run.
+func (l *scriptLoader) loadOnly(ctx context.Context, s *session, file string) ([]scriptCommand, error) {
+	commands, err := l.load(ctx, s, file)
+	if err == nil {
+		err = l.checkVarsWereUsed()
+	}
 	if err != nil {
 		return nil, err
 	}
-	texts := textSources{stdinUsed: j.file == "", variables: secretVariables{}}
+	return commands, nil
+}
+
+// load reads a script from file, or from stdin if that is empty.
+func (l *scriptLoader) load(ctx context.Context, s *session, file string) (commands []scriptCommand, err error) {
+	text, err := readScript(ctx, s, file)
+	if err != nil {
+		return nil, err
+	}
+	texts := textSources{stdinUsed: file == "" || l.forTests, variables: l.secrets}
 	strokes := 0
 	for line, err := range script.Lines(text) {
 		if err != nil {
 			return nil, err
 		}
-		command, err := parseScriptLine(line, j.driver)
+		command, err := parseScriptLine(line, l.driver)
 		if err == nil {
 			command.job, err = texts.fill(ctx, s, command.job)
 		}
@@ -49,6 +97,7 @@ func (j doJob) load(ctx context.Context, s *session) (commands []scriptCommand, 
 		if strokes > maxScriptStrokes {
 			return nil, line.WrapError(api.Errorf(api.Usage, "the script is over the limit of %d key strokes", maxScriptStrokes))
 		}
+		command.place.File = file
 		commands = append(commands, command)
 	}
 	if len(commands) == 0 {
@@ -57,11 +106,11 @@ func (j doJob) load(ctx context.Context, s *session) (commands []scriptCommand, 
 	return commands, nil
 }
 
-func (j doJob) read(ctx context.Context, s *session) (string, error) {
-	if j.file == "" {
+func readScript(ctx context.Context, s *session, name string) (string, error) {
+	if name == "" {
 		return s.readStdin(ctx, script.MaxBytes)
 	}
-	path, err := api.LocalPath(j.file)
+	path, err := api.LocalPath(name)
 	if err != nil {
 		return "", err
 	}
