@@ -9,6 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"tart-remote/internal/lease"
 	"tart-remote/pkg/api"
 )
 
@@ -50,7 +51,7 @@ func (j forwardJob) run(ctx context.Context, s *session) error {
 	defer stop(nil)
 	context.AfterFunc(ctx, func() { listener.Close() })
 	if status.TTL > 0 { // the VM must not expire while this waits for a connection
-		go renewLease(ctx, s.machine(), status.TTL.Duration())
+		go lease.Renew(ctx, s.machine(), status.TTL.Duration())
 	}
 
 	listening := struct {

@@ -1,26 +1,17 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"os/exec"
-	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
+	"tart-remote/internal/lease"
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/provision"
 )
 
-const (
-	// defaultLease frees the slot of a killed job within two minutes.
-	defaultLease     = 90 * time.Second
-	renewalsPerLease = 6
-	defaultJobWait   = time.Hour
-	cleanUpLimit     = 5 * time.Minute
-)
+const cleanUpLimit = 5 * time.Minute
 
 func withCommands() []command {
 	return []command{{
@@ -29,10 +20,7 @@ func withCommands() []command {
 		details: "It queues for a slot, makes a VM with a new name, provisions it if need be, and runs\n" +
 			"COMMAND with TART_VM set. If `with` is killed, the VM goes when its lease runs out.\n" +
 			"With --ssh it queues for that machine, attaches it without provisioning, and detaches it.",
-		flags: append(upFlags(),
-			waitFlag(defaultJobWait.String()),
-			withDefault(textFlag("ttl", "the lease, renewed while COMMAND runs: the VM outlives a killed job by this `TIME`"), defaultLease.String()),
-			provisionFlag(),
+		flags: append(leaseFlags(),
 			textFlag("artifacts", "on failure, save a screenshot and the logs in this `FOLDER`", "TART_ARTIFACTS"),
 			switchFlag("record", "add a video to the artifacts"),
 		),
@@ -44,6 +32,15 @@ func withCommands() []command {
 			return parseUp(j.run)(c)
 		},
 	}}
+}
+
+// leaseFlags are the flags of a command that has VMs of its own.
+func leaseFlags() []cli.Flag {
+	return append(upFlags(),
+		waitFlag(lease.DefaultWait.String()),
+		withDefault(textFlag("ttl", "the lease, renewed while the job runs: its VM outlives a killed job by this `TIME`"), lease.DefaultTTL.String()),
+		provisionFlag(),
+	)
 }
 
 // ciJob is a command that runs with a VM of its own.
@@ -65,59 +62,20 @@ func (j ciJob) run(ctx context.Context, s *session, req api.UpRequest) error {
 	if err := j.prepareArtifacts(); err != nil {
 		return err
 	}
-	s.target.VM, s.target.Leaseholder = jobName(s.target.VM), true
-	req.Target, req.TTL, req.Wait = s.target, cmp.Or(req.TTL, defaultLease), cmp.Or(req.Wait, defaultJobWait)
-
-	status, err := provision.Boot(ctx, s.host(), req, script)
-	videoLeft := false
-	defer func() {
-		if videoLeft {
-			api.Warnf(ctx, "%[1]s keeps the video until its lease of %[2]s runs out; run `tart-remote record stop --vm %[1]s OUT`", s.target.VM, req.TTL)
-		} else {
-			deleteVM(ctx, s, status.Exists)
-		}
-	}()
-	lease, endLease := context.WithCancel(context.WithoutCancel(ctx))
-	defer endLease()
-	go renewLease(lease, s.machine(), req.TTL)
+	vm, err := lease.Start(ctx, s.host(), req, script)
+	s.target = vm.Target
 	if err == nil {
 		err = j.work(ctx, s)
 	}
 	if err != nil && j.artifacts != "" {
-		videoLeft = j.saveArtifacts(lease, s, status.Running)
-	}
-	return err
-}
-
-func deleteVM(ctx context.Context, s *session, wasUp bool) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpLimit)
-	defer cancel()
-	if err := s.host().Delete(ctx, s.target); err != nil && wasUp {
-		api.Warnf(ctx, "%s stays until its lease runs out: %v", s.target.VM, err)
-	}
-}
-
-// jobName is new, and starts with the VM's name if one was given.
-func jobName(given api.Name) api.Name {
-	if given == api.DefaultVM {
-		given = "job"
-	}
-	suffix := "-" + strings.ToLower(rand.Text()[:8])
-	return given[:min(len(given), api.MaxNameLength-len(suffix))] + api.Name(suffix)
-}
-
-func renewLease(ctx context.Context, machine api.Machine, lease time.Duration) {
-	ticker := time.NewTicker(max(lease, time.Second) / renewalsPerLease)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			// The next renewal may get through, and the command meets a lost VM itself.
-			_ = machine.Touch(ctx)
+		if videoLeft := j.saveArtifacts(context.WithoutCancel(ctx), s, vm.Status.Running); videoLeft {
+			api.Warnf(ctx, "%[1]s keeps the video until its lease of %[2]s runs out; run `tart-remote record stop --vm %[1]s OUT`", vm.VM, vm.TTL)
+			vm.Abandon()
+			return err
 		}
 	}
+	vm.Delete(ctx)
+	return err
 }
 
 func (j ciJob) work(ctx context.Context, s *session) error {
