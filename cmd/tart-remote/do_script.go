@@ -31,15 +31,10 @@ func (c scriptCommand) wrapError(err error) error {
 // scriptFlags are the flags of the commands that run scripts.
 func scriptFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.GenericFlag{Name: "var", Usage: "give a script's param its value, as `NAME=VALUE`; can be repeated", Value: &varFlags{}},
+		&cli.StringSliceFlag{Name: "var", KeepSpace: true, Usage: "give a script's param its value, as `NAME=VALUE`; may be repeated"},
 		switchFlag("update-images", "write the pictures of expect --image that are missing or differ"),
 	}
 }
-
-type varFlags []string
-
-func (v *varFlags) Set(text string) error { *v = append(*v, text); return nil }
-func (v *varFlags) String() string        { return "" }
 
 // scriptLoader reads scripts, and checks every line of them.
 type scriptLoader struct {
