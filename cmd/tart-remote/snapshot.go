@@ -61,8 +61,12 @@ func listSnapshots(ctx context.Context, s *session) error {
 		if !snapshot.Created.IsZero() {
 			age = roughly(time.Since(snapshot.Created))
 		}
+		note := snapshot.Problem
+		if note == "" && snapshot.Temporary {
+			note = "temporary"
+		}
 		rows = append(rows, []string{string(snapshot.Name), string(snapshot.VM), string(snapshot.Backend), string(snapshot.Owner),
-			age, yesNo(snapshot.Memory), yesNo(snapshot.Provisioned), snapshot.Problem})
+			age, yesNo(snapshot.Memory), yesNo(snapshot.Provisioned), note})
 	}
 	return report(s, neverNil(list), func(w io.Writer) error { return printTable(w, rows) })
 }

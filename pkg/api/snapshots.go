@@ -35,5 +35,6 @@ type Snapshot struct {
 	Created     time.Time `json:"created"`
 	Memory      bool      `json:"memory"`
 	Provisioned bool      `json:"provisioned"`
+	Temporary   bool      `json:"temporary,omitzero"`
 	Problem     string    `json:"problem,omitzero"`
 }

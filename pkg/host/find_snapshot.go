@@ -102,7 +102,7 @@ func (h *Host) ListSnapshots(ctx context.Context) ([]api.Snapshot, error) {
 		}
 		listed := api.Snapshot{
 			Name: cmp.Or(s.record.Name, name), VM: s.record.From, Backend: s.record.Backend, Owner: s.record.Owner, Created: s.record.Created,
-			Memory: s.record.Memory, Provisioned: h.store.Snapshot(name).Provisioned(),
+			Memory: s.record.Memory, Provisioned: h.store.Snapshot(name).Provisioned(), Temporary: s.record.Temporary,
 		}
 		if problem := cmp.Or(failure, s.unusable); problem != nil {
 			listed.Problem = problem.Error()

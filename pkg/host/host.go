@@ -6,7 +6,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -63,29 +62,29 @@ func (h *Host) backendFor(settings api.Settings) (backend.Backend, error) {
 	return nil, api.Errorf(api.Usage, "no back end of this host takes these settings")
 }
 
+// lockMode is lock.Wait or lock.WaitShared.
+type lockMode func(ctx context.Context, path string) (*lock.Lock, error)
+
 // lock waits until no other command is changing the VM or snapshot.
-func (h *Host) lock(ctx context.Context, name api.Name, folder store.Folder) (*lock.Lock, error) {
+func (h *Host) lock(ctx context.Context, name api.Name, folder store.Folder, take lockMode) (*lock.Lock, error) {
 	if err := cmp.Or(checkName(name), h.store.Open()); err != nil {
 		return nil, err
-	}
-	held, err := lock.Try(folder.Lock)
-	if !errors.Is(err, lock.ErrHeld) {
-		return held, err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, lockLimit,
 		api.Errorf(api.TimedOut, "another command has been changing %s for %s", name, lockLimit))
 	defer cancel()
 	defer time.AfterFunc(time.Second, func() { api.Logf(ctx, "waiting for another command that is changing %s", name) }).Stop()
-	return lock.Wait(ctx, folder.Lock)
+	return take(ctx, folder.Lock)
 }
 
 // withLock runs change on a VM while it holds the VM's lock.
 func (h *Host) withLock(ctx context.Context, name api.Name, change func(found) error) error {
-	held, err := h.lock(ctx, name, h.store.VM(name))
+	held, err := h.lock(ctx, name, h.store.VM(name), lock.Wait)
 	if err != nil {
 		return err
 	}
 	defer held.Release()
+	defer h.tidyIfGone(ctx, name)
 	f, err := h.find(ctx, name)
 	if err != nil {
 		return err

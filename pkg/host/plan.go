@@ -23,6 +23,8 @@ type plan struct {
 	newLogin bool
 	// provisioned is what a new VM inherits from its snapshot.
 	provisioned bool
+	// fromTemporary says that a new VM's snapshot is a temporary one.
+	fromTemporary bool
 }
 
 // Platform implements api.Lifecycle.
@@ -122,6 +124,7 @@ func (h *Host) planFromSnapshot(ctx context.Context, f found, req api.UpRequest)
 	req.Settings, req.Password = settings, cmp.Or(req.Password, snapshot.Password)
 	p, err := planNew(ctx, f, req, b)
 	p.provisioned = h.store.Snapshot(req.From).Provisioned()
+	p.record.FromCreated, p.fromTemporary = snapshot.Created, snapshot.Temporary
 	return p, err
 }
 

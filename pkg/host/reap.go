@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -25,18 +26,29 @@ func (h *Host) reap(ctx context.Context) {
 			h.reapOne(ctx, name, h.expired)
 		}
 	}
-	snapshots, _ := h.store.Snapshots() // `snapshot list` reports a failure
-	for _, name := range snapshots {
-		if _, err := h.readSnapshot(ctx, name); api.NotRunning.Is(err) {
-			h.reapSnapshot(ctx, name)
-		}
-	}
+	h.tidy(ctx)
+}
+
+// tidy removes the locks and tickets of dead processes, and the snapshots that are due.
+func (h *Host) tidy(ctx context.Context) {
 	locks, _ := os.ReadDir(h.store.Locks())
 	for _, file := range locks {
 		lock.Held(filepath.Join(h.store.Locks(), file.Name())) // it removes a file that nobody holds
 	}
 	if err := (queue.Queue{Dir: h.store.Queue()}).Tidy(ctx); err != nil && ctx.Err() == nil {
 		api.Warnf(ctx, "cannot tidy the queue: %v", err)
+	}
+	// Last, since the look at a snapshot's lock above may have kept another command from this.
+	snapshots, _ := h.store.Snapshots() // `snapshot list` reports a failure
+	for _, name := range snapshots {
+		h.reapSnapshot(ctx, name)
+	}
+}
+
+// tidyIfGone ends each change of a VM, under its lock.
+func (h *Host) tidyIfGone(ctx context.Context, name api.Name) {
+	if _, err := os.Stat(h.store.VM(name).Path); errors.Is(err, fs.ErrNotExist) {
+		h.tidy(context.WithoutCancel(ctx))
 	}
 }
 
@@ -48,6 +60,7 @@ func (h *Host) reapOne(ctx context.Context, name api.Name, expired func(context.
 		return
 	}
 	defer held.Release()
+	defer h.tidyIfGone(ctx, name)
 	f, err := h.find(ctx, name)
 	switch {
 	case err != nil:
@@ -63,18 +76,6 @@ func (h *Host) reapOne(ctx context.Context, name api.Name, expired func(context.
 	}
 	if err != nil {
 		api.Warnf(ctx, "cannot remove %s: %v", name, err)
-	}
-}
-
-// reapSnapshot frees the disk of an unfinished snapshot, which no list shows.
-func (h *Host) reapSnapshot(ctx context.Context, name api.Name) {
-	held, err := lock.Try(h.store.Snapshot(name).Lock)
-	if err != nil {
-		return
-	}
-	defer held.Release()
-	if err := h.dropUnfinished(ctx, name); err != nil {
-		api.Warnf(ctx, "cannot remove the unfinished snapshot %s: %v", name, err)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/backend"
 	"tart-remote/pkg/host/store"
+	"tart-remote/pkg/lock"
 )
 
 // mayInheritShares keeps a copy of someone's snapshot from writing to their folders.
@@ -33,8 +34,20 @@ func snapshotterOf(b backend.Backend) (backend.Snapshotter, error) {
 	return snapshotter, nil
 }
 
+// lockSnapshot also keeps a temporary snapshot until release is called.
+func (h *Host) lockSnapshot(ctx context.Context, name api.Name, mode lockMode) (release func(), err error) {
+	held, err := h.lock(ctx, name, h.store.Snapshot(name), mode)
+	if err != nil {
+		return nil, err
+	}
+	return func() {
+		held.Release()
+		h.reapSnapshot(context.WithoutCancel(ctx), name)
+	}, nil
+}
+
 // withBothLocks locks the VM, which must exist and be the caller's, and the snapshot.
-func (h *Host) withBothLocks(ctx context.Context, req api.SnapshotRequest, change func(found, backend.Snapshotter) error) error {
+func (h *Host) withBothLocks(ctx context.Context, req api.SnapshotRequest, mode lockMode, change func(found, backend.Snapshotter) error) error {
 	return h.withLock(ctx, req.VM, func(f found) error {
 		if !f.exists() {
 			return api.ErrNotRunning(f.Name, f.State)
@@ -43,11 +56,11 @@ func (h *Host) withBothLocks(ctx context.Context, req api.SnapshotRequest, chang
 		if err := cmp.Or(err, f.mayUse(req.Target)); err != nil {
 			return err
 		}
-		held, err := h.lock(ctx, req.Snapshot, h.store.Snapshot(req.Snapshot))
+		release, err := h.lockSnapshot(ctx, req.Snapshot, mode)
 		if err != nil {
 			return err
 		}
-		defer held.Release()
+		defer release()
 		if f, err = h.recover(ctx, f); err != nil {
 			return err
 		}
@@ -57,7 +70,7 @@ func (h *Host) withBothLocks(ctx context.Context, req api.SnapshotRequest, chang
 
 // SaveSnapshot implements api.Snapshots.
 func (h *Host) SaveSnapshot(ctx context.Context, req api.SnapshotRequest) error {
-	return h.withBothLocks(ctx, req, func(f found, snapshotter backend.Snapshotter) error {
+	return h.withBothLocks(ctx, req, lock.Wait, func(f found, snapshotter backend.Snapshotter) error {
 		if _, err := h.readSnapshot(ctx, req.Snapshot); !api.NotRunning.Is(err) {
 			return cmp.Or[error](err, api.Errorf(api.Failed, "the snapshot %s exists, and snapshots are never overwritten", req.Snapshot).
 				WithFix("choose another name, or run `tart-remote snapshot delete %s` first", req.Snapshot))
@@ -77,7 +90,8 @@ func (h *Host) SaveSnapshot(ctx context.Context, req api.SnapshotRequest) error 
 func (h *Host) save(ctx context.Context, f found, snapshotter backend.Snapshotter, req api.SnapshotRequest) (err error) {
 	folder := h.store.Snapshot(req.Snapshot)
 	record := store.Record{
-		Name: req.Snapshot, Backend: f.backend.Name(), ID: f.ID, Owner: req.Owner, Created: time.Now(), From: f.Name,
+		Name: req.Snapshot, Backend: f.backend.Name(), ID: f.ID, Owner: req.Owner, Created: time.Now(),
+		From: f.Name, FromCreated: f.record.Created, Temporary: req.Temporary,
 		Settings: f.settings(), Password: f.record.Password, MacOS: f.MacOS, Unfinished: true,
 	}
 	if err := noteHome(&record, f.backend); err != nil {
@@ -131,7 +145,7 @@ func (h *Host) snapshotterFor(snapshot store.Record) (backend.Snapshotter, error
 
 // RestoreSnapshot implements api.Snapshots.
 func (h *Host) RestoreSnapshot(ctx context.Context, req api.SnapshotRequest) error {
-	return h.withBothLocks(ctx, req, func(f found, snapshotter backend.Snapshotter) error {
+	return h.withBothLocks(ctx, req, lock.WaitShared, func(f found, snapshotter backend.Snapshotter) error {
 		snapshot, err := h.readSnapshot(ctx, req.Snapshot)
 		if err := cmp.Or(err, f.mayDisturb(req.Target), mayInheritShares(req.Target, snapshot)); err != nil {
 			return err
@@ -228,8 +242,7 @@ func (h *Host) keepRunning(ctx context.Context, f found, keychain api.Secret, wo
 
 // DeleteSnapshot implements api.Snapshots.
 func (h *Host) DeleteSnapshot(ctx context.Context, req api.SnapshotRequest) error {
-	folder := h.store.Snapshot(req.Snapshot)
-	held, err := h.lock(ctx, req.Snapshot, folder)
+	held, err := h.lock(ctx, req.Snapshot, h.store.Snapshot(req.Snapshot), lock.Wait)
 	if err != nil {
 		return err
 	}
@@ -244,10 +257,14 @@ func (h *Host) DeleteSnapshot(ctx context.Context, req api.SnapshotRequest) erro
 	case s.keepRecord.refuses(req.Target):
 		return s.unusable
 	}
-	record := s.record
-	if err := req.MayUse("the snapshot "+req.Snapshot, record.Owner); err != nil {
+	if err := req.MayUse("the snapshot "+req.Snapshot, s.record.Owner); err != nil {
 		return err
 	}
+	return h.destroySnapshot(ctx, req.Snapshot, s.record)
+}
+
+func (h *Host) destroySnapshot(ctx context.Context, name api.Name, record store.Record) error {
+	folder := h.store.Snapshot(name)
 	if record.Unfinished = true; record.Backend != "" {
 		// Or a kill would leave it listed, with its disk gone.
 		_ = folder.Write(record) // deleting is how a full disk gets room
@@ -255,7 +272,7 @@ func (h *Host) DeleteSnapshot(ctx context.Context, req api.SnapshotRequest) erro
 	for _, b := range h.backends {
 		// A record that cannot be read names no back end.
 		if snapshotter, ok := b.(backend.Snapshotter); ok && cmp.Or(record.Backend, b.Name()) == b.Name() {
-			if err := snapshotter.DeleteSnapshot(ctx, req.Snapshot); err != nil {
+			if err := snapshotter.DeleteSnapshot(ctx, name); err != nil {
 				return err
 			}
 		}

@@ -63,6 +63,16 @@ func (h *Host) withPlan(ctx context.Context, req api.UpRequest, carryOut func(be
 		if err != nil {
 			return err
 		}
+		if p.fromTemporary {
+			release, err := h.lockSnapshot(ctx, req.From, lock.WaitShared)
+			if err != nil {
+				return err
+			}
+			defer release()
+			if p, err = h.plan(ctx, f, req); err != nil { // it may have gone before the lock was taken
+				return err
+			}
+		}
 		return carryOut(f, p)
 	})
 }

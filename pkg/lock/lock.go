@@ -23,13 +23,15 @@ const retryEvery = 20 * time.Millisecond
 type Lock struct{ file *flock.Flock }
 
 // Try takes the lock at path, or returns ErrHeld. It makes the folder if need be.
-func Try(path string) (*Lock, error) {
+func Try(path string) (*Lock, error) { return try(path, (*flock.Flock).TryLock) }
+
+func try(path string, take func(*flock.Flock) (bool, error)) (*Lock, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
 	for {
 		file := flock.New(path)
-		if locked, err := file.TryLock(); err != nil {
+		if locked, err := take(file); err != nil {
 			return nil, err
 		} else if !locked {
 			return nil, ErrHeld
@@ -48,8 +50,17 @@ func Try(path string) (*Lock, error) {
 
 // Wait takes the lock as soon as it is free.
 func Wait(ctx context.Context, path string) (*Lock, error) {
+	return waitFor(ctx, path, (*flock.Flock).TryLock)
+}
+
+// WaitShared is Wait for a lock that others may share.
+func WaitShared(ctx context.Context, path string) (*Lock, error) {
+	return waitFor(ctx, path, (*flock.Flock).TryRLock)
+}
+
+func waitFor(ctx context.Context, path string, take func(*flock.Flock) (bool, error)) (*Lock, error) {
 	for {
-		if l, err := Try(path); !errors.Is(err, ErrHeld) {
+		if l, err := try(path, take); !errors.Is(err, ErrHeld) {
 			return l, err
 		}
 		if err := wait.Sleep(ctx, retryEvery); err != nil {
@@ -77,5 +88,8 @@ func (l *Lock) Release() {
 		// An unlocked file that stays behind is harmless.
 		_ = os.Remove(l.file.Path())
 		_ = l.file.Unlock()
+	} else if l.file.RLocked() {
+		_ = l.file.Unlock()
+		Held(l.file.Path()) // the last to leave removes the file
 	}
 }

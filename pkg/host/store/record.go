@@ -55,10 +55,14 @@ type Record struct {
 	Settings api.Settings `json:"settings"`
 	// From is the snapshot that a VM was made from, or the VM that a snapshot was.
 	From api.Name `json:"from,omitzero"`
+	// FromCreated is when that was created, which tells it from a later one of its name.
+	FromCreated time.Time `json:"from_created,omitzero"`
 
 	// For snapshots alone.
 	Memory bool `json:"memory,omitzero"`
 	MacOS  bool `json:"macos,omitzero"`
+	// Temporary is api.SnapshotRequest's.
+	Temporary bool `json:"temporary,omitzero"`
 	// Unfinished is set until a snapshot is whole, and again as it is deleted.
 	Unfinished bool `json:"unfinished,omitzero"`
 
@@ -69,6 +73,11 @@ type Record struct {
 
 // RenewedBy reports whether this caller's use of the VM renews its time to live.
 func (r Record) RenewedBy(caller api.Target) bool { return !r.Leased || caller.Leaseholder }
+
+// IsFrom reports whether this VM or snapshot was made from that very snapshot or VM.
+func (r Record) IsFrom(origin Record) bool {
+	return r.From.Key() == origin.Name.Key() && r.FromCreated.Equal(origin.Created)
+}
 
 // Read returns the record, or an error that is fs.ErrNotExist if there is none.
 func (f Folder) Read() (Record, error) {
