@@ -1,6 +1,7 @@
 package desktop_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -22,7 +23,7 @@ func (r *rig) onMacOS() {
 }
 
 func TestFillReplacesTheTextWithTheGuestsOwnChord(t *testing.T) {
-	for chord, macOS := range map[string]bool{"helper key ctrl+a": false, "helper key cmd+a": true} {
+	for macOS, chords := range map[bool][]string{false: {"helper key end shift+home", "helper key ctrl+a"}, true: {"helper key cmd+a"}} {
 		scenario(t, func(t *testing.T, r *rig) {
 			if macOS {
 				r.onMacOS()
@@ -30,7 +31,7 @@ func TestFillReplacesTheTextWithTheGuestsOwnChord(t *testing.T) {
 			a := r.runs(node("textfield", "Name", 50, 50))
 			a.named("Name").Value = "old"
 			require.NoError(t, r.do(filling("Name", "B")))
-			assert.Equal(t, []string{"helper click 50,50 left 1", chord, "helper 'B'"}, r.arrived())
+			assert.Equal(t, slices.Concat([]string{"helper click 50,50 left 1"}, chords, []string{"helper 'B'"}), r.arrived())
 			require.NoError(t, r.do(filling("Name", "")))
 			assert.Empty(t, a.named("Name").Value)
 		})

@@ -95,6 +95,9 @@ func (f filling) typeIntoField(ctx context.Context) error {
 	typing := f.fillTyping(f.step)
 	typing.Secret = typing.Secret || f.field.Role == api.RolePassword
 	typing.Paste = typing.Paste || f.completes && !f.config.MacOS // GTK's suggestions get mixed into fast typing
+	if err := f.selectLine(ctx); err != nil {
+		return err
+	}
 	if err := f.replaceText(ctx, typing); err != nil {
 		return err
 	}
@@ -109,6 +112,14 @@ func (f filling) typeIntoField(ctx context.Context) error {
 		return err
 	}
 	return f.verify(ctx)
+}
+
+// selectLine is for an app that keeps Ctrl+A from its fields, as Mousepad does in its save dialog.
+func (f filling) selectLine(ctx context.Context) error {
+	if f.config.MacOS || f.field.Role != api.RoleTextField || f.field.Value == "" {
+		return nil
+	}
+	return f.send(ctx, keysInput(append(chord("end"), chord("home", api.Shift)...)))
 }
 
 func (f filling) typeIntoCell(ctx context.Context) error {
