@@ -21,6 +21,9 @@ import (
 // minimal is a back end in memory, with none of the optional interfaces.
 type minimal struct {
 	attached bool
+	reapers  sync.Map
+	// whileRestoring, if set, is called once a restore has stopped the VM.
+	whileRestoring func()
 
 	mu    sync.Mutex
 	vms   map[string]backend.Info
@@ -145,7 +148,13 @@ func (c complete) Save(ctx context.Context, spec backend.Spec, snapshot api.Name
 	return false, c.note("save", snapshot, func() { c.snapshots[snapshot] = true })
 }
 
-func (c complete) Restore(_ context.Context, spec backend.Spec, snapshot api.Name, _ backend.Flush) error {
+func (c complete) Restore(_ context.Context, spec backend.Spec, snapshot api.Name, flush backend.Flush) error {
+	if err := flush(); err != nil {
+		return err
+	}
+	if c.whileRestoring != nil {
+		defer c.whileRestoring()
+	}
 	return c.note("restore", snapshot, c.set(spec, api.Stopped))
 }
 
@@ -191,10 +200,27 @@ func (fakeSupervisor) Report(context.Context) (supervisor.Report, error) {
 	return supervisor.Report{}, supervisor.ErrNone
 }
 
+// fakeReaper notes among the back end's calls when a reaper starts and ends.
+type fakeReaper struct {
+	backend *minimal
+	name    api.Name
+}
+
+func (r fakeReaper) Start(context.Context) error {
+	return r.backend.note("start-reaper", r.name, func() { r.backend.reapers.Store(r.name, true) })
+}
+
+func (r fakeReaper) Stop(context.Context) {
+	if _, ran := r.backend.reapers.LoadAndDelete(r.name); ran {
+		_ = r.backend.note("stop-reaper", r.name, nil)
+	}
+}
+
 func newHost(t *testing.T, b backend.Backend, calls *minimal) *Host {
 	h := New(store.Store(testkit.ShortDir(t)), b)
 	h.supervisor = func(name api.Name) supervisorClient {
 		return fakeSupervisor{backend: calls, name: api.Name(name.Key())}
 	}
+	h.reaper = func(name api.Name) reaperClient { return fakeReaper{calls, name} }
 	return h
 }

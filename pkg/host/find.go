@@ -134,6 +134,8 @@ func (f found) recorded() bool { return f.record.Format != 0 }
 // managed reports whether tart-remote created the VM, with this state folder.
 func (f found) managed() bool { return f.recorded() && !f.record.Adopted }
 
+func (f found) isLeasedTo(caller api.Target) bool { return f.record.Leased && caller.Leaseholder }
+
 // settings are the VM's, as far as they are known. The back end outranks the record.
 func (f found) settings() api.Settings {
 	s := f.record.Settings

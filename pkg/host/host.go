@@ -25,6 +25,7 @@ type Host struct {
 	store      store.Store
 	backends   []backend.Backend
 	supervisor func(api.Name) supervisorClient
+	reaper     func(api.Name) reaperClient
 	// supervising is the VM whose supervisor this process is, if any.
 	supervising api.Name
 
@@ -37,7 +38,7 @@ var _ api.Host = (*Host)(nil)
 // New makes a Host, and touches nothing. A new VM goes to the first back end that accepts it.
 func New(s store.Store, backends ...backend.Backend) *Host {
 	h := &Host{store: s, backends: backends, connections: map[api.Target]wire.Client{}}
-	h.supervisor = h.supervisorProcess
+	h.supervisor, h.reaper = h.supervisorProcess, h.reaperProcess
 	return h
 }
 

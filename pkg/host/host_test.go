@@ -215,7 +215,7 @@ func TestRecoveryComesBeforeEachChange(t *testing.T) {
 	require.NoError(t, h.SaveSnapshot(t.Context(), snapshot))
 	assert.Equal(t, "recover x, sync x, stop x, save base, recover x, start x, await x", b.takeCalls())
 	require.NoError(t, h.RestoreSnapshot(t.Context(), snapshot))
-	assert.Equal(t, "recover x, restore base, recover x, start x, await x", b.takeCalls())
+	assert.Equal(t, "recover x, sync x, restore base, recover x, start x, await x", b.takeCalls())
 	require.NoError(t, h.Down(t.Context(), req.Target))
 	req.Settings.CPU = 9
 	up(t, h, req)

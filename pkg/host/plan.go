@@ -77,7 +77,7 @@ func planNew(ctx context.Context, f found, req api.UpRequest, b backend.Backend)
 	p := plan{create: true, found: found{backend: b, folder: f.folder, draftIn: f.draftIn}}
 	p.Info = backend.Info{Name: req.VM, ID: newID(), State: api.Absent}
 	p.record = store.Record{
-		Format: store.Format, Name: req.VM, Backend: b.Name(), ID: p.ID, Owner: req.Owner, Created: time.Now(),
+		Format: store.Format, Name: req.VM, Backend: b.Name(), ID: p.ID, Owner: req.Owner,
 		TTL: lifetime(req.TTL), Leased: req.Leaseholder, From: req.From, Settings: req.Settings, Password: req.Password,
 	}
 	err := p.complete(ctx)

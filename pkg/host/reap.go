@@ -22,11 +22,18 @@ func (h *Host) reap(ctx context.Context) {
 		api.Warnf(ctx, "cannot look for expired VMs: %v", err)
 	}
 	for _, name := range names {
-		if f, err := h.find(ctx, name); err == nil && (f.stale() || f.overdue()) {
-			h.reapOne(ctx, name, h.expired)
-		}
+		h.reapIfDue(ctx, name)
 	}
 	h.tidy(ctx)
+}
+
+// reapIfDue is reapOne, but takes the VM's lock only if there seems to be work.
+func (h *Host) reapIfDue(ctx context.Context, name api.Name) (ok bool) {
+	f, err := h.find(ctx, name)
+	if err != nil || !f.leftOver() && !f.overdue() {
+		return true
+	}
+	return h.reapOne(ctx, name, h.expired)
 }
 
 // tidy removes the locks and tickets of dead processes, and the snapshots that are due.
@@ -48,23 +55,25 @@ func (h *Host) tidy(ctx context.Context) {
 // tidyIfGone ends each change of a VM, under its lock.
 func (h *Host) tidyIfGone(ctx context.Context, name api.Name) {
 	if _, err := os.Stat(h.store.VM(name).Path); errors.Is(err, fs.ErrNotExist) {
-		h.tidy(context.WithoutCancel(ctx))
+		ctx = context.WithoutCancel(ctx)
+		h.tidy(ctx)
+		h.reaper(name).Stop(ctx) // last, so that it finishes the rest if this process is killed
 	}
 }
 
 // reapOne looks again under the VM's lock, so it never hits a VM that is being
-// changed, or a newer one of the same name.
-func (h *Host) reapOne(ctx context.Context, name api.Name, expired func(context.Context, found) bool) {
+// changed, or a newer one of the same name. It is false if a removal has failed.
+func (h *Host) reapOne(ctx context.Context, name api.Name, expired func(context.Context, found) bool) (ok bool) {
 	held, err := lock.Try(h.store.VM(name).Lock)
 	if err != nil {
-		return
+		return true
 	}
 	defer held.Release()
 	defer h.tidyIfGone(ctx, name)
 	f, err := h.find(ctx, name)
 	switch {
 	case err != nil:
-	case f.stale():
+	case f.leftOver():
 		err = h.removeLeftovers(ctx, f)
 	case expired(ctx, f):
 		verb := "deleting"
@@ -77,10 +86,21 @@ func (h *Host) reapOne(ctx context.Context, name api.Name, expired func(context.
 	if err != nil {
 		api.Warnf(ctx, "cannot remove %s: %v", name, err)
 	}
+	return err == nil
 }
 
 // stale reports whether the VM is known to be gone, so that its record can go too.
 func (f found) stale() bool { return !f.exists() && f.keepRecord == keepNever }
+
+// leftOver is stale, except that the record of a leased VM whose creation was killed
+// stays until the lease ends: its `tart clone` runs on, and may have yet to make a draft.
+func (f found) leftOver() bool {
+	if !f.stale() {
+		return false
+	}
+	record, _ := f.folder.Read() // there may be none
+	return !record.Leased || f.folder.WasUsed() || f.folder.Idle(record) >= record.TTL.Duration()
+}
 
 // overdue goes by the note on disk, which lags a supervisor by up to a second.
 func (f found) overdue() bool {

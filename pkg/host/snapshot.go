@@ -13,6 +13,7 @@ import (
 	"tart-remote/pkg/backend"
 	"tart-remote/pkg/host/store"
 	"tart-remote/pkg/lock"
+	"tart-remote/pkg/machine"
 )
 
 // mayInheritShares keeps a copy of someone's snapshot from writing to their folders.
@@ -83,7 +84,7 @@ func (h *Host) SaveSnapshot(ctx context.Context, req api.SnapshotRequest) error 
 		if err := cmp.Or(f.adopt(ctx, req.Target), h.dropUnfinished(ctx, req.Snapshot)); err != nil {
 			return err
 		}
-		return h.keepRunning(ctx, f, req.Keychain, func() error { return h.save(ctx, f, snapshotter, req) })
+		return h.keepRunning(ctx, f, req, func() error { return h.save(ctx, f, snapshotter, req) })
 	})
 }
 
@@ -157,25 +158,27 @@ func (h *Host) RestoreSnapshot(ctx context.Context, req api.SnapshotRequest) err
 		if err := cmp.Or(checkShares(snapshot.Settings.Shares), f.adopt(ctx, req.Target)); err != nil {
 			return err
 		}
-		if err := h.saveRecording(ctx, f, req.Target); err != nil {
+		// A restore that cuts the power can still fail, and go back to this disk.
+		flush := sync.OnceValue(func() error { return h.flushBriefly(ctx, f) })
+		if f.isLeasedTo(req.Target) {
+			flush = sync.OnceValue(func() error { return h.flushShares(ctx, f) })
+		} else if err := h.saveRecording(ctx, f, req.Target); err != nil {
 			return err
 		}
-		return h.keepRunning(ctx, f, req.Keychain, func() error { return h.restore(ctx, f, snapshotter, snapshot) })
+		return h.keepRunning(ctx, f, req, func() error { return h.restore(ctx, f, snapshotter, snapshot, flush) })
 	})
 }
 
 // restore gives the VM the snapshot's machine and login. It keeps its name, its
 // owner and its time to live.
-func (h *Host) restore(ctx context.Context, f found, snapshotter backend.Snapshotter, snapshot store.Record) error {
+func (h *Host) restore(ctx context.Context, f found, snapshotter backend.Snapshotter, snapshot store.Record, flush backend.Flush) error {
 	record, err := f.prepareRecord(snapshot)
 	if err != nil {
 		return err
 	}
 	spec := f.spec()
 	spec.ID, spec.Settings = record.ID, record.Settings
-	// A restore that cuts the power can still fail, and go back to this disk. One that
-	// does not cut it still discards what the guest has yet to write to its shares.
-	flush := sync.OnceValue(func() error { return h.flushBriefly(ctx, f) })
+	// Even a restore that keeps the power on discards what the guest has yet to write to its shares.
 	if anyWritable(f.record.Settings.Shares) {
 		if err := flush(); err != nil {
 			return err
@@ -213,31 +216,44 @@ func (f found) prepareRecord(snapshot store.Record) (store.Record, error) {
 }
 
 // keepRunning runs work, which may stop the VM. A VM that was running keeps its
-// slot meanwhile and runs again afterwards, also when the work has failed.
-func (h *Host) keepRunning(ctx context.Context, f found, keychain api.Secret, work func() error) error {
-	if f.running() && poolOf(f.backend, f.spec()) != nil {
+// slot meanwhile and runs again afterwards, also when the work has failed. For its
+// leaseholder the VM ends up ready, even if it had stopped, and with no earlier state.
+func (h *Host) keepRunning(ctx context.Context, f found, req api.SnapshotRequest, work func() error) error {
+	reset := f.isLeasedTo(req.Target)
+	if (f.running() || reset) && poolOf(f.backend, f.spec()) != nil {
 		slot, err := h.awaitSlot(ctx, f.backend, f.spec(), 0)
 		if err != nil {
 			return err
 		}
 		defer slot.leave()
 	}
-	if err := unlock(ctx, f.backend, keychain); err != nil {
+	if err := unlock(ctx, f.backend, req.Keychain); err != nil {
 		return err
 	}
 	failure := work()
+	if reset && failure == nil {
+		failure = h.clearState(ctx, f)
+	}
 	_ = f.folder.MarkUsed(0) // the supervisor notes it again
 	now, err := h.find(context.WithoutCancel(ctx), f.Name)
 	switch {
 	case err != nil:
-	case now.running():
-		err = h.supervisor(f.Name).Start(context.WithoutCancel(ctx))
-	case f.running():
+	case reset && failure == nil, f.running() && !now.running():
 		if err = h.boot(ctx, api.UpRequest{Target: api.Target{VM: f.Name}}); err != nil && failure == nil {
 			api.Logf(ctx, "the snapshot command succeeded; only the restart of %s failed", f.Name)
 		}
+	case now.running():
+		err = h.supervisor(f.Name).Start(context.WithoutCancel(ctx))
 	}
 	return errors.Join(failure, err)
+}
+
+// clearState ends the supervisor, and removes what the next one would take over from it.
+func (h *Host) clearState(ctx context.Context, f found) error {
+	clearFiles := func() error { return machine.ClearState(f.folder.Path, f.folder.Refs()) }
+	// Before, since a renewal of the lease can start the next supervisor at any moment,
+	// and after, since this one may still write.
+	return cmp.Or(clearFiles(), h.supervisor(f.Name).Stop(ctx), clearFiles())
 }
 
 // DeleteSnapshot implements api.Snapshots.

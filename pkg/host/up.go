@@ -63,6 +63,11 @@ func (h *Host) withPlan(ctx context.Context, req api.UpRequest, carryOut func(be
 		if err != nil {
 			return err
 		}
+		if p.record.Leased {
+			if err := h.reaper(req.VM).Start(ctx); err != nil {
+				return err
+			}
+		}
 		if p.fromTemporary {
 			release, err := h.lockSnapshot(ctx, req.From, lock.WaitShared)
 			if err != nil {
@@ -138,6 +143,7 @@ func (h *Host) create(ctx context.Context, p plan) error {
 		return err
 	}
 	// The record comes first, so that no VM of ours is ever without its owner.
+	p.record.Created = time.Now() // the time in the queue is not idleness
 	if err := p.writeRecord(ctx, p.record); err != nil {
 		return err
 	}

@@ -41,13 +41,17 @@ func (s Store) Queue() string { return s.path("queue") }
 // Locks holds the locks of VMs and snapshots.
 func (s Store) Locks() string { return s.path("locks") }
 
+// ReaperLog is what the reapers of leased VMs printed. They outlive their VMs' folders.
+func (s Store) ReaperLog() string { return s.path("reaper.log") }
+
 // VM is the folder of what we know about a VM.
 func (s Store) VM(name api.Name) Folder {
 	return Folder{
-		Path:     s.path("vms", name.Key()),
-		Lock:     filepath.Join(s.Locks(), "vm."+name.Key()),
-		StopLock: filepath.Join(s.Locks(), "stop."+name.Key()),
-		Socket:   daemon.SocketPath(s.Sockets(), "vm "+name.Key()),
+		Path:         s.path("vms", name.Key()),
+		Lock:         filepath.Join(s.Locks(), "vm."+name.Key()),
+		StopLock:     filepath.Join(s.Locks(), "stop."+name.Key()),
+		Socket:       daemon.SocketPath(s.Sockets(), "vm "+name.Key()),
+		ReaperSocket: daemon.SocketPath(s.Sockets(), "reaper "+name.Key()),
 	}
 }
 
@@ -83,8 +87,8 @@ type Folder struct {
 	Lock string
 	// StopLock is held by whoever waits for Lock to cut the VM's power.
 	StopLock string
-	// Socket is the VM's supervisor's.
-	Socket string
+	// Socket is the VM's supervisor's, and ReaperSocket its reaper's.
+	Socket, ReaperSocket string
 }
 
 func (f Folder) file(name string) string { return filepath.Join(f.Path, name) }
