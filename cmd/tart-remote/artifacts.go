@@ -3,10 +3,10 @@ package main
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 
+	"tart-remote/internal/evidence"
 	"tart-remote/pkg/api"
 )
 
@@ -29,36 +29,21 @@ func (j *ciJob) prepareArtifacts() (err error) {
 func (j ciJob) saveArtifacts(ctx context.Context, s *session, wasUp bool) (videoLeft bool) {
 	ctx, cancel := context.WithTimeout(ctx, cleanUpLimit)
 	defer cancel()
-	saveWith := func(suffix string, saveAs func(path string) error) error {
-		path := filepath.Join(j.artifacts, string(s.target.VM)+suffix)
-		err := saveAs(path)
-		if err != nil {
-			api.Warnf(ctx, "cannot save %s: %v", path, err)
-		} else {
-			api.Logf(ctx, "saved %s", path)
-		}
-		return err
-	}
-	save := func(suffix string, write func(io.Writer) error) {
-		_ = saveWith(suffix, func(path string) error { return writeWhole(path, write) }) // it has warned
-	}
-	save(".png", func(w io.Writer) error {
-		return s.machine().Perform(ctx, api.Batch{Steps: []api.Step{{Screenshot: &api.Screenshot{}}}}, func(outcome api.Outcome) error {
-			_, err := w.Write(outcome.Picture.Data)
+	prefix := filepath.Join(j.artifacts, string(s.target.VM))
+	collected := evidence.Collect(ctx, s.machine(), nil, secretsOf(s, nil, nil), evidence.Concealed)
+	collected.AddLogs(ctx, s.host(), s.target)
+	files := collected.Save(prefix)
+	if j.record && wasUp {
+		files.Video = collected.SaveVideo(prefix, func(path string) error {
+			err := stopRecordingTo(ctx, s.machine(), path)
+			videoLeft = errors.Is(err, errVideoNotSaved)
 			return err
 		})
-	})
-	if j.record && wasUp {
-		err := saveWith(".mp4", func(path string) error { return stopRecordingTo(ctx, s.machine(), path) })
-		videoLeft = errors.Is(err, errVideoNotSaved)
 	}
-	save(".log", func(w io.Writer) error {
-		logs, err := s.host().Logs(ctx, s.target)
-		if err != nil {
-			return err
-		}
-		return printLine(w, formatLogs(logs))
-	})
+	for _, path := range files.Paths() {
+		api.Logf(ctx, "saved %s", path)
+	}
+	warnOfMissing(ctx, collected.Missing)
 	return videoLeft
 }
 

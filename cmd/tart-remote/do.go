@@ -3,13 +3,13 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
-	"tart-remote/pkg/desktop"
+	"tart-remote/internal/results"
 )
 
 func doCommands() []command {
@@ -18,9 +18,13 @@ func doCommands() []command {
 		summary: "run a script of commands, one a line, from FILE or stdin",
 		details: "Lines are quoted as in a shell, but nothing is expanded; \"# \" starts a comment. All\n" +
 			"are checked before the first runs. It stops at the first failure, and names the line.",
-		flags: append(scriptFlags(), textFlag("junit", "write a JUnit report to `FILE`, and beside it a screenshot of a failure"), driverFlag()),
+		flags: append(scriptFlags(),
+			textFlag("junit", "write a JUnit report to `FILE`, and beside it the evidence of a failure"),
+			switchFlag("record", "add a video to the evidence of a failure"),
+			driverFlag(),
+		),
 		parse: func(c *cli.Context) (_ job, err error) {
-			j := doJob{file: c.Args().First(), junit: c.String("junit")}
+			j := doJob{file: c.Args().First(), junit: c.String("junit"), record: c.Bool("record")}
 			if j.file == "-" {
 				j.file = ""
 			}
@@ -34,6 +38,7 @@ func doCommands() []command {
 type doJob struct {
 	// file is empty for stdin.
 	file, junit string
+	record      bool
 	loader      *scriptLoader
 }
 
@@ -46,75 +51,39 @@ func (j doJob) run(ctx context.Context, s *session) error {
 		}
 		defer report.discard()
 	}
-	run := scriptRun{began: time.Now(), failed: -1}
-	var err error
-	if run.commands, err = j.loader.loadOnly(ctx, s, j.file); err == nil {
-		err = run.play(ctx, s)
+	attempt := results.Attempt{Began: time.Now()}
+	commands, err := j.loader.loadOnly(ctx, s, j.file)
+	if err == nil {
+		secrets := secretsOf(s, commands, j.loader.secrets)
+		for i := range commands { // the error and JUnit's cases quote them
+			commands[i].summary = secrets.Hide(commands[i].summary)
+		}
+		attempt = playScript(ctx, s, commands, playOptions{secrets: j.loader.secrets, evidencePrefix: evidencePrefixOf(s, report), record: j.record})
+	}
+	if failure := attempt.Failure; failure != nil {
+		err = commands[failedIndex(commands, attempt)].wrapError(failure.Err)
+		logEvidence(ctx, failure.Evidence)
 	}
 	if report == nil {
 		return err
 	}
-	return errors.Join(err, writeJUnit(ctx, s, report, j.file, run, err))
+	return errors.Join(err, writeJUnit(report, j.file, commands, attempt, err))
 }
 
-// scriptRun is a script, and how far it got.
-type scriptRun struct {
-	commands []scriptCommand
-	began    time.Time
-	// took has the time of each command that passed.
-	took []time.Duration
-	// failed is the index of the command that failed, or -1.
-	failed    int
-	lastEnded time.Time
-}
-
-func (r *scriptRun) play(ctx context.Context, s *session) error {
-	r.lastEnded = time.Now()
-	for len(r.took) < len(r.commands) {
-		next := len(r.took)
-		offset, err := r.playFrom(ctx, s, r.commands[next:])
-		if err != nil {
-			r.failed = next + offset
-			return r.commands[r.failed].wrapError(err)
-		}
+// evidencePrefixOf puts the evidence beside a JUnit report, if that is a file.
+func evidencePrefixOf(s *session, junit *output) string {
+	if junit != nil && junit.isFile() {
+		return junit.stem() + "-failure"
 	}
-	return nil
+	return filepath.Join(defaultEvidenceDir(s), "failure")
 }
 
-// playFrom runs the first command, and those that can be sent in one batch with it. An error
-// comes with the index of the command that it belongs to.
-func (r *scriptRun) playFrom(ctx context.Context, s *session, commands []scriptCommand) (int, error) {
-	own := *s
-	own.in = strings.NewReader("") // no command may read the script from stdin
-	own.dir = commands[0].dir
-	own.json = s.json || commands[0].json
-	own.target.Force = s.target.Force || commands[0].force
-	if batch := batchOf(commands); len(batch) > 0 {
-		return performJobs(ctx, &own, batch, r.markPassed)
+// failedIndex is that of the command that failed, or -1. It need not follow those that
+// passed, since a batch is checked whole before its first step runs.
+func failedIndex(commands []scriptCommand, attempt results.Attempt) int {
+	if attempt.Failure == nil {
+		return -1
 	}
-	err := commands[0].job.run(ctx, &own)
-	if status, ok := errors.AsType[exitStatus](err); ok {
-		return 0, fmt.Errorf("the command ended with exit code %d", int(status))
-	} else if err == nil {
-		r.markPassed()
-	}
-	return 0, err
-}
-
-func (r *scriptRun) markPassed() {
-	now := time.Now()
-	r.took, r.lastEnded = append(r.took, now.Sub(r.lastEnded)), now
-}
-
-// batchOf is the leading commands that are steps with the same settings.
-func batchOf(commands []scriptCommand) []stepJob {
-	var batch []stepJob
-	for _, c := range commands[:min(len(commands), desktop.MaxSteps/2)] {
-		step, isStep := c.job.(stepJob)
-		if !isStep || c.json != commands[0].json || c.force != commands[0].force || len(batch) > 0 && step.driver != batch[0].driver {
-			break
-		}
-		batch = append(batch, step)
-	}
-	return batch
+	passed := len(attempt.Steps)
+	return passed + slices.IndexFunc(commands[passed:], func(c scriptCommand) bool { return c.place == attempt.Failure.Place })
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"encoding/xml"
 	"fmt"
 	"io"
@@ -11,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"tart-remote/internal/results"
 	"tart-remote/pkg/api"
 )
 
@@ -75,17 +75,18 @@ func holdsOtherThanXML(path string) bool {
 }
 
 // writeJUnit reports a run as a test case for each command.
-func writeJUnit(ctx context.Context, s *session, out *output, file string, run scriptRun, failure error) error {
+func writeJUnit(out *output, file string, commands []scriptCommand, run results.Attempt, failure error) error {
 	name := filepath.Base(cmp.Or(file, "stdin"))
-	suite := junitSuite{Name: name, Time: junitTime(time.Since(run.began)), Timestamp: run.began.UTC().Format("2006-01-02T15:04:05")}
-	for i, command := range run.commands {
+	suite := junitSuite{Name: name, Time: junitTime(run.Took), Timestamp: run.Began.UTC().Format("2006-01-02T15:04:05")}
+	failed := failedIndex(commands, run)
+	for i, command := range commands {
 		test := junitCase{Name: fmt.Sprintf("line %d: %s", command.place.Line, command.summary), Class: name, Time: junitTime(0)}
 		switch {
-		case i == run.failed:
-			test.Time, test.Failure = junitTime(time.Since(run.lastEnded)), junitFailureOf(failure)
-			test.Output = attachScreenshot(ctx, s, out.path)
-		case i < len(run.took):
-			test.Time = junitTime(run.took[i])
+		case i == failed:
+			test.Time, test.Failure = junitTime(run.Failure.Took), junitFailureOf(failure)
+			test.Output = junitOutputOf(*run.Failure)
+		case i < len(run.Steps):
+			test.Time = junitTime(run.Steps[i].Took)
 		default:
 			test.Skipped = &api.None{}
 			suite.Skipped++
@@ -95,7 +96,7 @@ func writeJUnit(ctx context.Context, s *session, out *output, file string, run s
 	if failure != nil {
 		suite.Failures = 1
 	}
-	if len(run.commands) == 0 {
+	if len(commands) == 0 {
 		suite.Cases = []junitCase{{Name: "check the script", Class: name, Time: junitTime(0), Failure: junitFailureOf(failure)}}
 	}
 	suite.Tests = len(suite.Cases)
@@ -109,15 +110,11 @@ func writeJUnit(ctx context.Context, s *session, out *output, file string, run s
 	return out.commit()
 }
 
-// attachScreenshot saves the screen beside the report, and names the file as
-// Jenkins and GitLab look for it.
-func attachScreenshot(ctx context.Context, s *session, report string) string {
-	if report == "" || ctx.Err() != nil {
-		return ""
+// junitOutputOf is what the failed command printed, and its files as Jenkins and GitLab look for them.
+func junitOutputOf(failure results.Failure) string {
+	lines := append([]string{strings.TrimSpace(failure.Output)}, failure.Evidence.Missing...)
+	for _, path := range failure.Evidence.Files.Paths() {
+		lines = append(lines, "[[ATTACHMENT|"+path+"]]")
 	}
-	path := strings.TrimSuffix(report, filepath.Ext(report)) + "-failure.png"
-	if err := (stepJob{step: api.Step{Screenshot: &api.Screenshot{}}, out: path}).run(ctx, s); err != nil {
-		return "There is no screenshot: " + err.Error()
-	}
-	return "[[ATTACHMENT|" + path + "]]"
+	return strings.TrimSpace(strings.Join(lines, "\n"))
 }

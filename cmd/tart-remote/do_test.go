@@ -60,6 +60,12 @@ func (n *fakeVM) Perform(_ context.Context, batch api.Batch, done func(api.Outco
 	return nil
 }
 
+func (*fakeHost) Logs(context.Context, api.Target) ([]api.Log, error) { return nil, nil }
+
+func (*fakeVM) Elements(context.Context, api.ElementQuery) (api.Listing, error) {
+	return api.Listing{}, nil
+}
+
 func (n *fakeVM) Exec(_ context.Context, cmd api.Command, stdio api.Stdio) (int, error) {
 	if n.commands = append(n.commands, cmd); cmd.Line == "false" {
 		return 7, nil
@@ -75,6 +81,7 @@ func runOnFakeHost(t *testing.T, stdin string, words ...string) (*fakeHost, stri
 	host, stdout := &fakeHost{}, &bytes.Buffer{}
 	parsed, err := parseCommandLine(words)
 	if err == nil {
+		parsed.globals.stateDir = t.TempDir()
 		err = parsed.job.run(t.Context(), &session{
 			streams: streams{in: strings.NewReader(stdin), out: stdout, err: io.Discard},
 			globals: parsed.globals, host: func() api.Host { return host },
@@ -135,7 +142,7 @@ func TestDoRunsNothingOfAScriptWithABadLine(t *testing.T) {
 func TestDoStopsAtAFailedCommandAndNamesItsLine(t *testing.T) {
 	host, _, err := runOnFakeHost(t, "key a\nguest false\nkey b", "do")
 	require.EqualError(t, err, "line 2 (guest false): the command ended with exit code 7")
-	assert.Len(t, host.batches, 1)
+	assert.Len(t, host.batches, 2, "the first step, and the picture of the failure")
 }
 
 func TestTheJUnitReportHasEachLineAndAPictureOfTheFailure(t *testing.T) {
@@ -155,7 +162,7 @@ func TestTheJUnitReportHasEachLineAndAPictureOfTheFailure(t *testing.T) {
 	assert.Nil(t, suite.Cases[0].Failure)
 	assert.Contains(t, suite.Cases[1].Failure.Message, "<never> came")
 	picture := filepath.Join(filepath.Dir(report), "report-failure.png")
-	assert.Equal(t, "[[ATTACHMENT|"+picture+"]]", suite.Cases[1].Output)
+	assert.Contains(t, suite.Cases[1].Output, "[[ATTACHMENT|"+picture+"]]")
 	assert.FileExists(t, picture)
 
 	_, _, err = runOnFakeHost(t, "nonsense", "do", "--junit", report)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"tart-remote/internal/evidence"
 	"tart-remote/pkg/api"
 )
 
@@ -102,19 +103,11 @@ func reportDoctor(ctx context.Context, s *session, settings api.Settings, file s
 			return hostErr
 		}
 		// The host has hidden the passwords that it knows.
-		return printLine(w, s.keychainPassword.Hide(formatFindings(diagnosis.Findings)+"\n\n"+formatLogs(diagnosis.Logs)))
+		return printLine(w, s.keychainPassword.Hide(formatFindings(diagnosis.Findings)+"\n\n"+evidence.FormatLogs(diagnosis.Logs)))
 	})
 	if err != nil {
 		return cmp.Or[error](hostErr, api.Errorf(api.Failed, "cannot write %s: %w", path, err))
 	}
 	api.Logf(ctx, "saved the report as %s", path)
 	return showFindings(s, diagnosis.Findings)
-}
-
-func formatLogs(logs []api.Log) string {
-	sections := make([]string, len(logs))
-	for i, log := range logs {
-		sections[i] = fmt.Sprintf("== %s ==\n%s", log.Name, log.Text)
-	}
-	return strings.Join(sections, "\n\n")
 }

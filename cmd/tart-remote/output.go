@@ -40,6 +40,12 @@ type output struct {
 	discard func()
 }
 
+// isFile is false for stdout, a device and a pipe.
+func (o *output) isFile() bool { return o.path != "" && !isDeviceOrPipe(o.path) }
+
+// stem is the path without its extension.
+func (o *output) stem() string { return strings.TrimSuffix(o.path, filepath.Ext(o.path)) }
+
 // openOutput opens OUT before the work starts, so that a bad one costs nothing.
 // "-" and "" are stdout. Defer discard, and call commit after the last write.
 // A file's commit prints the saved path.

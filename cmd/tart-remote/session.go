@@ -26,6 +26,9 @@ type streams struct {
 
 // terminalOf returns the terminal behind a stream, if there is one.
 func terminalOf[Stream any](stream Stream) (fd int, ok bool) {
+	if captured, ok := any(stream).(capturedStream); ok {
+		return terminalOf(captured.to)
+	}
 	file, ok := any(stream).(*os.File)
 	if !ok {
 		return 0, false

@@ -36,14 +36,16 @@ func (j stepJob) run(ctx context.Context, s *session) error {
 	if err := j.readText(ctx, s, secretVariables{}); err != nil {
 		return err
 	}
-	_, err := performJobs(ctx, s, []stepJob{j}, func() {})
-	return err
+	if _, err := performJobs(ctx, s, []stepJob{j}, false, func(api.Outcome) {}); err != nil {
+		return j.leaveEvidence(ctx, s, err)
+	}
+	return nil
 }
 
 // performJobs runs jobs that share a driver in one round trip, and calls done
-// after each. An error comes with the index of the job that it belongs to.
-func performJobs(ctx context.Context, s *session, jobs []stepJob, done func()) (int, error) {
-	batch := api.Batch{Driver: jobs[0].driver}
+// with the outcome of each one's step. An error comes with the index of the job that it belongs to.
+func performJobs(ctx context.Context, s *session, jobs []stepJob, illustrate bool, done func(api.Outcome)) (int, error) {
+	batch := api.Batch{Driver: jobs[0].driver, Illustrate: illustrate}
 	outputs := make([]*output, len(jobs))
 	var jobOfStep []int
 	for i, j := range jobs {
@@ -60,20 +62,24 @@ func performJobs(ctx context.Context, s *session, jobs []stepJob, done func()) (
 		}
 	}
 	finished := 0
+	var ofStep api.Outcome
 	err := s.machine().Perform(ctx, batch, func(outcome api.Outcome) error {
 		i := jobOfStep[finished]
+		if finished == 0 || jobOfStep[finished-1] != i {
+			ofStep = outcome
+		}
 		if batch.Steps[finished].Get != nil {
 			if err := printValue(s, outcome.Value); err != nil {
 				return err
 			}
 		}
-		if outcome.Picture != nil {
+		if batch.Steps[finished].Screenshot != nil {
 			if err := savePicture(outputs[i], *outcome.Picture); err != nil {
 				return err
 			}
 		}
 		if finished++; finished == len(jobOfStep) || jobOfStep[finished] != i {
-			done()
+			done(ofStep)
 		}
 		return nil
 	})
@@ -82,7 +88,7 @@ func performJobs(ctx context.Context, s *session, jobs []stepJob, done func()) (
 	}
 	step := batch.FailedStep(err, finished)
 	if finished > 0 && finished == step && jobOfStep[step-1] == jobOfStep[step] {
-		err = api.Errorf(api.AsError(err).Kind, "the step was done, but its screenshot failed: %w", err)
+		err = api.Errorf(api.AsError(err).Kind, "%w: %w", errOnlyScreenshotFailed, err)
 	}
 	return jobOfStep[step], err
 }

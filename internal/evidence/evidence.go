@@ -1,6 +1,8 @@
 // Package evidence collects and saves what explains a failure.
 package evidence
 
+import "slices"
+
 // Evidence is what has been saved of a failure. It holds no secret. What could not
 // be had is empty, and Missing says why.
 type Evidence struct {
@@ -16,4 +18,10 @@ type Files struct {
 	Screen, Elements, Logs, Video string
 	// These come from a picture that did not match.
 	Expected, Actual, Difference string
+}
+
+// Paths are those of the files that were saved.
+func (f Files) Paths() []string {
+	paths := []string{f.Screen, f.Elements, f.Expected, f.Actual, f.Difference, f.Video, f.Logs}
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }

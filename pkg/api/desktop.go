@@ -46,6 +46,8 @@ type Outcome struct {
 	// Locator names the control that a ref led to, in a way that a later run can
 	// repeat. It is zero if there is none, and may be without Batch.Illustrate.
 	Locator
+	// IntoPassword says that the control of a fill step was a password field.
+	IntoPassword bool `json:"-"`
 	// Value is the result of a get step.
 	Value string `json:",omitzero"`
 	// Picture is the result of a screenshot step; see also Batch.Illustrate.

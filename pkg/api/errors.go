@@ -60,6 +60,8 @@ type Error struct {
 // Mismatch shows how the screen differs from a picture. Each field is a PNG, or nil if there is none.
 type Mismatch struct {
 	Expected, Actual, Difference []byte
+	// Origin is the point of the screen at their top left corner.
+	Origin Point
 }
 
 // Errorf makes an Error. It wraps %w like fmt.Errorf, and keeps the fix and the

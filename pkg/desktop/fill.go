@@ -51,6 +51,7 @@ func (b *batchRun) fill(ctx context.Context, step api.Fill) error {
 		return err
 	}
 	f := filling{search: s, step: step, field: field}
+	b.outcome.IntoPassword = field.Role == api.RolePassword
 	switch {
 	case field.Role != api.RoleTextArea && strings.ContainsAny(step.Value, "\n\t"):
 		return api.Errorf(api.Failed, "%s has one line, and the value has a newline or a tab", s.what).

@@ -154,6 +154,17 @@ func Check(step api.Step) (api.Step, error) {
 	return step, nil
 }
 
+// Marks are the points to show in a step's picture: at, where it was aimed, or else those that it gives.
+func Marks(step api.Step, at *api.Point) (marks []api.Point) {
+	if at != nil {
+		return []api.Point{*at}
+	}
+	for _, point := range Points(step) {
+		marks = append(marks, *point)
+	}
+	return marks
+}
+
 // Points lists the places that a step gives as coordinates. The pointers lead
 // into the step, so that its owner can convert them.
 func Points(step api.Step) (points []*api.Point) {

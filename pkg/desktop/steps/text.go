@@ -62,6 +62,14 @@ func SecretOf(step api.Step) (variable string, isSecret bool) {
 	return "", false
 }
 
+// SecretText is a step's text if that is a secret, and otherwise empty.
+func SecretText(step api.Step) string {
+	if text := formOf(step).text; text.isSecret() {
+		return *text.text
+	}
+	return ""
+}
+
 // WithText fills in the text that a command line left to stdin or a variable.
 func WithText(step api.Step, text string) api.Step {
 	return edit(step, func(f *form) {

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"image/jpeg"
+	"image/png"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"tart-remote/internal/evidence"
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/steps"
+)
+
+var errOnlyScreenshotFailed = errors.New("the step was done, but its screenshot failed")
+
+// collectEvidence reads the desktop after a failure. failed is zero if the command was no step.
+func collectEvidence(ctx context.Context, s *session, failed stepJob, err error, secrets evidence.Secrets, known evidence.Exposure) *evidence.Collected {
+	if steps.SecretText(failed.step) != "" && (failed.step.Fill == nil || api.AsError(err).Point != nil) { // some of it may have been entered
+		known = max(known, evidence.Unknown)
+	}
+	return evidence.Collect(ctx, s.machine(), api.AsError(err).Mismatch, secrets, known)
+}
+
+// wantsScreenOf reports whether the job has --screenshot, and err is its step's failure on the desktop.
+func (j stepJob) wantsScreenOf(err error) bool {
+	return j.out != "" && j.step.Screenshot == nil && failedOnDesktop(err)
+}
+
+func failedOnDesktop(err error) bool {
+	failure := api.AsError(err)
+	return failure.Step > 0 && (failure.Kind == api.Failed || failure.Kind == api.TimedOut) && !errors.Is(err, errOnlyScreenshotFailed)
+}
+
+// leaveEvidence saves what explains the failure of a step on the command line, and returns that without secrets.
+func (j stepJob) leaveEvidence(ctx context.Context, s *session, err error) error {
+	if ctx.Err() != nil || !failedOnDesktop(err) {
+		return err
+	}
+	secrets := secretsOf(s, []scriptCommand{{job: j}}, nil)
+	switch {
+	case j.wantsScreenOf(err):
+		collected := collectEvidence(ctx, s, j, err, secrets, evidence.Concealed)
+		j.saveFailure(ctx, s, collected)
+		warnOfMissing(ctx, collected.Missing)
+	case api.AsError(err).Mismatch != nil:
+		collected := collectEvidence(ctx, s, j, err, secrets, evidence.Concealed)
+		dir := defaultEvidenceDir(s)
+		makeEvidenceDir(s, dir)
+		logEvidence(ctx, collected.Saved(collected.Save(filepath.Join(dir, "failure"))))
+	}
+	return secrets.HideError(err)
+}
+
+// saveFailure writes the screen to the job's OUT, and the rest beside it if that is a file.
+func (j stepJob) saveFailure(ctx context.Context, s *session, collected *evidence.Collected) {
+	quiet := *s
+	if !namesStdout(j.out) {
+		quiet.out = io.Discard // a path on stdout means that the step worked
+	}
+	out, err := quiet.openOutput(j.out)
+	if err != nil {
+		collected.Miss("no screenshot: %v", err)
+		return
+	}
+	defer out.discard()
+	var files evidence.Files
+	if out.isFile() {
+		files = collected.SaveBeside(out.stem())
+	}
+	if collected.Screen != nil {
+		if err := saveScreen(out, *collected.Screen, formatOf(j.out)); err != nil {
+			collected.Miss("no screenshot: %v", err)
+		} else {
+			files.Screen = out.path
+		}
+	}
+	logEvidence(ctx, evidence.Evidence{Files: files})
+}
+
+// saveScreen writes a PNG in the format that is asked for.
+func saveScreen(out *output, screen api.Picture, format api.Format) error {
+	if format == api.JPEG {
+		decoded, err := png.Decode(bytes.NewReader(screen.Data))
+		if err != nil {
+			return err
+		}
+		var encoded bytes.Buffer
+		if err := jpeg.Encode(&encoded, decoded, nil); err != nil {
+			return err
+		}
+		screen.Data = encoded.Bytes()
+	}
+	return savePicture(out, screen)
+}
+
+// logEvidence says in one line where the files are, if there are any, and then what they lack.
+func logEvidence(ctx context.Context, saved evidence.Evidence) {
+	paths := saved.Files.Paths()
+	if len(paths) == 0 {
+		return
+	}
+	names := make([]string, len(paths))
+	for i, path := range paths {
+		names[i] = filepath.Base(path)
+	}
+	api.Logf(ctx, "evidence is in %s: %s", filepath.Dir(paths[0]), strings.Join(names, ", "))
+	warnOfMissing(ctx, saved.Missing)
+}
+
+func warnOfMissing(ctx context.Context, missing []string) {
+	for _, what := range missing {
+		api.Warnf(ctx, "%s", what)
+	}
+}

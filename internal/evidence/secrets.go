@@ -1,0 +1,221 @@
+package evidence
+
+import (
+	"html"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"tart-remote/pkg/api"
+)
+
+const (
+	stars = "***"
+	// minFragment is the shortest part of a longer secret that is hidden wherever it stands.
+	minFragment = 12
+	// minCutStart is the shortest start of a secret that is hidden where a text was cut.
+	minCutStart = 3
+)
+
+var (
+	// escaped is a character as a URL, Go, JSON, HTML or a shell writes it, or a no-break space.
+	escaped = regexp.MustCompile(`%[[:xdigit:]]{2}|\\(?:x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|U[[:xdigit:]]{8}|[abfnrtv"'/\\])|&#?\w{2,8};|'"'"'|'\\''|\x{a0}`)
+	// cut is where a message may have shortened a text, which none does below 40 characters.
+	cut = regexp.MustCompile(`(?:[^"\\]|\\.){40}"|(?s:.{40})…`)
+)
+
+// Secrets are the texts that no evidence may hold. The zero value has none.
+type Secrets struct {
+	// entered are those that steps type, and so the only ones that are looked for on the screen.
+	entered        []string
+	all, onScreens func() patterns
+}
+
+// NewSecrets takes what steps type, and the passwords of the guest and the keychain.
+func NewSecrets(entered []string, passwords ...api.Secret) Secrets {
+	entered = slices.DeleteFunc(slices.Clone(entered), func(text string) bool { return strings.TrimSpace(text) == "" })
+	all := slices.Clone(entered)
+	for _, password := range passwords {
+		if password != "" && password != api.DefaultPassword {
+			all = append(all, string(password))
+		}
+	}
+	if len(all) == 0 {
+		return Secrets{}
+	}
+	return Secrets{
+		entered:   entered,
+		all:       sync.OnceValue(func() patterns { return patternsOf(all) }),
+		onScreens: sync.OnceValue(func() patterns { return patternsOf(entered) }),
+	}
+}
+
+// AnyEntered reports whether the screen could show a secret.
+func (s Secrets) AnyEntered() bool { return len(s.entered) > 0 }
+
+// Hide replaces each secret with stars, also where it is escaped or cut short.
+func (s Secrets) Hide(text string) string { return s.hideFrom(text, 0) }
+
+// hideFrom is the text from start on, so that a secret which begins before that is still found.
+func (s Secrets) hideFrom(text string, start int) string {
+	if s.all == nil {
+		return text[start:]
+	}
+	hidden := make([]bool, len(text))
+	s.all().find(text, cut.FindAllStringIndex(text, -1), func(from, to int) {
+		for i := from; i < to; i++ {
+			hidden[i] = true
+		}
+	})
+	var shown strings.Builder
+	for i := start; i < len(text); {
+		_, size := utf8.DecodeRuneInString(text[i:])
+		if !slices.Contains(hidden[i:i+size], true) {
+			shown.WriteString(text[i : i+size])
+		} else if i == start || !hidden[i-1] {
+			shown.WriteString(stars)
+		}
+		i += size
+	}
+	return shown.String()
+}
+
+// HideError is a copy of err with no secret, no pictures and no cause.
+func (s Secrets) HideError(err error) *api.Error {
+	flat := api.AsError(err)
+	hidden := &api.Error{Kind: flat.Kind, Message: s.Hide(flat.Message), Fix: s.Hide(flat.Fix), Step: flat.Step, Point: flat.Point, Session: flat.Session}
+	for _, candidate := range flat.Candidates {
+		candidate.Element = s.hideElements([]api.Element{candidate.Element}, api.FromTree)[0]
+		for _, text := range []*string{&candidate.Locator.Label, &candidate.Locator.Contains, &candidate.Locator.ID, &candidate.Locator.In, &candidate.Locator.Window} {
+			*text = s.Hide(*text)
+		}
+		hidden.Candidates = append(hidden.Candidates, candidate)
+	}
+	return hidden
+}
+
+func (s Secrets) hideElements(elements []api.Element, source api.Source) []api.Element {
+	elements = slices.Clone(elements)
+	for i, holds := range s.holders(elements, source) {
+		e, before := &elements[i], elements[i]
+		e.Label, e.Value, e.ID = s.Hide(e.Label), s.Hide(e.Value), s.Hide(e.ID)
+		switch {
+		case !holds:
+		case source == api.FromOCR && e.Value == "":
+			e.Label = stars
+		case e.Label == before.Label && e.Value == before.Value:
+			e.Value = stars
+		}
+	}
+	return elements
+}
+
+// patterns are secrets, as folded by foldsOf.
+type patterns struct {
+	whole     []string
+	fragments map[string]bool
+}
+
+func patternsOf(secrets []string) patterns {
+	p := patterns{fragments: map[string]bool{}}
+	for _, secret := range secrets {
+		for _, form := range foldsOf(strings.TrimSpace(secret)) {
+			p.whole = append(p.whole, form.text)
+			for i := range len(form.text) - minFragment + 1 {
+				p.fragments[form.text[i:i+minFragment]] = true
+			}
+		}
+	}
+	return p
+}
+
+// find calls found with ranges of text that hold secrets, which may overlap. cuts are matches of cut.
+func (p patterns) find(text string, cuts [][]int, found func(from, to int)) {
+	for _, form := range foldsOf(text) {
+		mark := func(from, length int) { found(form.origins[from], form.origins[from+length]) }
+		for i := range len(form.text) {
+			rest := form.text[i:]
+			if len(rest) >= minFragment && p.fragments[rest[:minFragment]] {
+				mark(i, minFragment)
+			}
+			for _, secret := range p.whole {
+				if len(secret) < minFragment && strings.HasPrefix(rest, secret) {
+					mark(i, len(secret))
+				}
+			}
+		}
+		for _, match := range cuts {
+			_, size := utf8.DecodeLastRuneInString(text[:match[1]])
+			end, _ := slices.BinarySearch(form.origins, match[1]-size)
+			for _, secret := range p.whole {
+				for length := minCutStart; length < min(minFragment, len(secret)); length++ {
+					if strings.HasSuffix(form.text[:end], secret[:length]) {
+						mark(end-length, length)
+					}
+				}
+			}
+		}
+	}
+}
+
+func (p patterns) occurIn(text string) (occur bool) {
+	p.find(text, nil, func(int, int) { occur = true })
+	return occur
+}
+
+// folded is a text in lower case, with spaces for plus signs.
+type folded struct {
+	text string
+	// origins has the offset in the original of each byte, and of the end.
+	origins []int
+}
+
+// foldsOf folds a text as it is, and again with its escapes decoded if it has any.
+func foldsOf(text string) []folded {
+	if escapes := escaped.FindAllStringIndex(text, -1); escapes != nil {
+		return []folded{fold(text, nil), fold(text, escapes)}
+	}
+	return []folded{fold(text, nil)}
+}
+
+func fold(text string, escapes [][]int) folded {
+	var bytes []byte
+	var origins []int
+	for at := 0; at < len(text); {
+		piece, next := text[at:at+1], at+1
+		if len(escapes) > 0 && escapes[0][0] == at {
+			piece, next, escapes = unescape(text[at:escapes[0][1]]), escapes[0][1], escapes[1:]
+		}
+		for _, b := range []byte(piece) {
+			if b == '+' {
+				b = ' '
+			} else if 'A' <= b && b <= 'Z' {
+				b += 'a' - 'A'
+			}
+			bytes, origins = append(bytes, b), append(origins, at)
+		}
+		at = next
+	}
+	return folded{string(bytes), append(origins, len(text))}
+}
+
+// unescape decodes one match of escaped.
+func unescape(escape string) string {
+	switch escape[0] {
+	case '%':
+		escape = `\x` + escape[1:]
+	case '&':
+		return html.UnescapeString(escape)
+	case '\'':
+		return "'"
+	case "\u00a0"[0]:
+		return " "
+	}
+	if text, err := strconv.Unquote(`"` + escape + `"`); err == nil {
+		return text
+	}
+	return escape[1:]
+}
