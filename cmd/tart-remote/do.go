@@ -46,7 +46,7 @@ func (j doJob) run(ctx context.Context, s *session) error {
 	var report *output
 	if j.junit != "" {
 		var err error
-		if report, err = openReport(s, j.junit); err != nil {
+		if report, err = openJUnit(s, j.junit); err != nil {
 			return err
 		}
 		defer report.discard()

@@ -48,9 +48,9 @@ func junitFailureOf(err error) *junitFailure {
 	return &junitFailure{Message: flat.Describe(), Kind: flat.Kind, Details: strings.TrimSpace(flat.Describe() + "\n" + flat.Fix)}
 }
 
-// openReport replaces no file but an earlier report, since `do --junit FILE` reads as
+// openJUnit replaces no file but an earlier report, since `do --junit FILE` reads as
 // if FILE were the script.
-func openReport(s *session, name string) (*output, error) {
+func openJUnit(s *session, name string) (*output, error) {
 	out, err := s.openOutput(name)
 	if err != nil || !holdsOtherThanXML(out.path) {
 		return out, err

@@ -18,3 +18,11 @@ func (p Place) String() string {
 	}
 	return fmt.Sprintf("%s:%d", p.File, p.Line)
 }
+
+// Includes are the lines that led to File, the innermost first.
+func (p Place) Includes() (places []Place) {
+	for at := p.IncludedAt; at != nil; at = at.IncludedAt {
+		places = append(places, *at)
+	}
+	return places
+}

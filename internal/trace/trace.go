@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"tart-remote/internal/pages"
 	"tart-remote/internal/script"
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop/steps"
@@ -21,7 +22,7 @@ const thinkingTime = 200 * time.Millisecond
 // Writer writes the script and the page as the entries come.
 type Writer struct {
 	script io.Writer
-	page   page
+	page   *pages.Trace
 
 	secrets int
 	// acted is when the last action ended, unless a wait has followed it.
@@ -34,9 +35,9 @@ type Writer struct {
 
 // NewWriter starts a script and a page for a trace of a VM.
 func NewWriter(vm api.Name, scriptFile, pageFile io.Writer) (*Writer, error) {
-	w := &Writer{script: scriptFile, page: newPage(pageFile)}
+	page, pageErr := pages.NewTrace(pageFile, vm)
 	_, err := fmt.Fprintln(scriptFile, "# Replay with: tart-remote do FILE")
-	return w, errors.Join(err, w.page.begin(vm))
+	return &Writer{script: scriptFile, page: page}, errors.Join(err, pageErr)
 }
 
 // Add writes an entry.
@@ -69,11 +70,26 @@ func (w *Writer) Add(entry api.TraceEntry) error {
 			return err
 		}
 	}
-	return w.page.add(entry, command)
+	return w.page.Add(pages.TraceRow{
+		Began: entry.Time, Took: entry.Took, Command: command, Omitted: entry.Omitted, Failure: entry.Failure,
+		Picture: entry.Outcome.Picture, Marks: marksOf(entry),
+	})
+}
+
+func marksOf(entry api.TraceEntry) (marks []api.Point) {
+	if entry.Outcome.At != nil {
+		return []api.Point{*entry.Outcome.At}
+	}
+	if entry.Step != nil {
+		for _, point := range steps.Points(*entry.Step) {
+			marks = append(marks, *point)
+		}
+	}
+	return marks
 }
 
 // Close ends the page.
-func (w *Writer) Close() error { return w.page.end() }
+func (w *Writer) Close() error { return w.page.Close() }
 
 // withSecretVariable makes a secret that came from stdin come from a new variable.
 func (w *Writer) withSecretVariable(step api.Step) api.Step {
