@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"io"
 	"path/filepath"
 	"time"
 
@@ -112,8 +111,7 @@ func (p *player) discardRecording(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), discardLimit)
 	defer cancel()
-	nowhere := api.VideoOutput{Container: api.MP4, Writer: io.Discard, Commit: func() error { return nil }}
-	if err := p.session.machine().StopRecording(ctx, nowhere); err != nil {
+	if err := p.session.machine().DiscardRecording(ctx); err != nil {
 		api.Warnf(ctx, "%s may still have a video: %v", p.session.target.VM, p.hidden.HideError(err))
 	}
 }

@@ -16,6 +16,8 @@ type Video interface {
 	StartRecording(ctx context.Context) error
 	// StopRecording delivers the video. If it fails, it can be called again.
 	StopRecording(ctx context.Context, out VideoOutput) error
+	// DiscardRecording ends and deletes the video, if there is one.
+	DiscardRecording(ctx context.Context) error
 }
 
 // VideoOutput is where a video is delivered.

@@ -105,6 +105,14 @@ func (c *videoRecorder) StopRecording(ctx context.Context, out api.VideoOutput) 
 	return c.use(func() error { return c.deliver(ctx, out) })
 }
 
+// DiscardRecording implements api.Video. It waits for no other caller, as a machine that is detached must keep no video.
+func (c *videoRecorder) DiscardRecording(ctx context.Context) error {
+	if c.recorder == nil {
+		return nil
+	}
+	return c.recorder.Discard(ctx)
+}
+
 func (c *videoRecorder) deliver(ctx context.Context, out api.VideoOutput) error {
 	if err := c.recorder.Finish(ctx, out.Container, out.Writer); err != nil {
 		return err

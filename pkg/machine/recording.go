@@ -19,14 +19,6 @@ func (m *Machine) SaveRecording(ctx context.Context) error {
 	return nil
 }
 
-// DiscardRecording deletes any recording.
-func (m *Machine) DiscardRecording(ctx context.Context) error {
-	if m.recorder == nil {
-		return nil
-	}
-	return m.recorder.Discard(ctx)
-}
-
 // resumeRecording continues an earlier supervisor's recording. One that a macOS guest
 // made has ended with that supervisor's connection.
 func (m *Machine) resumeRecording() {

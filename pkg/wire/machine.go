@@ -40,6 +40,7 @@ const (
 	callRecord         Call[aimed[recordRequest], api.None]        = "machine/record"
 	callStartRecording Call[aimed[api.None], api.None]             = "machine/record/start"
 	callStopRecording  Call[aimed[api.Container], api.None]        = "machine/record/stop"
+	callDiscardVideo   Call[aimed[api.None], api.None]             = "machine/record/discard"
 	callProvision      Call[aimed[api.ProvisionRequest], api.None] = "machine/provision"
 	callSetPermission  Call[aimed[api.PermissionChange], api.None] = "machine/permission"
 	callOpen           Call[aimed[api.OpenRequest], api.None]      = "machine/open"
@@ -125,6 +126,10 @@ func (m machine) StartRecording(ctx context.Context) error {
 
 func (m machine) StopRecording(ctx context.Context, out api.VideoOutput) error {
 	return receiveVideo(ctx, m, callStopRecording, out.Container, out)
+}
+
+func (m machine) DiscardRecording(ctx context.Context) error {
+	return errorOnly(ask(ctx, m, callDiscardVideo, api.None{}))
 }
 
 func (m machine) Provision(ctx context.Context, req api.ProvisionRequest) error {

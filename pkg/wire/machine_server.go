@@ -30,6 +30,7 @@ func HandleMachines(mux *http.ServeMux, lend Lender) {
 	obey(ms, callAttend, api.Machine.Attend)
 	obey(ms, callTouch, withNoArgs(api.Machine.Touch))
 	obey(ms, callStartRecording, withNoArgs(api.Machine.StartRecording))
+	obey(ms, callDiscardVideo, withNoArgs(api.Machine.DiscardRecording))
 	obey(ms, callStartTrace, withNoArgs(api.Machine.StartTrace))
 	obey(ms, callEndTrace, api.Machine.EndTrace)
 
