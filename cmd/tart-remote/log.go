@@ -33,6 +33,8 @@ type logger struct {
 	work    string
 	nextDue time.Time
 	bar     *progressbar.ProgressBar
+	// hasStatus says that the cursor is at the end of a transient line.
+	hasStatus bool
 }
 
 func newLogger(stderr io.Writer, asJSON bool) *logger {
@@ -52,6 +54,8 @@ func (l *logger) report(event api.Event) {
 	switch {
 	case event.IsProgress():
 		l.showProgress(event)
+	case event.Transient:
+		l.showStatus(event.Message)
 	case event.Warning:
 		l.write(l.lines.Warn(), "warning: ", event.String())
 	default:
@@ -114,6 +118,17 @@ func (l *logger) showProgress(event api.Event) {
 	}
 }
 
+func (l *logger) showStatus(text string) {
+	if !l.terminal {
+		return
+	}
+	l.clearBar()
+	// Without wrapping, the terminal cuts the line to its width.
+	const noWrap, wrap = "\x1b[?7l", "\x1b[?7h"
+	fmt.Fprint(l.stderr, noWrap, strings.Join(strings.Fields(printable(text)), " "), wrap)
+	l.hasStatus = true
+}
+
 func (l *logger) endProgress() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -121,6 +136,10 @@ func (l *logger) endProgress() {
 }
 
 func (l *logger) clearBar() {
+	if l.hasStatus {
+		fmt.Fprint(l.stderr, "\r\x1b[K")
+		l.hasStatus = false
+	}
 	if l.bar != nil {
 		_ = l.bar.Finish()
 		l.bar = nil

@@ -11,6 +11,8 @@ type Event struct {
 	// Fix is as in an Error.
 	Fix     string
 	Warning bool
+	// Transient marks a status that is shown only on a terminal, and only until the next event.
+	Transient bool
 	// Done and Total count bytes of the work that Message names. Both are zero
 	// in a line of log, and Total is -1 when it is not known.
 	Done, Total int64
