@@ -15,10 +15,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-func TestTheSixSkillsKeepToTheAgentSkillsSpecification(t *testing.T) {
+func TestTheSkillsKeepToTheAgentSkillsSpecification(t *testing.T) {
 	files, err := fs.Glob(embedded, "*/SKILL.md")
 	require.NoError(t, err)
-	require.Len(t, files, 6)
+	require.Len(t, files, 7)
 	for _, file := range files {
 		text, err := embedded.ReadFile(file)
 		require.NoError(t, err)
