@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	"tart-remote/internal/evidence"
 	"tart-remote/internal/junit"
