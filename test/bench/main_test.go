@@ -39,6 +39,7 @@ var sections = []section{
 	{name: "link", alone: link},
 	{name: "png", alone: pngEncoder},
 	{name: "locators", alone: locators},
+	{name: "suites", alone: suites},
 	{name: "linux", withGuest: realGuest},
 	{name: "viewer", withGuest: viewers},
 	{name: "supervisor", withGuest: idleSupervisors},
