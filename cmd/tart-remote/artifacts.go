@@ -10,17 +10,18 @@ import (
 	"tart-remote/pkg/api"
 )
 
-func (j *ciJob) prepareArtifacts() (err error) {
-	if j.artifacts == "" {
-		return nil
+// prepareArtifacts makes the folder, if one is named, and returns its absolute path.
+func prepareArtifacts(name string) (dir string, err error) {
+	if name == "" {
+		return "", nil
 	}
-	if j.artifacts, err = api.LocalPath(j.artifacts); err == nil {
-		err = os.MkdirAll(j.artifacts, 0o777)
+	if dir, err = api.LocalPath(name); err == nil {
+		err = os.MkdirAll(dir, 0o777)
 	}
 	if err != nil {
-		return api.Errorf(api.Usage, "--artifacts: %w", err)
+		return "", api.Errorf(api.Usage, "--artifacts: %w", err)
 	}
-	return nil
+	return dir, nil
 }
 
 // saveArtifacts keeps what explains a failed job. Each file starts with the VM's

@@ -68,7 +68,7 @@ func families() []family {
 	return []family{
 		{"VMs", slices.Concat(lifecycleCommands(), snapshotCommands(), withCommands(), superviseCommands())},
 		{"Screen", slices.Concat(stepCommands(steps.Reads, steps.Waits), eyesCommands(), recordCommands(), viewCommands())},
-		{"Input", slices.Concat(stepCommands(steps.Input), doCommands(), traceCommands())},
+		{"Input", slices.Concat(stepCommands(steps.Input), doCommands(), testCommands(), traceCommands())},
 		{"In the guest", slices.Concat(shellCommands(), filesCommands(), forwardCommands(), provisionCommands(), cacheCommands(), helperCommands())},
 		{"Set-up", slices.Concat(installCommands(), linkCommands(), doctorCommands(), selftestCommands(), skillsCommands(), mcpCommands(), manualCommands())},
 	}

@@ -44,8 +44,8 @@ func (o *testOutputs) open(s *session) (err error) {
 		if o.junitFile, err = openJUnit(&silent, o.junit); err != nil {
 			return err
 		}
-		if !isDeviceOrPipe(o.junitFile.path) {
-			o.evidenceStart = strings.TrimSuffix(o.junitFile.path, filepath.Ext(o.junitFile.path)) + "-failure-"
+		if o.junitFile.isFile() {
+			o.evidenceStart = o.junitFile.stem() + "-failure-"
 		}
 	}
 	if o.artifacts, err = prepareArtifacts(o.artifacts); err != nil {
@@ -68,7 +68,7 @@ func (o *testOutputs) open(s *session) (err error) {
 
 // markUnfinished keeps a killed run from leaving an earlier run's JUnit report.
 func (o *testOutputs) markUnfinished() error {
-	if o.junitFile == nil || isDeviceOrPipe(o.junitFile.path) {
+	if o.junitFile == nil || !o.junitFile.isFile() {
 		return nil
 	}
 	run := results.Run{Tests: []results.Test{{Name: "finish the run", Unfinished: true}}, Stopped: api.Errorf(api.Failed, "the run has not ended, or was killed")}

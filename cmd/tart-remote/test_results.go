@@ -91,8 +91,8 @@ func describeFailures(w io.Writer, test results.Test) {
 		return
 	}
 	fmt.Fprintf(w, "\n%s %s", strings.ToUpper(string(test.Status())), test.Name)
-	if len(test.Attempts) > 1 {
-		fmt.Fprintf(w, " (failed %d of %d times)", len(failed), len(test.Attempts))
+	if tally := test.Tally(); tally != "" {
+		fmt.Fprintf(w, " (%s)", tally)
 	}
 	fmt.Fprintln(w)
 	shown := map[string]bool{}
@@ -106,20 +106,21 @@ func describeFailures(w io.Writer, test results.Test) {
 
 func describeFailure(f results.Failure) string {
 	var lines []string
-	for at := f.Place.IncludedAt; at != nil; at = at.IncludedAt {
+	for _, at := range f.Place.Includes() {
 		lines = append(lines, "included at "+at.String())
 	}
 	lines = append(lines, f.Err.Describe())
 	if f.Err.Fix != "" {
 		lines = append(lines, "fix: "+f.Err.Fix)
 	}
-	if output := strings.TrimRight(f.Output, "\r\n"); output != "" {
+	if output := f.PlainOutput(); output != "" {
 		all := strings.Split(output, "\n")
 		lines = append(lines, "output:", indented(strings.Join(all[max(0, len(all)-shownOutputLines):], "\n")))
 	}
 	if paths := f.Evidence.Files.Paths(); len(paths) > 0 {
 		lines = append(lines, "evidence:", indented(strings.Join(paths, "\n")))
 	}
+	lines = append(lines, f.Evidence.Missing...)
 	return fmt.Sprintf("%s: %s\n%s", f.Place, f.Command, indented(strings.Join(lines, "\n")))
 }
 

@@ -59,7 +59,7 @@ func (j ciJob) run(ctx context.Context, s *session, req api.UpRequest) error {
 	if _, err := exec.LookPath(j.argv[0]); err != nil {
 		return api.Errorf(api.Usage, "%w", err)
 	}
-	if err := j.prepareArtifacts(); err != nil {
+	if j.artifacts, err = prepareArtifacts(j.artifacts); err != nil {
 		return err
 	}
 	vm, err := lease.Start(ctx, s.host(), req, script)

@@ -52,7 +52,7 @@ func RunPlantedSuite(vm VM, flags ...string) SuiteResults {
 	test := func(args ...string) Result {
 		return vm.Run(slices.Concat([]string{"test", "--setup", in("_setup.steps")}, args, flags)...)
 	}
-	test(in("changed-picture.steps"), in("same-picture.steps"), "--var", "DIGIT=3", "--update-images").Exits(t, 0, "2 passed")
+	test(in("changed-picture.steps"), in("same-picture.steps"), "--var", "DIGIT=3", "--update-images").Exits(t, 0, "[2/2] passed")
 
 	report := in("report")
 	if kept := os.Getenv("TEST_REPORT"); kept != "" {

@@ -17,7 +17,7 @@ func TestSuitesRunOnVMsOfTheirOwn(t *testing.T) {
 
 	t.Run("the example passes", func(t *testing.T) {
 		examples := filepath.Join(testkit.Root(t), "examples", "linux")
-		guest.In(t).Run("test", examples, "--setup", filepath.Join(examples, "_setup.steps"), "--from", "suites").Exits(t, 0, "3 passed")
+		guest.In(t).Run("test", examples, "--setup", filepath.Join(examples, "_setup.steps"), "--from", "suites").Exits(t, 0, "[3/3] passed")
 	})
 	t.Run("exactly the planted faults are reported", func(t *testing.T) {
 		assert.Empty(t, testkit.RunPlantedSuite(guest.In(t), "--from", "suites").Notes)
