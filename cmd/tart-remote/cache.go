@@ -13,8 +13,9 @@ import (
 
 func cacheCommands() []command {
 	return []command{{
-		name:    "cache-setup",
-		summary: "download IntelliJ IDEA once, for every VM of the host",
+		name:           "cache-setup",
+		summary:        "download IntelliJ IDEA once, for every VM of the host",
+		ignoresNamedVM: true,
 		details: "An IDE that is cached is not downloaded again, and no network is used. A download\n" +
 			"that was interrupted resumes where it stopped. Several versions can be cached.",
 		flags: append(ideFlags(), cacheDirFlag()),
@@ -24,9 +25,10 @@ func cacheCommands() []command {
 			return jobFunc(func(ctx context.Context, s *session) error { return s.host().SetUpCache(ctx, dir, ide) }), err
 		},
 	}, {
-		name:    "cache-status",
-		summary: "print key=value lines about the host's IDE cache",
-		flags:   []cli.Flag{cacheDirFlag()},
+		name:           "cache-status",
+		summary:        "print key=value lines about the host's IDE cache",
+		ignoresNamedVM: true,
+		flags:          []cli.Flag{cacheDirFlag()},
 		parse: func(c *cli.Context) (job, error) {
 			dir := setting(c, "cache-dir")
 			return jobFunc(func(ctx context.Context, s *session) error { return showCache(ctx, s, dir) }), nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop/steps"
 
 	"github.com/urfave/cli/v2"
@@ -30,6 +31,12 @@ type command struct {
 	passesExitCode bool
 	// hidden marks a command that only tart-remote itself runs.
 	hidden bool
+	// ignoresNamedVM marks a command that works on the host, or picks its VMs itself. No test can run it.
+	ignoresNamedVM bool
+	// notInScripts marks a command that runs other commands, or goes on until it is interrupted.
+	notInScripts bool
+	// checkInTest, if set, refuses the uses that would outlast a test or take its VM away.
+	checkInTest func(args []string) error
 	// parse checks the line whole, and must change and read nothing: `do` parses
 	// every line of a script before it runs the first.
 	parse func(c *cli.Context) (job, error)
@@ -37,10 +44,13 @@ type command struct {
 
 const anyNumber = 1 << 30
 
-// usesTheNamedVM is false for a command that works on the host, or picks its VMs itself.
-func (c command) usesTheNamedVM() bool {
-	others := []string{"ls", "with", "mcp", "selftest", "doctor", "install", "skills", "completion", "cache-setup", "cache-status"}
-	return !c.hidden && !slices.Contains(others, c.name)
+// notInTests is a checkInTest that refuses every use.
+func notInTests(what, fix string) func([]string) error {
+	return func([]string) error { return errNotInTests(what).WithFix("%s", fix) }
+}
+
+func errNotInTests(what string) *api.Error {
+	return api.Errorf(api.Usage, "%s cannot be run from a test", what)
 }
 
 // job is a parsed command line, ready to run.

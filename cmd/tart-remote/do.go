@@ -15,9 +15,10 @@ import (
 func doCommands() []command {
 	return []command{{
 		name: "do", args: "[FILE]", maxArgs: 1,
-		summary: "run a script of commands, one a line, from FILE or stdin",
-		details: "Lines are quoted as in a shell, but nothing is expanded; \"# \" starts a comment. All\n" +
-			"are checked before the first runs. It stops at the first failure, and names the line.",
+		summary:      "run a script of commands, one a line, from FILE or stdin",
+		notInScripts: true,
+		details: "Lines are quoted as in a shell, and \"# \" starts a comment. All are checked before\n" +
+			"the first runs. It stops at the first failure, and names the line.\n\n" + paramsHelp,
 		flags: append(scriptFlags(),
 			textFlag("junit", "write a JUnit report to `FILE`, and beside it the evidence of a failure"),
 			switchFlag("record", "add a video to the evidence of a failure"),

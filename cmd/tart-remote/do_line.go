@@ -10,42 +10,86 @@ import (
 	"tart-remote/pkg/api"
 )
 
-// parseScriptLine parses a line as the command line that it is, with the further
-// rules of a script.
-func parseScriptLine(line script.Line, driver api.DriverName) (scriptCommand, error) {
-	line = withoutPrompt(line)
-	name, words := takeCommandName(line.Texts())
-	if operator := line.Operator(); operator != "" && name != "guest" {
-		return scriptCommand{}, api.Errorf(api.Usage, "a script is not run by a shell, so %s means nothing here", operator).
-			WithFix("write one command a line, or put %s in quotes", operator)
-	}
-	c, err := findCommand(name)
-	if c.hidden || slices.Contains([]string{"", "help", "do", "with", "mcp", "view", "forward"}, name) {
-		return scriptCommand{}, api.Errorf(api.Usage, "%q cannot be run from a script", line.Words[0].Text)
-	} else if err != nil {
-		return scriptCommand{}, err
-	}
-	sorted, err := c.sort(words)
+// parseLine parses a line as the command line that it is, with the further rules of a script.
+// Its command, flags and quoting are judged as they were written, before params are expanded.
+func (l *scriptLoader) parseLine(line script.Command) (scriptCommand, error) {
+	line.Line = withoutPrompt(line.Line)
+	c, err := scriptCommandOf(line.Line)
 	if err != nil {
 		return scriptCommand{}, err
 	}
-	if err := checkScriptFlags(sorted); err != nil {
+	if l.forTests && c.ignoresNamedVM {
+		return scriptCommand{}, errNotInTests(c.name).WithFix("it does not act on the test's VM: run it before `tart-remote test`")
+	}
+	_, words := takeCommandName(line.Texts())
+	written, err := c.sort(words)
+	if err != nil {
 		return scriptCommand{}, err
 	}
+	if err := checkScriptFlags(written); err != nil {
+		return scriptCommand{}, err
+	}
+	expanded, err := expandWords(c, line, written)
+	if err != nil {
+		return scriptCommand{}, err
+	}
+	nameAt := commandIndex(line.Texts())
+	sorted := written.withValues(words, slices.Concat(expanded[:nameAt], expanded[nameAt+1:]))
 	if sorted.namesSecret() { // parsing refuses a secret on the line, which the checks of quoting would show
 		if _, err := c.parseSorted(sorted); err != nil {
 			return scriptCommand{}, err
 		}
 	}
-	if sorted.args, err = scriptArguments(c, line, sorted); err != nil {
+	if err := checkQuoting(c, line.Line, written); err != nil {
 		return scriptCommand{}, err
 	}
+	if c.name == "guest" && len(sorted.args) > 0 {
+		code, err := line.ShellCode(wordOfArg(written, 0))
+		if err != nil {
+			return scriptCommand{}, err
+		}
+		if len(sorted.args) == 1 {
+			expanded[wordOfArg(written, 0)] = code
+		}
+		sorted.args = []string{code}
+	}
 	parsed, err := c.parseSorted(sorted)
-	if step, ok := parsed.job.(stepJob); ok && driver != "" && !sorted.has("driver") {
-		step.driver = driver
+	if err == nil && l.forTests && c.checkInTest != nil {
+		err = c.checkInTest(sorted.args)
+	}
+	if step, ok := parsed.job.(stepJob); ok && l.driver != "" && !sorted.has("driver") {
+		step.driver = l.driver
 		parsed.job = step
 	}
-	return scriptCommand{place: script.Place{Line: line.Number}, summary: summaryOf(line), job: parsed.job, json: parsed.globals.json, force: parsed.globals.target.Force}, err
+	return scriptCommand{place: line.Place, summary: summaryOf(expanded), job: parsed.job, json: parsed.globals.json, force: parsed.globals.target.Force}, err
+}
+
+// scriptCommandOf finds the command of a line, if a script can run it.
+func scriptCommandOf(line script.Line) (command, error) {
+	name, _ := takeCommandName(line.Texts())
+	if err := line.CheckNoOperator(); err != nil && name != "guest" {
+		return command{}, err
+	}
+	if strings.Contains(name, "${") {
+		return command{}, api.Errorf(api.Usage, "a param cannot name the command").WithFix("to choose among commands, put them in files: include ${NAME}.steps")
+	}
+	c, err := findCommand(name)
+	if c.hidden || c.notInScripts || name == "" || name == "help" {
+		return command{}, api.Errorf(api.Usage, "%q cannot be run from a script", line.Words[0].Text)
+	}
+	return c, err
+}
+
+func expandWords(c command, line script.Command, written sortedWords) ([]string, error) {
+	if c.name == "guest" || c.name == "exec" {
+		return line.ExpandForGuest()
+	}
+	words, err := line.Expand()
+	if err != nil && written.namesSecret() {
+		return nil, api.Errorf(api.Usage, "a $ on the line is no param's ${NAME}; the rest is not shown, since it may be the secret").
+			WithFix("check the names of params; --secret-env takes its variable's name without $")
+	}
+	return words, err
 }
 
 // withoutPrompt drops what comes along when a command is copied from a terminal.
@@ -72,27 +116,32 @@ func checkScriptFlags(line sortedWords) error {
 	return nil
 }
 
-// scriptArguments returns the arguments, if their quoting loses nothing. Several words
-// of `guest` become one line, with their quotes.
-func scriptArguments(c command, line script.Line, sorted sortedWords) ([]string, error) {
-	const commandName = 1 // which sorted does not count
+// commandNameWords is what a line has beyond its sorted words.
+const commandNameWords = 1
+
+func wordOfArg(sorted sortedWords, arg int) int { return commandNameWords + sorted.argIndexes[arg] }
+
+// checkQuoting refuses a line whose quoting would lose something.
+func checkQuoting(c command, line script.Line, sorted sortedWords) error {
 	switch first, count := c.textSpan(sorted); {
 	case count > 0:
-		return sorted.args, line.CheckText(commandName+first, count)
+		return line.CheckText(commandNameWords+first, count)
 	case c.name == "guest" && len(sorted.args) > 1:
-		first = commandName + sorted.argIndexes[0]
-		return []string{line.ShellCode(first)}, line.CheckShellCode(first)
+		return line.CheckShellCode(wordOfArg(sorted, 0))
 	}
-	return sorted.args, line.CheckArguments()
+	return line.CheckArguments()
 }
 
-func summaryOf(line script.Line) string {
+func summaryOf(words []string) string {
 	const longest = 100
-	words := line.Texts()[:min(len(line.Words), longest)]
-	for i, word := range words {
-		words[i] = fmt.Sprintf("%.*s", longest, word)
+	shown := make([]string, min(len(words), longest))
+	for i := range shown {
+		word := fmt.Sprintf("%.*s", longest, words[i])
+		if shown[i] = script.Join(word); strings.ContainsAny(word, "'$") {
+			shown[i] = script.Example(word) // which has fewer escapes
+		}
 	}
-	text := []rune(script.Join(words...))
+	text := []rune(strings.Join(shown, " "))
 	if len(text) > longest {
 		return string(text[:longest]) + "…"
 	}

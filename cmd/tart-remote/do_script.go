@@ -1,8 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"os"
+	"errors"
+	"fmt"
+	"io/fs"
 
 	"github.com/urfave/cli/v2"
 
@@ -22,11 +25,26 @@ type scriptCommand struct {
 	dir         string
 	job         job
 	json, force bool
+	// lineOnly leaves the file out of errors, for a script of `do` that can have no other.
+	lineOnly bool
 }
 
 func (c scriptCommand) wrapError(err error) error {
-	return api.Errorf(api.AsError(err).Kind, "line %d (%s): %w", c.place.Line, c.summary, err).WithStep(c.place.Line)
+	return errorAt(c.place, c.lineOnly, " ("+c.summary+")", err)
 }
+
+// errorAt starts an error with its place. Its step is a line of the script itself, not of an include.
+func errorAt(place script.Place, lineOnly bool, suffix string, err error) error {
+	if lineOnly {
+		place.File = ""
+	}
+	return api.Errorf(api.AsError(err).Kind, "%s%s: %w", place.WithIncludes(), suffix, err).WithStep(place.Outermost().Line)
+}
+
+const paramsHelp = "`param NAME [DEFAULT]` declares a value that --var can set, and `${NAME}` stands for\n" +
+	"it, in any quotes. A value is always text: it is never split, and never a flag or\n" +
+	"shell code. Nothing else is expanded; write `\\${NAME}` for the text itself.\n" +
+	"`include FILE [NAME=VALUE...]` runs another script, relative to this one."
 
 // scriptFlags are the flags of the commands that run scripts.
 func scriptFlags() []cli.Flag {
@@ -44,16 +62,25 @@ type scriptLoader struct {
 	driver       api.DriverName
 	// secrets are shared by all scripts, since a variable leaves the environment when it is first read.
 	secrets secretVariables
+	reader  *script.Reader
 }
 
 // newScriptLoader takes the flags of scriptFlags, and --driver. It reads no file.
 func newScriptLoader(c *cli.Context) (*scriptLoader, error) {
-	l := &scriptLoader{updateImages: c.Bool("update-images"), secrets: secretVariables{}}
+	vars := map[string]string{}
+	for _, text := range c.StringSlice("var") {
+		name, value, err := script.ParseAssignment(text)
+		if err != nil {
+			return nil, fmt.Errorf("--var: %w", err)
+		}
+		vars[name] = value
+	}
+	l := &scriptLoader{updateImages: c.Bool("update-images"), secrets: secretVariables{}, reader: script.NewReader(vars)}
 	return l, parseFlag(c, "driver", &l.driver, parseDriver)
 }
 
 // checkVarsWereUsed refuses a --var that none of the loaded scripts declares.
-func (l *scriptLoader) checkVarsWereUsed() error { return nil }
+func (l *scriptLoader) checkVarsWereUsed() error { return l.reader.CheckVarsWereUsed() }
 
 // loadOnly loads the one script of a run.
 func (l *scriptLoader) loadOnly(ctx context.Context, s *session, file string) ([]scriptCommand, error) {
@@ -67,78 +94,94 @@ func (l *scriptLoader) loadOnly(ctx context.Context, s *session, file string) ([
 	return commands, nil
 }
 
-// load reads a script from file, or from stdin if that is empty.
-func (l *scriptLoader) load(ctx context.Context, s *session, file string) (commands []scriptCommand, err error) {
-	text, err := readScript(ctx, s, file)
+// load reads a script from the named file, or from stdin if that is empty.
+func (l *scriptLoader) load(ctx context.Context, s *session, name string) ([]scriptCommand, error) {
+	file, err := readScript(ctx, s, name)
 	if err != nil {
 		return nil, err
 	}
-	texts := textSources{stdinUsed: file == "" || l.forTests, variables: l.secrets}
-	strokes := 0
-	for line, err := range script.Lines(text) {
-		if err != nil {
-			return nil, err
-		}
-		command, err := parseScriptLine(line, l.driver)
-		if err == nil {
-			command.job, err = texts.fill(ctx, s, command.job)
-		}
-		if err != nil { // its words are not shown: it may be refused for holding a secret
-			return nil, line.WrapError(err)
-		}
-		if step, isStep := command.job.(stepJob); isStep {
-			strokes += len(step.step.Keys)
-		}
-		if strokes > maxScriptStrokes {
-			return nil, line.WrapError(api.Errorf(api.Usage, "the script is over the limit of %d key strokes", maxScriptStrokes))
-		}
-		command.place.File = file
-		commands = append(commands, command)
-	}
-	if len(commands) == 0 {
+	// A script from before there were params keeps its meaning under `do`.
+	expands := l.forTests || file.UsesParams()
+	loading := scriptLoading{scriptLoader: l, stdinUsed: name == "", lineOnly: !expands}
+	place, err := l.reader.Walk(file, name, expands, func(line script.Command) error {
+		return cmp.Or(context.Cause(ctx), loading.add(ctx, s, line))
+	})
+	switch {
+	case err != nil: // its words are not shown: it may be refused for holding a secret
+		return nil, errorAt(place, loading.lineOnly, "", err)
+	case len(loading.commands) == 0 && l.forTests:
+		return nil, api.Errorf(api.Usage, "%s has no commands", name).WithFix("start the name of a file that is only for including with _")
+	case len(loading.commands) == 0:
 		return nil, api.Errorf(api.Usage, "the script has no commands")
 	}
-	return commands, nil
+	return loading.commands, nil
 }
 
-func readScript(ctx context.Context, s *session, name string) (string, error) {
+func readScript(ctx context.Context, s *session, name string) (*script.File, error) {
 	if name == "" {
-		return s.readStdin(ctx, script.MaxBytes)
+		text, err := s.readStdin(ctx, script.MaxBytes)
+		return script.Parse(text), err
 	}
 	path, err := api.LocalPath(name)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	text, err := interruptibly(ctx, func() (string, error) {
-		file, err := os.Open(path)
-		if err != nil {
-			return "", err
-		}
-		defer file.Close()
-		return script.ReadText(file, script.MaxBytes)
-	})
+	file, err := interruptibly(ctx, func() (*script.File, error) { return script.ReadFile(path) })
+	if _, namesFile := errors.AsType[*fs.PathError](err); err != nil && !namesFile {
+		err = fmt.Errorf("%s: %w", name, err)
+	}
 	if err != nil {
-		return "", api.Errorf(api.Usage, "cannot read the script: %w", err)
+		return nil, api.Errorf(api.Usage, "cannot read the script: %w", err)
 	}
-	return text, nil
+	return file, nil
 }
 
-// textSources are where a script's lines get the text that they do not hold.
-type textSources struct {
-	stdinUsed bool
-	variables secretVariables
+// scriptLoading is one script, as far as it has been loaded.
+type scriptLoading struct {
+	*scriptLoader
+	commands            []scriptCommand
+	lineOnly, stdinUsed bool
+	strokes             int
+	written             writtenFiles
 }
 
-func (t *textSources) fill(ctx context.Context, s *session, j job) (job, error) {
-	step, isStep := j.(stepJob)
-	if !isStep {
-		return j, nil
+func (l *scriptLoading) add(ctx context.Context, s *session, line script.Command) error {
+	command, err := l.parseLine(line)
+	if err != nil {
+		return err
 	}
-	if step.readsStdin && t.stdinUsed {
-		return nil, api.Errorf(api.Usage, "it has no text, and stdin is already used by the script or an earlier line").
-			WithFix("put the text on the line, in quotes if it starts with #; for a secret use --secret-env VARIABLE")
+	command.lineOnly = l.lineOnly
+	if l.forTests || line.Place.IncludedAt != nil {
+		command.dir = line.Dir
 	}
-	t.stdinUsed = t.stdinUsed || step.readsStdin
-	err := step.readText(ctx, s, t.variables)
+	if step, isStep := command.job.(stepJob); isStep {
+		inFolder := *s
+		inFolder.dir = line.Dir
+		if command.job, err = l.completeStep(ctx, &inFolder, step); err != nil {
+			return err
+		}
+	}
+	if l.forTests {
+		if err := l.written.checkAndAdd(command); err != nil {
+			return err
+		}
+	}
+	l.commands = append(l.commands, command)
+	return nil
+}
+
+// completeStep reads what the step's line does not hold. s.dir is the folder of the line's file.
+func (l *scriptLoading) completeStep(ctx context.Context, s *session, step stepJob) (stepJob, error) {
+	const fix = "put the text on the line, in quotes if it starts with #; for a secret use --secret-env VARIABLE"
+	switch l.strokes += len(step.step.Keys); {
+	case l.strokes > maxScriptStrokes:
+		return step, api.Errorf(api.Usage, "the script is over the limit of %d key strokes", maxScriptStrokes)
+	case step.readsStdin && l.forTests:
+		return step, api.Errorf(api.Usage, "it has no text, and nothing in a test reads stdin").WithFix(fix)
+	case step.readsStdin && l.stdinUsed:
+		return step, api.Errorf(api.Usage, "it has no text, and stdin is already used by the script or an earlier line").WithFix(fix)
+	}
+	l.stdinUsed = l.stdinUsed || step.readsStdin
+	err := step.readText(ctx, s, l.secrets)
 	return step, err
 }

@@ -17,8 +17,9 @@ import (
 
 func doctorCommands() []command {
 	return []command{{
-		name:    "doctor",
-		summary: "check the host, change nothing, and say how to fix what is wrong",
+		name:           "doctor",
+		summary:        "check the host, change nothing, and say how to fix what is wrong",
+		ignoresNamedVM: true,
 		details: "Give it the settings that you give vm-up, and it checks what those need. It exits\n" +
 			"1 if a finding is an error; a warning does not count.",
 		flags: append(settingsFlags(), textFlag("report", "also save the findings and your VMs' logs, without passwords, to this `FILE`")),

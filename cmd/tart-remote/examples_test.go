@@ -182,12 +182,12 @@ func (e *examples) inWords(words []string, stdin string) {
 }
 
 func (e *examples) inScript(text string) {
-	for line, err := range script.Lines(text) {
-		if e.note(text, err); err == nil {
-			_, err := parseScriptLine(line, "")
-			e.note(script.Join(line.Texts()...), err)
-		}
-	}
+	file := script.Parse(text)
+	_, err := script.NewReader(nil).Walk(file, "", file.UsesParams(), func(line script.Command) error {
+		_, err := new(scriptLoader).parseLine(line)
+		return err
+	})
+	e.note(text, err)
 }
 
 func isOurVariable(name string) bool {

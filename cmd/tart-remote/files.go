@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"tart-remote/internal/script"
 	"tart-remote/pkg/files"
 )
 
@@ -20,25 +21,26 @@ func filesCommands() []command {
 		summary: "copy a file or folder into the guest", details: copyRules,
 		parse: func(c *cli.Context) (job, error) {
 			local, guest := c.Args().Get(0), c.Args().Get(1)
-			return jobFunc(func(ctx context.Context, s *session) error {
-				return files.Push(ctx, s.machine(), local, guest)
-			}), nil
+			return fileJob{reads: local, jobFunc: func(ctx context.Context, s *session) error {
+				return files.Push(ctx, s.machine(), script.FromDir(s.dir, local), guest)
+			}}, nil
 		},
 	}, {
 		name: "pull", args: "GUEST LOCAL", minArgs: 2, maxArgs: 2,
 		summary: "copy a file or folder out of the guest", details: copyRules + " A LOCAL of - is\nstdout.",
 		parse: func(c *cli.Context) (job, error) {
 			guest, local := c.Args().Get(0), c.Args().Get(1)
-			return jobFunc(func(ctx context.Context, s *session) error {
+			return fileJob{writes: local, jobFunc: func(ctx context.Context, s *session) error {
+				path := script.FromDir(s.dir, local)
 				switch {
 				case namesStdout(local):
 					return files.PullTo(ctx, s.machine(), guest, stdoutPipe{s.out})
-				case isDeviceOrPipe(local):
-					return writeWhole(local, func(w io.Writer) error { return files.PullTo(ctx, s.machine(), guest, w) })
+				case isDeviceOrPipe(path):
+					return writeWhole(path, func(w io.Writer) error { return files.PullTo(ctx, s.machine(), guest, w) })
 				}
-				_, err := files.Pull(ctx, s.machine(), guest, local)
+				_, err := files.Pull(ctx, s.machine(), guest, path)
 				return err
-			}), nil
+			}}, nil
 		},
 	}}
 }

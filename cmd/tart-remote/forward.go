@@ -16,8 +16,9 @@ import (
 func forwardCommands() []command {
 	return []command{{
 		name: "forward", args: "[LOCAL:]PORT", minArgs: 1, maxArgs: 1,
-		summary: "forward a local port to a port on the guest's loopback address, until Ctrl-C",
-		details: "It prints the local address once it listens. LOCAL is PORT by default, and 0 picks\na free port.",
+		summary:      "forward a local port to a port on the guest's loopback address, until Ctrl-C",
+		notInScripts: true,
+		details:      "It prints the local address once it listens. LOCAL is PORT by default, and 0 picks\na free port.",
 		parse: func(c *cli.Context) (job, error) {
 			localText, guestText, both := strings.Cut(c.Args().First(), ":")
 			if !both {

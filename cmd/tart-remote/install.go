@@ -13,9 +13,10 @@ import (
 
 func installCommands() []command {
 	return []command{{
-		name:    "install",
-		summary: "put tart-remote in the host's ~/bin, add Tart if a Mac lacks it, and run doctor",
-		details: "It needs neither Homebrew nor root. A newer tart-remote is kept unless you give --force.",
+		name:           "install",
+		summary:        "put tart-remote in the host's ~/bin, add Tart if a Mac lacks it, and run doctor",
+		ignoresNamedVM: true,
+		details:        "It needs neither Homebrew nor root. A newer tart-remote is kept unless you give --force.",
 		flags: []cli.Flag{
 			textFlag("tart-url", "the `URL` of tart.tar.gz on a mirror, which may end in #sha256=SUM", "TART_TART_URL"),
 		},

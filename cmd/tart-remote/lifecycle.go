@@ -27,10 +27,11 @@ func lifecycleCommands() []command {
 			return report(s, status, func(w io.Writer) error { return printAddress(w, status) })
 		}),
 	}, {
-		name:    "vm-create",
-		summary: "clone the image, unless the VM exists",
-		flags:   append(upFlags(), ttlFlag()),
-		parse:   parseUp(func(ctx context.Context, s *session, req api.UpRequest) error { return s.host().Create(ctx, req) }),
+		name:        "vm-create",
+		summary:     "clone the image, unless the VM exists",
+		checkInTest: notInTests("vm-create", "remove it: `tart-remote test` makes the VM"),
+		flags:       append(upFlags(), ttlFlag()),
+		parse:       parseUp(func(ctx context.Context, s *session, req api.UpRequest) error { return s.host().Create(ctx, req) }),
 	}, {
 		name:    "vm-ip",
 		summary: "print the running VM's address",
@@ -43,8 +44,9 @@ func lifecycleCommands() []command {
 		parse:   always(showStatus),
 	}, {
 		name: "ls", aliases: []string{"vm-list"},
-		summary: "list every VM on the host",
-		parse:   always(listVMs),
+		summary:        "list every VM on the host",
+		ignoresNamedVM: true,
+		parse:          always(listVMs),
 	}, {
 		name:    "vm-down",
 		summary: "sync the guest's disk and stop the VM",
@@ -52,8 +54,9 @@ func lifecycleCommands() []command {
 			"not shut down, only --force cuts the power. An attached machine is only detached.",
 		parse: always(func(ctx context.Context, s *session) error { return s.host().Down(ctx, s.target) }),
 	}, {
-		name:    "vm-gc",
-		summary: "stop the VM and delete it",
+		name:        "vm-gc",
+		summary:     "stop the VM and delete it",
+		checkInTest: notInTests("vm-gc", "remove it: `tart-remote test` deletes the VM"),
 		details: "It also deletes every VM whose time to live has run out. An attached machine is\n" +
 			"only detached and forgotten.",
 		parse: always(func(ctx context.Context, s *session) error { return s.host().Delete(ctx, s.target) }),

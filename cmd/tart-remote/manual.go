@@ -110,7 +110,8 @@ func showHelp(name string) job {
 func manualCommands() []command {
 	return []command{{
 		name: "completion", args: "bash|zsh|fish", minArgs: 1, maxArgs: 1,
-		summary: "print a shell's completion script",
+		summary:        "print a shell's completion script",
+		ignoresNamedVM: true,
 		parse: func(c *cli.Context) (job, error) {
 			shell, err := api.ParseChoice("the shell", c.Args().First(), bash, zsh, fish)
 			return printDocument(shell.completion), err

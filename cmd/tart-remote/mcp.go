@@ -17,8 +17,9 @@ func mcpCommands() []command {
 	boot := slices.DeleteFunc(upFlags(), func(flag cli.Flag) bool { return flag.Names()[0] == keychainFlag().Names()[0] })
 	fit := api.Size{Width: mcpserver.DefaultWidth, Height: mcpserver.DefaultHeight}
 	return []command{{
-		name:    "mcp",
-		summary: "serve the host's VMs to an agent as MCP tools, on stdin and stdout",
+		name:           "mcp",
+		summary:        "serve the host's VMs to an agent as MCP tools, on stdin and stdout",
+		ignoresNamedVM: true, notInScripts: true,
 		details: "The flags are the settings of the VMs that the agent creates. Each gets a time to\n" +
 			"live, and a unique name unless --vm gives one. The tools never use --force.\n" +
 			"`tart-remote skills install` prints how to register the server with an agent.",

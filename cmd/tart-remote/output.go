@@ -95,11 +95,11 @@ func (s *session) outputPath(name string) (string, error) {
 	if strings.HasSuffix(name, "/") {
 		return "", api.Errorf(api.Usage, "%s names a folder, and a file is needed", name)
 	}
-	if s.hostName == "" && isBareSSHCommand() && !filepath.IsAbs(name) && !strings.HasPrefix(name, "~/") {
+	if s.hostName == "" && s.dir == "" && isBareSSHCommand() && !filepath.IsAbs(name) && !strings.HasPrefix(name, "~/") {
 		artifacts := filepath.Join(s.stateDir, "artifacts")
 		return filepath.Join(artifacts, name), os.MkdirAll(artifacts, 0o700)
 	}
-	return api.LocalPath(name)
+	return s.localPath(name)
 }
 
 func isBareSSHCommand() bool {

@@ -79,17 +79,25 @@ func (c command) parseSorted(line sortedWords) (parsedLine, error) {
 	return parsed, nil
 }
 
-// takeCommandName finds the first word that is no flag or flag's value.
 func takeCommandName(words []string) (name string, rest []string) {
+	i := commandIndex(words)
+	if i < 0 {
+		return "", words
+	}
+	return strings.ToLower(words[i]), slices.Delete(slices.Clone(words), i, i+1)
+}
+
+// commandIndex finds the first word that is no flag or flag's value, or else is -1.
+func commandIndex(words []string) int {
 	for i := 0; i < len(words); i++ {
 		if !strings.HasPrefix(words[i], "-") {
-			return strings.ToLower(words[i]), slices.Delete(slices.Clone(words), i, i+1)
+			return i
 		}
 		if flag, joined := findFlag(globalFlags(), words[i]); flag != nil && takesValue(flag) && !joined {
 			i++
 		}
 	}
-	return "", words
+	return -1
 }
 
 // parseTopLevel handles --version, and every way to ask for help.
@@ -155,7 +163,7 @@ func (c command) checkEmptyWords(line sortedWords) error {
 	if c.maxArgs != anyNumber && slices.Contains(line.args, "") {
 		return fmt.Errorf("an argument of %s is empty: it takes %s", c.name, c.args)
 	}
-	if name, isSet := os.LookupEnv("TART_VM"); isSet && strings.TrimSpace(name) == "" && !line.has("vm") && c.usesTheNamedVM() {
+	if name, isSet := os.LookupEnv("TART_VM"); isSet && strings.TrimSpace(name) == "" && !line.has("vm") && !c.hidden && !c.ignoresNamedVM {
 		return api.Errorf(api.Usage, "TART_VM is set, and empty").WithFix("give it a VM's name, or unset it to mean %s", api.DefaultVM)
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"tart-remote/internal/script"
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/provision"
 )
@@ -20,16 +21,7 @@ func provisionCommands() []command {
 			"autocorrect and the like. It is safe to repeat, and succeeds only once a capture\n" +
 			"and an input have been shown to work.",
 		flags: []cli.Flag{provisionFlag()},
-		parse: func(c *cli.Context) (job, error) {
-			path := setting(c, "provision")
-			return jobFunc(func(ctx context.Context, s *session) error {
-				script, err := readProvisionScript(path)
-				if err != nil {
-					return err
-				}
-				return s.machine().Provision(ctx, api.ProvisionRequest{Script: script})
-			}), nil
-		},
+		parse: parseProvision,
 	}, {
 		name: "permission", args: "grant|deny|reset SERVICE BUNDLE_ID", minArgs: 3, maxArgs: 3,
 		summary: "answer a macOS app's privacy prompt in advance, or bring it back",
@@ -49,8 +41,24 @@ func provisionCommands() []command {
 	}}
 }
 
+func parseProvision(c *cli.Context) (_ job, err error) {
+	path := setting(c, "provision")
+	if path != "" && c.String("provision") == os.Getenv(provisionVariable) { // no script has named it
+		path, err = api.LocalPath(path)
+	}
+	return fileJob{reads: path, jobFunc: func(ctx context.Context, s *session) (err error) {
+		var req api.ProvisionRequest
+		if req.Script, err = readProvisionScript(script.FromDir(s.dir, path)); err != nil {
+			return err
+		}
+		return s.machine().Provision(ctx, req)
+	}}, err
+}
+
+const provisionVariable = "TART_PROVISION"
+
 func provisionFlag() cli.Flag {
-	return textFlag("provision", "end provisioning by running this local bash `SCRIPT` in the guest", "TART_PROVISION")
+	return textFlag("provision", "end provisioning by running this local bash `SCRIPT` in the guest", provisionVariable)
 }
 
 // readProvisionScript reads just enough of a huge file for it to be refused.
@@ -62,16 +70,16 @@ func readProvisionScript(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var script []byte
+	var text []byte
 	file, err := os.Open(path)
 	if err == nil {
 		defer file.Close()
-		script, err = io.ReadAll(io.LimitReader(file, provision.MaxScript+1))
+		text, err = io.ReadAll(io.LimitReader(file, provision.MaxScript+1))
 	}
 	if err != nil {
 		return nil, api.Errorf(api.Usage, "--provision (TART_PROVISION): %w", err).WithFix("name a script on the machine where this command runs")
 	}
-	return script, nil
+	return text, nil
 }
 
 func parsePermission(c *cli.Context) (job, error) {

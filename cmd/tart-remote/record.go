@@ -14,7 +14,8 @@ import (
 func recordCommands() []command {
 	return []command{{
 		name: "record", args: "SECS [OUT], or start, or stop [OUT]", minArgs: 1, maxArgs: 2,
-		summary: "record the screen as an H.264 video",
+		summary:     "record the screen as an H.264 video",
+		checkInTest: checkRecordInTest,
 		details: fmt.Sprintf("The video is an MP4, or QuickTime if OUT ends in .mov; with no OUT, or -, it goes\n"+
 			"to stdout. Other commands work meanwhile. A recording that nobody stops ends after\n"+
 			"%.0f minutes, and `record stop` still fetches it. The VM keeps a video until it has\n"+
@@ -23,8 +24,17 @@ func recordCommands() []command {
 	}}
 }
 
+func recordVerb(arg string) string { return strings.ToLower(strings.TrimSpace(arg)) }
+
+func checkRecordInTest(args []string) error {
+	if verb := recordVerb(args[0]); verb == "start" || verb == "stop" {
+		return errNotInTests("record " + verb).WithFix("give `tart-remote test` --record for a video of each failure, and --report DIR to see it")
+	}
+	return nil
+}
+
 func parseRecord(c *cli.Context) (job, error) {
-	first, out := strings.ToLower(strings.TrimSpace(c.Args().First())), c.Args().Get(1)
+	first, out := recordVerb(c.Args().First()), c.Args().Get(1)
 	switch {
 	case first == "start" && c.NArg() > 1:
 		return nil, api.Errorf(api.Usage, "record start takes no file").WithFix("name it at the end: `tart-remote record stop %s`", out)
@@ -53,14 +63,14 @@ func saveVideo(name string, write func(api.Machine, context.Context, api.VideoOu
 	if extensionOf(name) == ".mov" {
 		container = api.QuickTime
 	}
-	return jobFunc(func(ctx context.Context, s *session) error {
+	return fileJob{writes: name, jobFunc: func(ctx context.Context, s *session) error {
 		out, err := s.openOutput(name)
 		if err != nil {
 			return err
 		}
 		defer out.discard()
 		return write(s.machine(), ctx, videoOutput(out, container))
-	}), nil
+	}}, nil
 }
 
 // errVideoNotSaved marks a failure on this side, after which the VM still has the video.

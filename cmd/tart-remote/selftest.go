@@ -13,8 +13,9 @@ import (
 
 func selftestCommands() []command {
 	return []command{{
-		name:    "selftest",
-		summary: "try every capability on a throwaway VM, and print a table of results",
+		name:           "selftest",
+		summary:        "try every capability on a throwaway VM, and print a table of results",
+		ignoresNamedVM: true,
 		details: "The VM has a name of its own and is deleted whatever happens. A failure shows its\n" +
 			"commands, their output and the versions, ready for a bug report. With --host it\n" +
 			"also logs out of the host and in again, to see that the guest can still be reached.\n" +

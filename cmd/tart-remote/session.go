@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"unicode"
@@ -13,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
+	"tart-remote/internal/script"
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/builds"
 	"tart-remote/pkg/remote"
@@ -122,10 +122,7 @@ func (s *session) machine() api.Machine { return s.host().Machine(s.target) }
 
 // localPath makes the name of a file on this machine absolute.
 func (s *session) localPath(name string) (string, error) {
-	if s.dir != "" && !filepath.IsAbs(name) && name != "~" && !strings.HasPrefix(name, "~/") {
-		name = s.dir + string(filepath.Separator) + name
-	}
-	return api.LocalPath(name)
+	return api.LocalPath(script.FromDir(s.dir, name))
 }
 
 // report writes value as JSON under --json, and otherwise calls plain.

@@ -23,7 +23,8 @@ func shellCommands() []command {
 	}
 	return []command{{
 		name: "guest", args: "[WORDS...]", maxArgs: anyNumber, words: flagsFirst, passesExitCode: true, flags: flags,
-		summary: "run a line in the guest's shell, as ssh does",
+		summary:     "run a line in the guest's shell, as ssh does",
+		checkInTest: checkGuestInTest,
 		details: "One word is a whole line. Several are joined, and one that holds a space stays one\n" +
 			"argument. Homebrew is on PATH. With no words it opens a terminal. If the login\n" +
 			"shell is fish or tcsh, the line is read by sh.",
@@ -41,6 +42,13 @@ func shellCommands() []command {
 			return guestJob{api.Command{Argv: c.Args().Slice(), LeaveJobs: c.Bool("leave-jobs")}, c.Bool("tty")}, nil
 		},
 	}}
+}
+
+func checkGuestInTest(args []string) error {
+	if len(args) == 0 {
+		return errNotInTests("guest with no command").WithFix("put the command on the line: nothing in a test reads stdin")
+	}
+	return nil
 }
 
 // guestJob runs a command in the guest.

@@ -26,7 +26,8 @@ const (
 func skillsCommands() []command {
 	return []command{{
 		name: "skills", args: "install", minArgs: 1, maxArgs: 1,
-		summary: "install the Agent Skills, and print how to register the MCP server",
+		summary:        "install the Agent Skills, and print how to register the MCP server",
+		ignoresNamedVM: true,
 		details: "Skills go to ~/.claude/skills for Claude Code, and to ~/.agents/skills for Codex and\n" +
 			"Gemini CLI. A skill that you have changed is kept. No agent's settings are edited;\n" +
 			"the printed registrations carry --host, --ssh-config and --owner if you give them.",

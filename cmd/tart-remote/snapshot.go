@@ -13,7 +13,8 @@ import (
 func snapshotCommands() []command {
 	return []command{{
 		name: "snapshot", args: "save|restore|delete NAME, or list", minArgs: 1, maxArgs: 2,
-		summary: "keep a copy of the VM, or go back to one",
+		summary:     "keep a copy of the VM, or go back to one",
+		checkInTest: notInTests("snapshot", "each test starts clean; put what all of them need in the script of --setup"),
 		details: "A snapshot outlives its VM and cannot be overwritten; `vm-up --from NAME` makes\n" +
 			"a new VM of it. Under QEMU it holds the memory, so open windows come back. Under\n" +
 			"Tart it holds the disk, and the guest restarts.",

@@ -200,18 +200,18 @@ func (s *session) readSecret(ctx context.Context) (string, error) {
 }
 
 // interruptibly gives up on a read, which nothing can cancel, when ctx ends.
-func interruptibly(ctx context.Context, read func() (string, error)) (string, error) {
-	var text string
+func interruptibly[T any](ctx context.Context, read func() (T, error)) (T, error) {
+	var result, none T
 	var err error
 	finished := make(chan struct{})
 	go func() {
 		defer close(finished)
-		text, err = read()
+		result, err = read()
 	}()
 	select {
 	case <-finished:
-		return text, err
+		return result, err
 	case <-ctx.Done():
-		return "", context.Cause(ctx)
+		return none, context.Cause(ctx)
 	}
 }

@@ -22,7 +22,8 @@ const (
 func traceCommands() []command {
 	return []command{{
 		name: "trace", args: "start, or stop DIR", minArgs: 1, maxArgs: 2, parse: parseTrace,
-		summary: "record what is done to the VM, as a script and a web page",
+		summary:     "record what is done to the VM, as a script and a web page",
+		checkInTest: notInTests("trace", "give `tart-remote test` --report DIR for the steps and their pictures, and --record for a video"),
 		details: "stop writes DIR/" + traceScript + ", a script for `do`, and DIR/" + tracePage + ", a page with each\n" +
 			"step and its picture. It replaces those files only with --force, which here does not\n" +
 			"override the VM's owner.",

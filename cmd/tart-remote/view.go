@@ -11,8 +11,9 @@ import (
 
 func viewCommands() []command {
 	return []command{{
-		name:    "view",
-		summary: "watch the guest live in this terminal, and take over its keyboard and pointer",
+		name:         "view",
+		summary:      "watch the guest live in this terminal, and take over its keyboard and pointer",
+		notInScripts: true,
 		details: "Your first click or key takes control, and agents' input is refused until you hand\n" +
 			"it back with Ctrl+\\, leave with Ctrl+], or are idle for two minutes. Ctrl+^ holds\n" +
 			"Cmd for the next key or click. The VM keeps running when you leave.",

@@ -16,7 +16,8 @@ const cleanUpLimit = 5 * time.Minute
 func withCommands() []command {
 	return []command{{
 		name: "with", args: "-- COMMAND...", minArgs: 1, maxArgs: anyNumber, words: flagsFirst, passesExitCode: true,
-		summary: "run a command on this machine with a VM of its own, and delete the VM",
+		summary:        "run a command on this machine with a VM of its own, and delete the VM",
+		ignoresNamedVM: true, notInScripts: true,
 		details: "It queues for a slot, makes a VM with a new name, provisions it if need be, and runs\n" +
 			"COMMAND with TART_VM set. If `with` is killed, the VM goes when its lease runs out.\n" +
 			"With --ssh it queues for that machine, attaches it without provisioning, and detaches it.",

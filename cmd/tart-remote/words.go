@@ -33,6 +33,8 @@ type sortedWords struct {
 	args         []string
 	// argIndexes is where each argument stood among the words.
 	argIndexes []int
+	// flagEnds is where the last word of each flag stood: its value, if that is not joined to it.
+	flagEnds []int
 }
 
 func (line sortedWords) has(flags ...string) bool {
@@ -44,6 +46,19 @@ func (line sortedWords) namesSecret() bool { return line.has("secret", "secret-e
 func (line sortedWords) value(flag int) (value string, hasValue bool) {
 	_, value, hasValue = strings.Cut(line.flags[flag], "=")
 	return value, hasValue
+}
+
+// withValues puts expanded words in the places of the written ones that were sorted,
+// so that no param's value can become a flag.
+func (line sortedWords) withValues(written, expanded []string) sortedWords {
+	line.flags, line.args = slices.Clone(line.flags), slices.Clone(line.args)
+	for i, at := range line.flagEnds {
+		line.flags[i] = strings.TrimSuffix(line.flags[i], written[at]) + expanded[at]
+	}
+	for i, at := range line.argIndexes {
+		line.args[i] = expanded[at]
+	}
+	return line
 }
 
 var flagLike = regexp.MustCompile(`^--?[A-Za-z]`)
@@ -75,6 +90,7 @@ func sortWords(words []string, flags []cli.Flag, rule wordRule) (line sortedWord
 			}
 		}
 		line.flags, line.names = append(line.flags, word), append(line.names, flag.Names()[0])
+		line.flagEnds = append(line.flagEnds, i)
 	}
 	return line, nil
 }

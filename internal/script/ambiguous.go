@@ -148,10 +148,10 @@ func Example(text string) string {
 	switch {
 	case len(text) > MaxExample:
 		return "'TEXT'"
-	case Join(text) == text:
+	case quote(text) == text:
 		return "'" + text + "'"
 	case strings.Contains(text, "'") && !strings.ContainsAny(text, "\"\\$`!") && !strings.ContainsFunc(text, unicode.IsControl):
 		return `"` + text + `"`
 	}
-	return Join(text)
+	return quote(text)
 }

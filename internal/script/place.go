@@ -1,6 +1,9 @@
 package script
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Place is where a command was written.
 type Place struct {
@@ -25,4 +28,21 @@ func (p Place) Includes() (places []Place) {
 		places = append(places, *at)
 	}
 	return places
+}
+
+// WithIncludes is String, followed by each include that led there.
+func (p Place) WithIncludes() string {
+	places := []string{p.String()}
+	for _, at := range p.Includes() {
+		places = append(places, at.String())
+	}
+	return strings.Join(places, ", included from ")
+}
+
+// Outermost is the line of the script itself: p, or the include that led to it.
+func (p Place) Outermost() Place {
+	for p.IncludedAt != nil {
+		p = *p.IncludedAt
+	}
+	return p
 }

@@ -1,5 +1,5 @@
-// Package script reads and writes the scripts of `do`: one command a line, quoted
-// as in a shell. Nothing is expanded, and no command continues on the next line.
+// Package script reads and writes the scripts of `do` and `test`: one command a line, quoted
+// as in a shell. Only a param's ${NAME} is expanded, and no command continues on the next line.
 package script
 
 import (
@@ -21,6 +21,7 @@ const (
 	MaxBytes    = 16 << 20
 	MaxCommands = 10_000
 	MaxWords    = 1_000_000
+	MaxDepth    = 100 // of includes
 )
 
 // Line is a command of a script.
@@ -29,11 +30,6 @@ type Line struct {
 	Words  []Word
 	// source is the line as it was written, and comment is its end from an unquoted # on.
 	source, comment string
-}
-
-// WrapError adds the line's number to an error.
-func (l Line) WrapError(err error) error {
-	return api.Errorf(api.AsError(err).Kind, "line %d: %w", l.Number, err).WithStep(l.Number)
 }
 
 // Texts are the words without their quotes.
@@ -55,16 +51,13 @@ func (l Line) Operator() string {
 	return ""
 }
 
-// ShellCode is the words from first on as they were written, for a shell to read.
-func (l Line) ShellCode(first int) string {
-	var code strings.Builder
-	end := l.Words[first].start
-	for _, word := range l.Words[first:] {
-		code.WriteString(l.source[end:word.start])
-		code.WriteString(word.forAnyShell())
-		end = word.start + len(word.source)
+// CheckNoOperator checks a line that no shell will read.
+func (l Line) CheckNoOperator() error {
+	if operator := l.Operator(); operator != "" {
+		return api.Errorf(api.Usage, "a script is not run by a shell, so %s means nothing here", operator).
+			WithFix("write one command a line, or put %s in quotes", operator)
 	}
-	return code.String()
+	return nil
 }
 
 // ReadText reads up to limit bytes of text, in UTF-8 or, by its byte order mark, UTF-16.
@@ -81,7 +74,7 @@ func ReadText(r io.Reader, limit int) (string, error) {
 	return string(data), err
 }
 
-// Lines yields the commands of a script one by one, and ends at the first error.
+// Lines yields the commands of a script one by one, and ends at the first error, with its line.
 func Lines(text string) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
 		number, commands, words := 0, 0, 0
@@ -89,7 +82,7 @@ func Lines(text string) iter.Seq2[Line, error] {
 			number++
 			line := Line{Number: number, source: strings.TrimSuffix(source, "\n")}
 			if err := line.split(MaxWords - words); err != nil {
-				yield(line, line.WrapError(err))
+				yield(line, err)
 				return
 			}
 			if words += len(line.Words); len(line.Words) == 0 {

@@ -2,6 +2,7 @@ package script_test
 
 import (
 	"flag"
+	"fmt"
 	"os/exec"
 	"strings"
 	"testing"
@@ -32,7 +33,7 @@ type command struct {
 func parse(text string) (commands []command, err error) {
 	for line, err := range script.Lines(text) {
 		if err != nil {
-			return commands, err
+			return commands, fmt.Errorf("line %d: %w", line.Number, err)
 		}
 		commands = append(commands, command{line.Number, line.Texts(), line.Operator()})
 	}

@@ -116,14 +116,6 @@ func (w Word) operator() string {
 	return operator.FindString(unquotedPart(w.source))
 }
 
-// forAnyShell is the word as it was written, unless that is $'...', which some shells lack.
-func (w Word) forAnyShell() string {
-	if hasEscapes(w.source) {
-		return shellescape.Quote(w.Text)
-	}
-	return w.source
-}
-
 func unquote(source string) (string, error) {
 	switch {
 	case !strings.ContainsAny(source, quotingCharacters):
@@ -153,15 +145,35 @@ func unescape(rest string) (string, error) {
 	return string(word), nil
 }
 
-// Join writes a command on one line, which Lines and bash both read back.
+// Join writes a command on one line, which a script and bash both read back, whatever params there are.
 func Join(words ...string) string {
 	written := make([]string, len(words))
 	for i, word := range words {
-		written[i] = shellescape.Quote(word)
-		if !utf8.ValidString(word) || strings.ContainsFunc(word, unicode.IsControl) {
-			literal := strconv.Quote(word)
-			written[i] = "$'" + strings.NewReplacer(`\\`, `\\`, `\"`, `"`, `'`, `\'`).Replace(literal[1:len(literal)-1]) + "'"
+		switch {
+		case !strings.Contains(word, "${"):
+			written[i] = quote(word)
+		case needsEscapes(word) || strings.Contains(word, "!"): // an interactive bash reads ! in double quotes
+			written[i] = strings.ReplaceAll(quoteWithEscapes(word), "${", `\x24{`)
+		default:
+			written[i] = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace(word) + `"`
 		}
 	}
 	return strings.Join(written, " ")
+}
+
+// quote leaves a ${NAME} to be expanded.
+func quote(word string) string {
+	if needsEscapes(word) {
+		return quoteWithEscapes(word)
+	}
+	return shellescape.Quote(word)
+}
+
+func needsEscapes(word string) bool {
+	return !utf8.ValidString(word) || strings.ContainsFunc(word, unicode.IsControl)
+}
+
+func quoteWithEscapes(word string) string {
+	literal := strconv.Quote(word)
+	return "$'" + strings.NewReplacer(`\\`, `\\`, `\"`, `"`, `'`, `\'`).Replace(literal[1:len(literal)-1]) + "'"
 }
