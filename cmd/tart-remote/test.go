@@ -24,12 +24,12 @@ const (
 
 func testCommands() []command {
 	return []command{{
-		name: "test", args: "PATH...", minArgs: 1, maxArgs: anyNumber,
+		name: "test", args: "PATH...", minArgs: 1, maxArgs: anyNumber, ignoresNamedVM: true, notInScripts: true,
 		summary: "run scripts as tests, each from a clean start, on VMs of their own",
 		details: "A folder stands for the " + suite.Extension + " files in and below it whose names do not start with _.\n" +
 			"All are checked first. It then queues for a VM as `with` does, runs the set-up, and goes\n" +
 			"back to a snapshot of that before each test. On an attached machine nothing is reset,\n" +
-			"and the set-up runs before each test. It exits 1 if a test fails.",
+			"and the set-up runs before each test. It exits 1 if a test fails.\n\n" + paramsHelp,
 		flags: slices.Concat([]cli.Flag{
 			textFlag("setup", "start each test from what this `SCRIPT` leaves"),
 			withDefault(textFlag("jobs", "run tests on this `NUMBER` of VMs, as far as there are slots"), "1"),
