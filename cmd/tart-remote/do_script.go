@@ -57,9 +57,9 @@ func scriptFlags() []cli.Flag {
 // scriptLoader reads scripts, and checks every line of them.
 type scriptLoader struct {
 	// forTests adds the rules of `test` to those of `do`.
-	forTests     bool
-	updateImages bool
-	driver       api.DriverName
+	forTests bool
+	images   imageFiles
+	driver   api.DriverName
 	// secrets are shared by all scripts, since a variable leaves the environment when it is first read.
 	secrets secretVariables
 	reader  *script.Reader
@@ -75,7 +75,7 @@ func newScriptLoader(c *cli.Context) (*scriptLoader, error) {
 		}
 		vars[name] = value
 	}
-	l := &scriptLoader{updateImages: c.Bool("update-images"), secrets: secretVariables{}, reader: script.NewReader(vars)}
+	l := &scriptLoader{images: imageFiles{update: c.Bool("update-images")}, secrets: secretVariables{}, reader: script.NewReader(vars)}
 	return l, parseFlag(c, "driver", &l.driver, parseDriver)
 }
 
@@ -180,6 +180,11 @@ func (l *scriptLoading) completeStep(ctx context.Context, s *session, step stepJ
 		return step, api.Errorf(api.Usage, "it has no text, and nothing in a test reads stdin").WithFix(fix)
 	case step.readsStdin && l.stdinUsed:
 		return step, api.Errorf(api.Usage, "it has no text, and stdin is already used by the script or an earlier line").WithFix(fix)
+	case l.forTests && step.expectsImage() && step.step.Expect.Image.Update:
+		return step, api.Errorf(api.Usage, "with --update-images this line could never fail").WithFix("give that flag to `tart-remote test` instead")
+	}
+	if err := l.images.prepare(s, &step); err != nil {
+		return step, err
 	}
 	l.stdinUsed = l.stdinUsed || step.readsStdin
 	err := step.readText(ctx, s, l.secrets)

@@ -167,7 +167,7 @@ func (p *player) batchOf(commands []scriptCommand) []stepJob {
 	first := commands[0]
 	for _, c := range commands[:min(len(commands), desktop.MaxSteps/2)] {
 		j, isStep := c.job.(stepJob)
-		if !isStep || c.json != first.json || c.force != first.force || c.dir != first.dir || len(batch) > 0 && j.driver != batch[0].driver {
+		if !isStep || c.json != first.json || c.force != first.force || c.dir != first.dir || len(batch) > 0 && !batch[0].sharesBatchWith(j) {
 			break
 		}
 		if batch = append(batch, j); typesSecret(j.step) && p.takesPictures() {

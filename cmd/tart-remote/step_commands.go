@@ -66,9 +66,12 @@ func driverFlag() cli.Flag {
 
 func stepFlags(kind *steps.Kind) (flags []cli.Flag) {
 	for _, flag := range kind.Flags() {
-		if flag.IsSwitch {
+		switch {
+		case flag.IsSwitch:
 			flags = append(flags, switchFlag(flag.Name, flag.Help))
-		} else {
+		case flag.Repeats:
+			flags = append(flags, &cli.StringSliceFlag{Name: flag.Name, KeepSpace: true, Usage: flag.Help})
+		default:
 			flags = append(flags, withDefault(textFlag(flag.Name, flag.Help), flag.Default))
 		}
 	}
@@ -80,14 +83,16 @@ func stepFlags(kind *steps.Kind) (flags []cli.Flag) {
 
 // parseStep reads a step from args and the flags of stepFlags.
 func parseStep(c *cli.Context, kind *steps.Kind, args []string) (j stepJob, err error) {
-	flags := map[string]string{}
+	flags := map[string][]string{}
 	for _, flag := range kind.Flags() {
 		switch {
 		case !c.IsSet(flag.Name):
 		case flag.IsSwitch:
-			flags[flag.Name] = strconv.FormatBool(c.Bool(flag.Name))
+			flags[flag.Name] = []string{strconv.FormatBool(c.Bool(flag.Name))}
+		case flag.Repeats:
+			flags[flag.Name] = c.StringSlice(flag.Name)
 		default:
-			flags[flag.Name] = c.String(flag.Name)
+			flags[flag.Name] = []string{c.String(flag.Name)}
 		}
 	}
 	j.out = c.String("screenshot")

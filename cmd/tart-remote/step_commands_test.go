@@ -21,11 +21,15 @@ func TestEveryStepSurvivesTheCommandLineAScriptAndATrace(t *testing.T) {
 		for _, example := range kind.Examples {
 			words := steps.CommandLine(example)
 			t.Run(script.Join(words...), func(t *testing.T) {
+				t.Chdir(t.TempDir())
 				sent := func(stdin string, words ...string) []api.Step {
 					want := example
 					if variable, isSecret := steps.SecretOf(example); isSecret {
 						t.Setenv(variable, "hunter2")
 						want = steps.WithText(example, "hunter2")
+					}
+					if example.Expect != nil && example.Expect.Image.Path != "" {
+						want = withPictureOnDisk(t, example)
 					}
 					host, _, err := runOnFakeHost(t, stdin, words...)
 					require.NoError(t, err)

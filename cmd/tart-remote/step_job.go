@@ -23,6 +23,8 @@ type stepJob struct {
 	out string
 	// readsStdin says that the step's text is still to be read.
 	readsStdin bool
+	// image is the picture of an `expect --image`, which is sent by itself.
+	image *imageFile
 }
 
 func (j stepJob) steps() []api.Step {
@@ -32,8 +34,15 @@ func (j stepJob) steps() []api.Step {
 	return []api.Step{j.step, {Screenshot: &api.Screenshot{Settle: true, Format: formatOf(j.out)}}}
 }
 
+func (j stepJob) sharesBatchWith(other stepJob) bool {
+	return j.driver == other.driver && j.image == nil && other.image == nil
+}
+
 func (j stepJob) run(ctx context.Context, s *session) error {
 	if err := j.readText(ctx, s, secretVariables{}); err != nil {
+		return err
+	}
+	if err := new(imageFiles).prepare(s, &j); err != nil {
 		return err
 	}
 	if _, err := performJobs(ctx, s, []stepJob{j}, false, func(api.Outcome) {}); err != nil {
@@ -63,7 +72,7 @@ func performJobs(ctx context.Context, s *session, jobs []stepJob, illustrate boo
 	}
 	finished := 0
 	var ofStep api.Outcome
-	err := s.machine().Perform(ctx, batch, func(outcome api.Outcome) error {
+	err := jobs[0].desktop(s).Perform(ctx, batch, func(outcome api.Outcome) error {
 		i := jobOfStep[finished]
 		if finished == 0 || jobOfStep[finished-1] != i {
 			ofStep = outcome

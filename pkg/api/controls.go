@@ -30,6 +30,14 @@ type Expect struct {
 	// goes with another condition.
 	Count  int
 	Absent bool
+
+	// Image, if it has a path, is the only condition, and needs no control.
+	Image ExpectedImage `json:",omitzero"`
+}
+
+// AsksState reports whether e has a condition on one control's value or state.
+func (e Expect) AsksState() bool {
+	return e.HasValue || e.Checked || e.Unchecked || e.Enabled || e.Disabled || e.Focused
 }
 
 // Menu picks Items one after another, from the open menu or else the menu bar.

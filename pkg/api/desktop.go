@@ -52,6 +52,8 @@ type Outcome struct {
 	Value string `json:",omitzero"`
 	// Picture is the result of a screenshot step; see also Batch.Illustrate.
 	Picture *Picture
+	// NewImage is the picture to store; see ExpectedImage.Update.
+	NewImage *Picture `json:"-"`
 }
 
 // Picture is an encoded screenshot.

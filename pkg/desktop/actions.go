@@ -53,6 +53,8 @@ func (b *batchRun) actionFor(step api.Step) (action, error) {
 		return b.controlAction(with(b.quit, *step.Quit), input{ability: abilityWindows}), nil
 	case step.Get != nil:
 		return b.readAction(with(b.get, *step.Get)), nil
+	case step.Expect != nil && step.Expect.Image.Path != "":
+		return b.readAction(with(b.expectImage, *step.Expect)), nil
 	case step.Expect != nil:
 		return b.readAction(with(b.expect, *step.Expect)), nil
 	case step.Wait != nil:

@@ -42,6 +42,10 @@ func TestEveryKindOfStepIsCarriedOut(t *testing.T) {
 					if _, isSecret := steps.SecretOf(example); isSecret {
 						example = steps.WithText(example, "hunter2")
 					}
+					if example.Expect != nil && example.Expect.Image.Path != "" {
+						example = api.Step{Expect: new(*example.Expect)}
+						example.Expect.Image.Update = true
+					}
 
 					require.NoError(t, r.do(example))
 

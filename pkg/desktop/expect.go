@@ -59,7 +59,7 @@ func (b *batchRun) expect(ctx context.Context, step api.Expect) error {
 		s.byOCR, s.query.Counts = true, true
 		return b.retry(ctx, step.Timeout, func(last bool) error { return s.expectCount(ctx, step.Count, last) })
 	}
-	s.byOCR = step == api.Expect{Locator: step.Locator} // OCR knows that a text is there, and no more
+	s.byOCR = !step.AsksState() // OCR knows that a text is there, and no more
 	_, err := s.until(ctx, func(found target) error { return s.meets(found.Node, step) })
 	return err
 }

@@ -14,13 +14,15 @@ type Flag struct {
 	// Help has the name of the flag's value in backquotes.
 	Help, Default string
 	IsSwitch      bool
+	// Repeats says that each of several uses counts.
+	Repeats bool
 }
 
 // Flags lists the flags of the kind's command.
 func (k *Kind) Flags() (flags []Flag) {
 	for _, field := range k.blank().fields {
 		if field.arg == "" {
-			flags = append(flags, Flag{Name: field.name, Help: field.help, Default: field.defaultHelp, IsSwitch: field.value.isSwitch})
+			flags = append(flags, Flag{Name: field.name, Help: field.help, Default: field.defaultHelp, IsSwitch: field.value.isSwitch, Repeats: field.value.repeats})
 		}
 	}
 	return flags
@@ -36,7 +38,7 @@ func (k *Kind) TakesText() (takesText, besideLocator bool) {
 // Parse reads and checks the arguments that follow the command and its verb, and
 // the values of the flags that were given. A switch's value is true or false. If
 // readsStdin is true, the caller is to supply the text with WithText.
-func (k *Kind) Parse(args []string, flags map[string]string) (step api.Step, readsStdin bool, err error) {
+func (k *Kind) Parse(args []string, flags map[string][]string) (step api.Step, readsStdin bool, err error) {
 	f := k.bindCopy(&step)
 	in := parsed{given: map[string]bool{}}
 	if err := f.parseFlags(flags, in); err != nil {
@@ -53,22 +55,23 @@ func (k *Kind) Parse(args []string, flags map[string]string) (step api.Step, rea
 	return step, f.text != nil && !in.given[f.text.field] && variable == "", err
 }
 
-func (f *form) parseFlags(flags map[string]string, in parsed) error {
+func (f *form) parseFlags(flags map[string][]string, in parsed) error {
 	for _, field := range f.fields {
-		text, given := flags[field.name]
-		if !field.value.isText {
-			text = strings.TrimSpace(text) // a file of variables may leave a carriage return
+		for _, text := range flags[field.name] {
+			if !field.value.isText {
+				text = strings.TrimSpace(text) // a file of variables may leave a carriage return
+			}
+			if field.arg != "" || !field.value.isText && text == "" {
+				continue
+			}
+			if err := field.value.parse(text); err != nil {
+				return fmt.Errorf("--%s: %w", field.name, err)
+			}
+			if field.value.isText && !field.mayBeEmpty && field.value.format() == nil {
+				return fmt.Errorf("--%s is empty", field.name)
+			}
+			in.given[field.name] = true
 		}
-		if !given || field.arg != "" || !field.value.isText && text == "" {
-			continue
-		}
-		if err := field.value.parse(text); err != nil {
-			return fmt.Errorf("--%s: %w", field.name, err)
-		}
-		if field.value.isText && !field.mayBeEmpty && field.value.format() == nil {
-			return fmt.Errorf("--%s is empty", field.name)
-		}
-		in.given[field.name] = true
 	}
 	return nil
 }
@@ -148,6 +151,10 @@ func CommandLine(step api.Step) []string {
 			args = append(args, words...)
 		case field.value.isSwitch:
 			flags = append(flags, "--"+field.name)
+		case field.value.repeats:
+			for _, word := range words {
+				flags = append(flags, "--"+field.name, word)
+			}
 		default:
 			flags = append(flags, "--"+field.name, strings.Join(words, ","))
 		}

@@ -21,6 +21,9 @@ type form struct {
 	// setPoint makes the step act on a point, which it does if locator is not set.
 	setPoint func(api.Point)
 	text     *textSource
+	// locatorIsOptional reports whether the step can do without a control, and still
+	// takes a window and a timeout. It may be nil.
+	locatorIsOptional func() bool
 }
 
 // field is one setting of a step.

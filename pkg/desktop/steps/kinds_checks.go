@@ -16,10 +16,12 @@ func checkKinds() []*Kind {
 		Examples: []api.Step{{Get: &api.Locator{Label: "Full name"}}},
 		define:   defineAs((*form).addLocator),
 	}, {
-		Field: "Expect", Command: "expect", Effect: Waits,
-		Summary: "wait until a control exists, or has a value or a state",
+		Field: "Expect", Command: "expect", Effect: Waits, Usage: "LOCATOR | --image FILE [LOCATOR]",
+		Summary: "wait until a control exists or has a value or a state, or the screen matches a picture",
 		Details: "It exits 5 with what it expected and what it got. The control may be scrolled out of\n" +
-			"view. Without --count or --absent, exactly one must match.",
+			"view. Without --count or --absent, exactly one must match.\n\n" +
+			"--image waits for the screen to rest. It forgives a caret, and 8 of 255 in each colour of\n" +
+			"a pixel; one pixel that is further off fails.",
 		JSONHelp: "LOCATOR",
 		Examples: []api.Step{
 			{Expect: &api.Expect{Locator: api.Locator{Label: "Country"}, Value: "France", HasValue: true, Enabled: true}},
@@ -27,6 +29,8 @@ func checkKinds() []*Kind {
 			{Expect: &api.Expect{Locator: api.Locator{Label: "Gift wrap"}, Unchecked: true, Disabled: true}},
 			{Expect: &api.Expect{Locator: api.Locator{Contains: "unread"}, Count: 2}},
 			{Expect: &api.Expect{Locator: api.Locator{Label: "Error"}, Absent: true}},
+			{Expect: &api.Expect{Image: api.ExpectedImage{Path: "cart.png", Region: &api.Rect{X: 10, Y: 10, Width: 400, Height: 300}, Masks: []api.Mask{"Full name", "300,20,110,30"}}}},
+			{Expect: &api.Expect{Locator: api.Locator{Window: "Users"}, Image: api.ExpectedImage{Path: "users.png"}}},
 		},
 		define: defineAs(defineExpect),
 	}}
@@ -47,15 +51,17 @@ func defineExpect(f *form, expect *api.Expect) {
 		},
 		field{name: "absent", value: switchValue(&expect.Absent), help: "no control matches"},
 	)
+	f.addImage(&expect.Image)
 	f.onParse(func(in parsed) error {
 		expect.HasValue = in.given["value"]
 		expect.Absent = expect.Absent || in.given["count"] && expect.Count == 0
 		return nil
 	})
 	f.onCheck(func() error {
-		ofOne := expect.HasValue || expect.Checked || expect.Unchecked || expect.Enabled || expect.Disabled || expect.Focused
 		switch {
-		case countTrue(ofOne, expect.Count > 0, expect.Absent) > 1:
+		case expect.Image.Path != "" && (expect.AsksState() || expect.Count > 0 || expect.Absent):
+			return errors.New("--image goes with no other condition")
+		case countTrue(expect.AsksState(), expect.Count > 0, expect.Absent) > 1:
 			return errors.New("count and absent go with no other condition")
 		case expect.Checked && expect.Unchecked, expect.Enabled && expect.Disabled:
 			return errors.New("the conditions contradict each other")

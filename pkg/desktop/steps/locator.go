@@ -47,14 +47,15 @@ func windowField(title *string) field {
 func (f *form) addLocator(l *api.Locator) {
 	f.locator = l
 	timeout := timeoutField(&l.Timeout, DefaultLocatorTimeout, "wait this `TIME` for the control")
-	timeout.omit = func() bool { return !l.IsSet() }
+	isOptional := func() bool { return f.locatorIsOptional != nil && f.locatorIsOptional() }
+	timeout.omit = func() bool { return !l.IsSet() && !isOptional() }
 	ref := field{name: "ref", arg: "LOCATOR", value: refValue(&l.Ref), omit: func() bool { return l.HasName() }, jsonHelp: "from elements, such as @e7"}
 	for _, field := range append(nameFields(l), timeout, ref) {
 		field.inLocator = true
 		f.add(field)
 	}
 	f.onParse(func(in parsed) error {
-		if !in.fromJSON && in.given["timeout"] && !l.IsSet() {
+		if !in.fromJSON && in.given["timeout"] && timeout.omit() {
 			return errors.New("--timeout goes with a locator, such as --text LABEL")
 		}
 		return nil
@@ -63,6 +64,7 @@ func (f *form) addLocator(l *api.Locator) {
 		switch {
 		case l.HasName() && l.Ref != "":
 			return api.Errorf(api.Usage, "%s takes a label or a ref, not both", f.kind.Command)
+		case isOptional() && !l.IsSet() && l.In == "" && l.Nth == 0:
 		case !l.HasName() && (l.In != "" || l.Window != "" || l.Nth != 0):
 			return errors.New("in, window and nth go only with text, contains, role or id")
 		case !l.IsSet() && f.setPoint == nil:

@@ -70,10 +70,12 @@ func TestTheExamplesAreValidAndSetEveryField(t *testing.T) {
 				delete(unset, path)
 				_, isSecret := SecretOf(example)
 				assert.True(t, isSecret || !strings.HasSuffix(path, ".Secret"), "%s needs addSecret", path)
-				assert.True(t, LocatorOf(example).IsSet() || !strings.Contains(path, ".Locator."), "%s needs addLocator", path)
+				assert.True(t, LocatorOf(example) != api.Locator{} || !strings.Contains(path, ".Locator."), "%s needs addLocator", path)
 			})
 		}
 	}
+	delete(unset, "Step.Expect.Image.Data") // a trace keeps neither of these
+	delete(unset, "Step.Expect.Image.Update")
 	assert.Empty(t, unset, "add an example that sets each of these")
 }
 

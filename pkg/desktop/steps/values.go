@@ -42,6 +42,8 @@ type value struct {
 	decode func(json.RawMessage) error
 
 	isSwitch bool
+	// repeats says that its flag may be given several times, once for each word of format.
+	repeats bool
 	// isText says that an empty flag is an error. Other empty flags count as absent.
 	isText bool
 	// takesRest says that it takes all the arguments that are left, as one text.
