@@ -64,6 +64,8 @@ func (c command) parseSorted(line sortedWords) (parsedLine, error) {
 	if err := cmp.Or(c.countArgs(line.args), c.checkEmptyWords(line)); err != nil {
 		return parsed, c.misused(err)
 	}
+	// The library's time grows with the square of the flags, and a suite has thousands of lines.
+	entry.Flags = slices.DeleteFunc(entry.Flags, func(flag cli.Flag) bool { return !line.has(flag.Names()[0]) && !isSetByVariable(flag) })
 	entry.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return err }
 	entry.Action = func(given *cli.Context) (err error) {
 		if parsed.globals, err = readGlobals(given); err != nil {
@@ -77,6 +79,13 @@ func (c command) parseSorted(line sortedWords) (parsedLine, error) {
 		return parsed, c.misused(err)
 	}
 	return parsed, nil
+}
+
+func isSetByVariable(flag cli.Flag) bool {
+	return slices.ContainsFunc(flag.(cli.DocGenerationFlag).GetEnvVars(), func(name string) bool {
+		_, isSet := os.LookupEnv(name)
+		return isSet
+	})
 }
 
 func takeCommandName(words []string) (name string, rest []string) {
