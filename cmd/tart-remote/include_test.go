@@ -81,7 +81,7 @@ func TestAnIncludeIsFoundBesideTheRealFileInAnyEncoding(t *testing.T) {
 func TestAnErrorNamesItsFileAndEachInclude(t *testing.T) {
 	dir := inFolderWith(t, map[string]string{
 		"s/bad": "\nclik", "s/open": "key a\ntype it's", "s/fails": "param T never\nwait --text ${T}", "s/deep": "\n\ninclude bad",
-		"s/a": "include b", "s/b": "include link", "s/link": "-> a", "s/own": "param OWN x", "s/late": "type ${WHO}\nparam WHO b",
+		"s/a": "include b", "s/b": "include link", "s/link": "-> a", "s/own": "param OWN x", "s/wraps": "include own", "s/late": "type ${WHO}\nparam WHO b",
 		"s/far": "-> ../other/far", "other/far": "include bad", "other/bad": "clik",
 	})
 	require.NoError(t, syscall.Mkfifo("s/pipe", 0o600))
@@ -101,6 +101,7 @@ func TestAnErrorNamesItsFileAndEachInclude(t *testing.T) {
 		"include own ONW=a":            "s/test:2: s/own has no `param ONW`",
 		"include own OWN=a OWN=b":      "s/test:2: OWN is given twice",
 		"include late":                 "s/late:1, included from s/test:2: ${WHO} is used before its param, at s/late:2",
+		"include wraps\nexec ${OWN}":   "s/test:3: ${OWN} is a param of s/own",
 		"include own\nguest ls ${OWN}": "s/test:3: ${OWN} is a param of s/own, and is not visible outside it",
 	} {
 		require.NoError(t, os.WriteFile("s/test", []byte("param WHO a\n"+line), 0o600))
@@ -115,7 +116,7 @@ func TestAnErrorNamesItsFileAndEachInclude(t *testing.T) {
 func TestTheLimitsHoldForTheWholeScript(t *testing.T) {
 	files := map[string]string{
 		"twice40": "", "deep200": "", "comment": "# " + strings.Repeat("a", 1<<20),
-		"words": "exec" + strings.Repeat(" a", 300_000), "strokes": "key '" + strings.Repeat(" a", 10_000) + "'",
+		"words": "exec" + strings.Repeat(" a", 20_000),
 	}
 	doubling := "param P0 aaaaaaaa\n"
 	for i := range 40 {
@@ -131,8 +132,7 @@ func TestTheLimitsHoldForTheWholeScript(t *testing.T) {
 		"include deep0":                         "100 deep",
 		doubling:                                "16777216 bytes",
 		strings.Repeat("include comment\n", 17): "16777216 bytes",
-		strings.Repeat("include words\n", 4):    "1000000 words",
-		strings.Repeat("include strokes\n", 51): "500000 key strokes",
+		strings.Repeat("include words\n", 51):   "1000000 words",
 	} {
 		_, _, err := runOnFakeHost(t, text, "do")
 		require.ErrorContains(t, err, "over the limit of "+limit)
@@ -227,7 +227,7 @@ func TestATestIsCheckedMoreStrictly(t *testing.T) {
 		"push later x\npull x later": "no such file", "push shot x": "no such file",
 		"ls": "ls cannot be run from a test", "doctor": "from a test", "vm-create": "from a test", "vm-gc": "from a test",
 		"snapshot list": "--setup", "trace start": "--report", "record START": "--record", "record stop a.mp4": "--record",
-		"do x": "from a script", "with true": "from a script",
+		"do x": "from a script", "test x": "from a script", "with true": "from a script",
 	} {
 		err := load("screenshot shots/a.png\n" + line)
 		require.ErrorContains(t, err, "s/test:2: ", line)

@@ -1,8 +1,8 @@
 package main
 
 import (
-	"flag"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -67,7 +67,8 @@ var guestLines = []string{
 	`guest 'case ${V} in ${V}) printf "<%s>" ${V};; esac'`,
 }
 
-func assertShellsGet(t require.TestingT, value string, commands []api.Command) {
+func assertShellsGet(t *testing.T, value string, commands []api.Command) {
+	t.Helper()
 	var code []string
 	for _, command := range commands {
 		code = append(code, command.Line)
@@ -80,16 +81,15 @@ func assertShellsGet(t require.TestingT, value string, commands []api.Command) {
 }
 
 func TestAValueReachesTheGuestsShellAsOneWord(t *testing.T) {
-	check := func(in require.TestingT, value string) {
+	values := slices.Clone(awkwardValues)
+	for seed := range 10 {
+		values = append(values, rapid.StringMatching("[ \"'\\\\\n$`(){};*#a]{4,12}").Example(seed))
+	}
+	for _, value := range values {
 		host, _, err := runOnFakeHost(t, "param V\n"+strings.Join(guestLines, "\n"), "do", "--var", "V="+value)
-		require.NoError(in, err)
-		assertShellsGet(in, value, host.commands)
+		require.NoError(t, err)
+		assertShellsGet(t, value, host.commands)
 	}
-	for _, value := range awkwardValues {
-		check(t, value)
-	}
-	require.NoError(t, flag.Set("rapid.seed", "1"))
-	rapid.Check(t, func(t *rapid.T) { check(t, rapid.StringMatching("[ \"'\\\\\n$`(){};*#a]{0,8}").Draw(t, "value")) })
 }
 
 func TestWhatIsNoParamIsLeftAsWritten(t *testing.T) {

@@ -172,6 +172,7 @@ func (w *walk) include(c Command) error {
 	if err := w.read(inner); err != nil {
 		return err
 	}
+	maps.Copy(c.scope.ended, inner.ended)
 	for name := range inner.values {
 		c.scope.ended[name] = inner.name
 	}
