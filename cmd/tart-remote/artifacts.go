@@ -31,7 +31,7 @@ func (j ciJob) saveArtifacts(ctx context.Context, s *session, wasUp bool) (video
 	ctx, cancel := context.WithTimeout(ctx, cleanUpLimit)
 	defer cancel()
 	prefix := filepath.Join(j.artifacts, string(s.target.VM))
-	collected := evidence.Collect(ctx, s.machine(), nil, secretsOf(s, nil, nil), evidence.Concealed)
+	collected := evidence.Collect(ctx, s.machine(), evidence.Request{Secrets: secretsOf(s, nil, nil)})
 	collected.AddLogs(ctx, s.host(), s.target)
 	files := collected.Save(prefix)
 	if j.record && wasUp {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -9,7 +10,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"tart-remote/internal/evidence"
+	"tart-remote/internal/pages"
 	"tart-remote/internal/results"
+	"tart-remote/pkg/api"
 )
 
 func doCommands() []command {
@@ -18,14 +22,16 @@ func doCommands() []command {
 		summary:      "run a script of commands, one a line, from FILE or stdin",
 		notInScripts: true,
 		details: "Lines are quoted as in a shell, and \"# \" starts a comment. All are checked before\n" +
-			"the first runs. It stops at the first failure, and names the line.\n\n" + paramsHelp,
+			"the first runs. It stops at the first failure, names the line, and saves the screen,\n" +
+			"the controls and the logs: with no flag, under failures/ in the state folder.\n\n" + paramsHelp,
 		flags: append(scriptFlags(),
 			textFlag("junit", "write a JUnit report to `FILE`, and beside it the evidence of a failure"),
+			textFlag("report", "write a web page with each step's picture and the evidence of a failure in this `FOLDER`"),
 			switchFlag("record", "add a video to the evidence of a failure"),
 			driverFlag(),
 		),
 		parse: func(c *cli.Context) (_ job, err error) {
-			j := doJob{file: c.Args().First(), junit: c.String("junit"), record: c.Bool("record")}
+			j := doJob{file: c.Args().First(), junit: c.String("junit"), report: c.String("report"), record: c.Bool("record")}
 			if j.file == "-" {
 				j.file = ""
 			}
@@ -38,45 +44,79 @@ func doCommands() []command {
 // doJob runs a script.
 type doJob struct {
 	// file is empty for stdin.
-	file, junit string
-	record      bool
-	loader      *scriptLoader
+	file, junit, report string
+	record              bool
+	loader              *scriptLoader
 }
 
-func (j doJob) run(ctx context.Context, s *session) error {
-	var report *output
+func (j doJob) run(ctx context.Context, s *session) (err error) {
+	options := playOptions{
+		secrets: j.loader.secrets, evidencePrefix: filepath.Join(defaultEvidenceDir(s), "failure"),
+		stepPictures: j.report != "", record: j.record,
+	}
+	var junitFile *output
 	if j.junit != "" {
-		var err error
-		if report, err = openJUnit(s, j.junit); err != nil {
+		if junitFile, err = openJUnit(s, j.junit); err != nil {
 			return err
 		}
-		defer report.discard()
-	}
-	attempt := results.Attempt{Began: time.Now()}
-	commands, err := j.loader.loadOnly(ctx, s, j.file)
-	if err == nil {
-		secrets := secretsOf(s, commands, j.loader.secrets)
-		for i := range commands { // the error and JUnit's cases quote them
-			commands[i].summary = secrets.Hide(commands[i].summary)
+		defer junitFile.discard()
+		if junitFile.isFile() {
+			options.evidencePrefix = junitFile.stem() + "-failure"
 		}
-		attempt = playScript(ctx, s, commands, playOptions{secrets: j.loader.secrets, evidencePrefix: evidencePrefixOf(s, report), record: j.record})
 	}
-	if failure := attempt.Failure; failure != nil {
-		err = commands[failedIndex(commands, attempt)].wrapError(failure.Err)
-		logEvidence(ctx, failure.Evidence)
+	if j.report != "" {
+		if j.report, err = s.outputPath(filepath.Clean(j.report)); err != nil {
+			return err
+		}
+		files, err := pages.PrepareReport(j.report)
+		if err != nil {
+			return err
+		}
+		options.evidencePrefix = filepath.Join(files, "failure")
 	}
-	if report == nil {
-		return err
+	commands, attempt, failure := j.play(ctx, s, options)
+	if j.report != "" {
+		err = j.writePage(ctx, attempt, failure)
 	}
-	return errors.Join(err, writeJUnit(report, j.file, commands, attempt, err))
+	if junitFile != nil {
+		err = errors.Join(err, writeJUnit(junitFile, j.file, commands, attempt, failure))
+	}
+	return errors.Join(failure, err)
 }
 
-// evidencePrefixOf puts the evidence beside a JUnit report, if that is a file.
-func evidencePrefixOf(s *session, junit *output) string {
-	if junit != nil && junit.isFile() {
-		return junit.stem() + "-failure"
+// play returns no commands if the script is refused.
+func (j doJob) play(ctx context.Context, s *session, options playOptions) ([]scriptCommand, results.Attempt, error) {
+	commands, err := j.loader.loadOnly(ctx, s, j.file)
+	if err != nil {
+		evidence.Remove(options.evidencePrefix)
+		return nil, results.Attempt{Began: time.Now()}, err
 	}
-	return filepath.Join(defaultEvidenceDir(s), "failure")
+	secrets := secretsOf(s, commands, options.secrets)
+	for i := range commands { // the error and JUnit's cases quote them
+		commands[i].summary = secrets.Hide(commands[i].summary)
+	}
+	attempt := playScript(ctx, s, commands, options)
+	attempt.Repetition, attempt.Try = 1, 1
+	if attempt.Failure != nil {
+		logEvidence(ctx, attempt.Failure.Evidence)
+		err = commands[failedIndex(commands, attempt)].wrapError(attempt.Failure.Err)
+	}
+	return commands, attempt, err
+}
+
+// writePage reports the script as a run of one test.
+func (j doJob) writePage(ctx context.Context, attempt results.Attempt, failure error) error {
+	test := results.Test{Name: cmp.Or(j.file, "stdin"), Attempts: []results.Attempt{attempt}}
+	run := results.Run{Began: attempt.Began, Took: attempt.Took}
+	if failure != nil && (attempt.Failure == nil || ctx.Err() != nil) { // it was refused or interrupted
+		test.Attempts, test.Unfinished, run.Stopped = nil, true, api.AsError(cmp.Or(context.Cause(ctx), failure))
+	}
+	run.Tests = []results.Test{test}
+	page, err := pages.WriteReport(j.report, run)
+	if err == nil {
+		api.Logf(ctx, "the report is %s", page)
+	}
+	return err
 }
 
 // failedIndex is that of the command that failed, or -1. It need not follow those that

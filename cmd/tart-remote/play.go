@@ -52,9 +52,11 @@ type player struct {
 
 	exposure evidence.Exposure
 	// beforeSecret is how many steps' pictures were taken before any secret was entered, or else zero.
-	beforeSecret int
-	recording    bool
-	recordErr    error
+	beforeSecret    int
+	withheldPicture bool
+
+	recording bool
+	recordErr error
 }
 
 // playedStep is a command that passed, with what is kept of it only if a later one fails.
@@ -194,6 +196,7 @@ func (p *player) running(c scriptCommand) results.Step {
 }
 
 func (p *player) pass() *playedStep {
+	p.withheldPicture = p.stepPictures && p.exposure != evidence.Concealed
 	if old := len(p.passed) - maxStepPictures; old >= 0 {
 		p.passed[old].picture = nil
 	}

@@ -30,6 +30,7 @@ func (p *player) explain(ctx context.Context, failed scriptCommand, err error) *
 	s := p.sessionFor(failed)
 	s.streams = p.session.streams
 	collected := collectEvidence(ctx, s, j, err, p.hidden, p.exposure)
+	failure.Err = collected.HideError(err)
 	if isStep && j.wantsScreenOf(err) && (!p.quiet || !namesStdout(j.out)) {
 		j.saveFailure(ctx, s, collected)
 	}
@@ -54,7 +55,6 @@ func (p *player) explain(ctx context.Context, failed scriptCommand, err error) *
 func (p *player) keepSteps(s *session, collected *evidence.Collected) {
 	// Once the player knows of a secret, it keeps no more pictures. One that is found only now may be in any since the first was entered.
 	foundLate := p.exposure == evidence.Concealed && collected.Exposure == evidence.Exposed
-	withheld := p.exposure != evidence.Concealed
 	for i := range p.passed {
 		step := &p.passed[i]
 		step.Output = step.output.Text(p.hidden)
@@ -62,7 +62,7 @@ func (p *player) keepSteps(s *session, collected *evidence.Collected) {
 			continue
 		}
 		if foundLate && i >= p.beforeSecret {
-			withheld = true
+			p.withheldPicture = true
 			continue
 		}
 		makeEvidenceDir(s, filepath.Dir(p.evidencePrefix))
@@ -70,7 +70,7 @@ func (p *player) keepSteps(s *session, collected *evidence.Collected) {
 			step.Picture = &results.Picture{File: file, Size: step.picture.Size, Screen: step.picture.Screen, Marks: step.marks}
 		}
 	}
-	if withheld && p.stepPictures {
+	if p.withheldPicture {
 		collected.Miss("no pictures of the later steps: %s", collected.Exposure.Reason())
 	}
 }

@@ -76,7 +76,7 @@ func stepFlags(kind *steps.Kind) (flags []cli.Flag) {
 		}
 	}
 	if kind.Effect != steps.Reads {
-		flags = append(flags, textFlag("screenshot", "then let the screen settle, and save a picture as `OUT` (- for stdout)"))
+		flags = append(flags, textFlag("screenshot", "then let the screen settle, and save a picture as `OUT` (- for stdout); after a failure, with the list of controls beside it"))
 	}
 	return append(flags, driverFlag())
 }

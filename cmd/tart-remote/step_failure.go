@@ -1,11 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"image/jpeg"
-	"image/png"
 	"io"
 	"path/filepath"
 	"strings"
@@ -19,10 +16,12 @@ var errOnlyScreenshotFailed = errors.New("the step was done, but its screenshot 
 
 // collectEvidence reads the desktop after a failure. failed is zero if the command was no step.
 func collectEvidence(ctx context.Context, s *session, failed stepJob, err error, secrets evidence.Secrets, known evidence.Exposure) *evidence.Collected {
-	if steps.SecretText(failed.step) != "" && (failed.step.Fill == nil || api.AsError(err).Point != nil) { // some of it may have been entered
-		known = max(known, evidence.Unknown)
-	}
-	return evidence.Collect(ctx, s.machine(), api.AsError(err).Mismatch, secrets, known)
+	failure := api.AsError(err)
+	return evidence.Collect(ctx, s.machine(), evidence.Request{
+		Mismatch: failure.Mismatch, Secrets: secrets, Exposure: known,
+		// A fill that was aimed nowhere has not found its field.
+		WasTyping: steps.SecretText(failed.step) != "" && (failed.step.Fill == nil || failure.Point != nil),
+	})
 }
 
 // wantsScreenOf reports whether the job has --screenshot, and err is its step's failure on the desktop.
@@ -41,18 +40,19 @@ func (j stepJob) leaveEvidence(ctx context.Context, s *session, err error) error
 		return err
 	}
 	secrets := secretsOf(s, []scriptCommand{{job: j}}, nil)
-	switch {
-	case j.wantsScreenOf(err):
-		collected := collectEvidence(ctx, s, j, err, secrets, evidence.Concealed)
+	if !j.wantsScreenOf(err) && api.AsError(err).Mismatch == nil {
+		return secrets.HideError(err)
+	}
+	collected := collectEvidence(ctx, s, j, err, secrets, evidence.Concealed)
+	if j.wantsScreenOf(err) {
 		j.saveFailure(ctx, s, collected)
 		warnOfMissing(ctx, collected.Missing)
-	case api.AsError(err).Mismatch != nil:
-		collected := collectEvidence(ctx, s, j, err, secrets, evidence.Concealed)
+	} else {
 		dir := defaultEvidenceDir(s)
 		makeEvidenceDir(s, dir)
 		logEvidence(ctx, collected.Saved(collected.Save(filepath.Join(dir, "failure"))))
 	}
-	return secrets.HideError(err)
+	return collected.HideError(err)
 }
 
 // saveFailure writes the screen to the job's OUT, and the rest beside it if that is a file.
@@ -72,29 +72,17 @@ func (j stepJob) saveFailure(ctx context.Context, s *session, collected *evidenc
 		files = collected.SaveBeside(out.stem())
 	}
 	if collected.Screen != nil {
-		if err := saveScreen(out, *collected.Screen, formatOf(j.out)); err != nil {
+		screen, err := collected.ScreenAs(formatOf(j.out))
+		if err == nil {
+			err = savePicture(out, screen)
+		}
+		if err != nil {
 			collected.Miss("no screenshot: %v", err)
 		} else {
 			files.Screen = out.path
 		}
 	}
 	logEvidence(ctx, evidence.Evidence{Files: files})
-}
-
-// saveScreen writes a PNG in the format that is asked for.
-func saveScreen(out *output, screen api.Picture, format api.Format) error {
-	if format == api.JPEG {
-		decoded, err := png.Decode(bytes.NewReader(screen.Data))
-		if err != nil {
-			return err
-		}
-		var encoded bytes.Buffer
-		if err := jpeg.Encode(&encoded, decoded, nil); err != nil {
-			return err
-		}
-		screen.Data = encoded.Bytes()
-	}
-	return savePicture(out, screen)
 }
 
 // logEvidence says in one line where the files are, if there are any, and then what they lack.

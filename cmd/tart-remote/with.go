@@ -22,7 +22,7 @@ func withCommands() []command {
 			"COMMAND with TART_VM set. If `with` is killed, the VM goes when its lease runs out.\n" +
 			"With --ssh it queues for that machine, attaches it without provisioning, and detaches it.",
 		flags: append(leaseFlags(),
-			textFlag("artifacts", "on failure, save a screenshot and the logs in this `FOLDER`", "TART_ARTIFACTS"),
+			textFlag("artifacts", "on failure, save a screenshot, the controls and the logs in this `FOLDER`", "TART_ARTIFACTS"),
 			switchFlag("record", "add a video to the artifacts"),
 		),
 		parse: func(c *cli.Context) (job, error) {

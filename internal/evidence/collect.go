@@ -27,27 +27,41 @@ type Collected struct {
 	Missing  []string
 
 	secrets Secrets
+	// source is how the front window was read.
+	source api.Source
 }
 
-// Collect reads the desktop after a failure. The failure's pictures are in mismatch, which may be nil.
-func Collect(ctx context.Context, desktop api.Desktop, mismatch *api.Mismatch, secrets Secrets, known Exposure) *Collected {
-	c := &Collected{secrets: secrets, Exposure: known}
-	if mismatch != nil {
-		c.Mismatch = *mismatch
+// Request is what is known of a failure.
+type Request struct {
+	// Mismatch is nil unless a picture did not match.
+	Mismatch *api.Mismatch
+	Secrets  Secrets
+	// Exposure is that of the steps that passed. WasTyping says that the failed one may have entered some of a secret.
+	Exposure  Exposure
+	WasTyping bool
+}
+
+// Collect reads the desktop after a failure.
+func Collect(ctx context.Context, desktop api.Desktop, req Request) *Collected {
+	c := &Collected{secrets: req.Secrets, Exposure: req.Exposure}
+	if req.Mismatch != nil {
+		c.Mismatch = *req.Mismatch
 	}
 	var err error
 	if c.Screen, err = Screenshot(ctx, desktop, api.PNG); err != nil {
 		c.Miss("no screenshot: %v", err)
 	}
-	if api.NotRunning.Is(err) && mismatch == nil {
-		return c
-	}
+	wasUp := !api.NotRunning.Is(err)
 	ctx, cancel := context.WithTimeout(ctx, readLimit)
 	defer cancel()
 	var r reading
 	r.front, r.frontErr = list(ctx, desktop, api.ElementQuery{}, readLimit)
 	r.windows, r.windowsErr = list(ctx, desktop, api.ElementQuery{Windows: true}, readLimit)
-	if secrets.AnyEntered() {
+	c.source = r.front.Source
+	if req.WasTyping && !hasFocusedPassword(r.front) {
+		c.Exposure = max(c.Exposure, Unknown)
+	}
+	if req.Secrets.AnyEntered() {
 		c.blackOutSecrets(ctx, desktop, r)
 	}
 	if r.frontErr == nil && r.front.Source == api.FromTree {
@@ -55,9 +69,14 @@ func Collect(ctx context.Context, desktop api.Desktop, mismatch *api.Mismatch, s
 			r.front = all
 		}
 	}
-	c.describe(r)
+	if wasUp { // or else the missing screenshot says it all
+		c.describe(r)
+	}
 	return c
 }
+
+// HideError is that of Secrets, but also finds a secret that OCR has misread in a candidate.
+func (c *Collected) HideError(err error) *api.Error { return c.secrets.hideError(err, c.source) }
 
 // Screenshot takes a picture of the whole screen, within a time limit.
 func Screenshot(ctx context.Context, desktop api.Desktop, format api.Format) (picture *api.Picture, err error) {

@@ -39,10 +39,14 @@ func (s Secrets) ExposureNow(ctx context.Context, desktop api.Desktop, justTyped
 	switch {
 	case slices.Contains(s.holders(listing.Elements, listing.Source), true):
 		return Exposed
-	case justTyped && !slices.ContainsFunc(listing.Elements, func(e api.Element) bool { return e.Role == api.RolePassword && e.Is(api.Focused) }):
+	case justTyped && !hasFocusedPassword(listing):
 		return Unknown
 	}
 	return Concealed
+}
+
+func hasFocusedPassword(listing api.Listing) bool {
+	return slices.ContainsFunc(listing.Elements, func(e api.Element) bool { return e.Role == api.RolePassword && e.Is(api.Focused) })
 }
 
 // holders tells for each element whether it holds a secret that a step enters.
@@ -55,7 +59,7 @@ func (s Secrets) holders(elements []api.Element, source api.Source) []bool {
 	var values strings.Builder
 	var owners []int
 	for i, e := range elements {
-		holds[i] = s.onScreens().occurIn(e.Label) || s.onScreens().occurIn(e.Value)
+		holds[i] = s.onScreen().occurIn(e.Label) || s.onScreen().occurIn(e.Value)
 		if e.Role == api.RoleTextField || e.Role == api.RoleSpinButton || e.Role == api.RoleComboBox {
 			size, _ := values.WriteString(alphanumeric(e.Value))
 			owners = append(owners, slices.Repeat([]int{i}, size)...)

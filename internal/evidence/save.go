@@ -10,6 +10,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/picture"
 )
 
 // The ends of the files' names.
@@ -64,13 +65,27 @@ func (c *Collected) SaveBeside(prefix string) Files {
 	}
 }
 
+// ScreenAs is the screenshot in another format.
+func (c *Collected) ScreenAs(format api.Format) (api.Picture, error) {
+	screen := *c.Screen
+	if format == api.PNG {
+		return screen, nil
+	}
+	pixels, err := decode(screen.Data)
+	if err == nil {
+		screen.Format = format
+		screen.Data, err = picture.NewEncoder().Encode(pixels, screen.Size, format)
+	}
+	return screen, err
+}
+
 // SaveStep writes the picture of a step, which counts from 1, and returns its path if that worked.
-func (c *Collected) SaveStep(prefix string, number int, picture api.Picture) string {
+func (c *Collected) SaveStep(prefix string, number int, shot api.Picture) string {
 	extension := "jpg"
-	if picture.Format == api.PNG {
+	if shot.Format == api.PNG {
 		extension = "png"
 	}
-	return c.write(fmt.Sprintf("%s-step-%d.%s", prefix, number, extension), picture.Data)
+	return c.write(fmt.Sprintf("%s-step-%d.%s", prefix, number, extension), shot.Data)
 }
 
 // SaveVideo has fetch write the video, unless it may show a secret. It returns the path if there is a file.

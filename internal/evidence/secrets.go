@@ -1,12 +1,14 @@
 package evidence
 
 import (
+	"fmt"
 	"html"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 	"unicode/utf8"
 
 	"tart-remote/pkg/api"
@@ -14,15 +16,23 @@ import (
 
 const (
 	stars = "***"
-	// minFragment is the shortest part of a longer secret that is hidden wherever it stands.
+	// minFragment is the shortest part of a longer secret that is hidden wherever it stands, in either letter case.
 	minFragment = 12
 	// minCutStart is the shortest start of a secret that is hidden where a text was cut.
 	minCutStart = 3
 )
 
+const (
+	urlEscape       = `%[[:xdigit:]]{2}`
+	backslashEscape = `\\(?:x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|U[[:xdigit:]]{8}|[abfnrtv"/\\])`
+)
+
 var (
-	// escaped is a character as a URL, Go, JSON, HTML or a shell writes it, or a no-break space.
-	escaped = regexp.MustCompile(`%[[:xdigit:]]{2}|\\(?:x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|U[[:xdigit:]]{8}|[abfnrtv"'/\\])|&#?\w{2,8};|'"'"'|'\\''|\x{a0}`)
+	// escapings are the ways to write a character: in a URL, in Go or JSON, in a quoted URL, in HTML, in a shell, and a page's space.
+	escapings = []*regexp.Regexp{
+		regexp.MustCompile(urlEscape), regexp.MustCompile(backslashEscape), regexp.MustCompile(urlEscape + `|` + backslashEscape),
+		regexp.MustCompile(`&#?\w{2,8};`), regexp.MustCompile(`'"'"'|'\\''`), regexp.MustCompile(`\x{a0}`),
+	}
 	// cut is where a message may have shortened a text, which none does below 40 characters.
 	cut = regexp.MustCompile(`(?:[^"\\]|\\.){40}"|(?s:.{40})…`)
 )
@@ -30,8 +40,8 @@ var (
 // Secrets are the texts that no evidence may hold. The zero value has none.
 type Secrets struct {
 	// entered are those that steps type, and so the only ones that are looked for on the screen.
-	entered        []string
-	all, onScreens func() patterns
+	entered       []string
+	all, onScreen func() patterns
 }
 
 // NewSecrets takes what steps type, and the passwords of the guest and the keychain.
@@ -47,9 +57,9 @@ func NewSecrets(entered []string, passwords ...api.Secret) Secrets {
 		return Secrets{}
 	}
 	return Secrets{
-		entered:   entered,
-		all:       sync.OnceValue(func() patterns { return patternsOf(all) }),
-		onScreens: sync.OnceValue(func() patterns { return patternsOf(entered) }),
+		entered:  entered,
+		all:      sync.OnceValue(func() patterns { return patternsOf(all) }),
+		onScreen: sync.OnceValue(func() patterns { return patternsOf(entered) }),
 	}
 }
 
@@ -84,13 +94,16 @@ func (s Secrets) hideFrom(text string, start int) string {
 }
 
 // HideError is a copy of err with no secret, no pictures and no cause.
-func (s Secrets) HideError(err error) *api.Error {
+func (s Secrets) HideError(err error) *api.Error { return s.hideError(err, api.FromTree) }
+
+func (s Secrets) hideError(err error, candidatesFrom api.Source) *api.Error {
 	flat := api.AsError(err)
 	hidden := &api.Error{Kind: flat.Kind, Message: s.Hide(flat.Message), Fix: s.Hide(flat.Fix), Step: flat.Step, Point: flat.Point, Session: flat.Session}
 	for _, candidate := range flat.Candidates {
-		candidate.Element = s.hideElements([]api.Element{candidate.Element}, api.FromTree)[0]
-		for _, text := range []*string{&candidate.Locator.Label, &candidate.Locator.Contains, &candidate.Locator.ID, &candidate.Locator.In, &candidate.Locator.Window} {
-			*text = s.Hide(*text)
+		label := candidate.Label
+		candidate.Element = s.hideElements([]api.Element{candidate.Element}, candidatesFrom)[0]
+		if flags := candidate.Locator.Flags(); candidate.Label != label || s.Hide(flags) != flags {
+			candidate.Locator = api.Locator{} // with stars it would pick nothing
 		}
 		hidden.Candidates = append(hidden.Candidates, candidate)
 	}
@@ -113,7 +126,7 @@ func (s Secrets) hideElements(elements []api.Element, source api.Source) []api.E
 	return elements
 }
 
-// patterns are secrets, as folded by foldsOf.
+// patterns are secrets, folded.
 type patterns struct {
 	whole     []string
 	fragments map[string]bool
@@ -122,14 +135,28 @@ type patterns struct {
 func patternsOf(secrets []string) patterns {
 	p := patterns{fragments: map[string]bool{}}
 	for _, secret := range secrets {
-		for _, form := range foldsOf(strings.TrimSpace(secret)) {
+		secret = strings.TrimSpace(secret)
+		for _, form := range []folded{fold(secret, nil), fold(inLatin1(secret), nil)} {
 			p.whole = append(p.whole, form.text)
 			for i := range len(form.text) - minFragment + 1 {
-				p.fragments[form.text[i:i+minFragment]] = true
+				p.fragments[form.lower[i:i+minFragment]] = true
 			}
 		}
 	}
 	return p
+}
+
+// inLatin1 is a text as the form of a page that names no encoding sends it.
+func inLatin1(text string) string {
+	var encoded []byte
+	for _, r := range text {
+		if r > unicode.MaxLatin1 {
+			encoded = fmt.Appendf(encoded, "&#%d;", r)
+		} else {
+			encoded = append(encoded, byte(r))
+		}
+	}
+	return string(encoded)
 }
 
 // find calls found with ranges of text that hold secrets, which may overlap. cuts are matches of cut.
@@ -138,7 +165,7 @@ func (p patterns) find(text string, cuts [][]int, found func(from, to int)) {
 		mark := func(from, length int) { found(form.origins[from], form.origins[from+length]) }
 		for i := range len(form.text) {
 			rest := form.text[i:]
-			if len(rest) >= minFragment && p.fragments[rest[:minFragment]] {
+			if len(rest) >= minFragment && p.fragments[form.lower[i:i+minFragment]] {
 				mark(i, minFragment)
 			}
 			for _, secret := range p.whole {
@@ -166,23 +193,27 @@ func (p patterns) occurIn(text string) (occur bool) {
 	return occur
 }
 
-// folded is a text in lower case, with spaces for plus signs.
+// folded is a text with spaces for plus signs.
 type folded struct {
-	text string
+	// lower is text with its ASCII letters in lower case.
+	text, lower string
 	// origins has the offset in the original of each byte, and of the end.
 	origins []int
 }
 
-// foldsOf folds a text as it is, and again with its escapes decoded if it has any.
+// foldsOf folds a text as it is, and again decoded for each escaping that it may be in.
 func foldsOf(text string) []folded {
-	if escapes := escaped.FindAllStringIndex(text, -1); escapes != nil {
-		return []folded{fold(text, nil), fold(text, escapes)}
+	folds := []folded{fold(text, nil)}
+	for _, escaping := range escapings {
+		if escapes := escaping.FindAllStringIndex(text, -1); escapes != nil {
+			folds = append(folds, fold(text, escapes))
+		}
 	}
-	return []folded{fold(text, nil)}
+	return folds
 }
 
 func fold(text string, escapes [][]int) folded {
-	var bytes []byte
+	var bytes, lower []byte
 	var origins []int
 	for at := 0; at < len(text); {
 		piece, next := text[at:at+1], at+1
@@ -192,17 +223,19 @@ func fold(text string, escapes [][]int) folded {
 		for _, b := range []byte(piece) {
 			if b == '+' {
 				b = ' '
-			} else if 'A' <= b && b <= 'Z' {
-				b += 'a' - 'A'
 			}
 			bytes, origins = append(bytes, b), append(origins, at)
+			if 'A' <= b && b <= 'Z' {
+				b += 'a' - 'A'
+			}
+			lower = append(lower, b)
 		}
 		at = next
 	}
-	return folded{string(bytes), append(origins, len(text))}
+	return folded{string(bytes), string(lower), append(origins, len(text))}
 }
 
-// unescape decodes one match of escaped.
+// unescape decodes a match of one of escapings.
 func unescape(escape string) string {
 	switch escape[0] {
 	case '%':
