@@ -49,7 +49,7 @@ func (c *imageCheck) attempt(ctx context.Context, last bool) error {
 		return err
 	}
 	// A picture is replaced only after the timeout, since the app may be slow to match it.
-	stores := c.step.Image.Update && (c.stored == nil || time.Now().After(c.deadline))
+	stores := c.step.Image.Update && (c.stored == nil || !time.Now().Before(c.deadline))
 	rest, began := baseline.NewRest(first, mask), time.Now()
 	for {
 		if err := wait.Sleep(ctx, captureGap); err != nil {

@@ -51,9 +51,13 @@ func (c *imageCheck) findLayout(ctx context.Context, last bool) (layout imageLay
 			}
 		}
 		frames = slices.DeleteFunc(frames, func(frame api.Rect) bool { return !frame.Image().Overlaps(area) })
-		if len(frames) == 0 {
-			return layout, pending(api.Errorf(api.TimedOut, "after %s the mask %q covers nothing that shows in %s", c.step.Timeout, mask, api.RectOf(area)).
-				WithFix("a mask's region is in points of the screen, and its control must be in view"))
+		switch {
+		case len(frames) > 0:
+		case isRegion && layout.region == c.step.Image.Region: // neither will move
+			return layout, api.Errorf(api.Usage, "the mask %s lies outside %s, which is what is compared", region, api.RectOf(area)).
+				WithFix("give a mask's region in points of the screen, not of the picture")
+		default:
+			return layout, pending(api.Errorf(api.TimedOut, "after %s the mask %q covers nothing that shows in %s", c.step.Timeout, mask, api.RectOf(area)))
 		}
 		for _, frame := range frames {
 			*masks = append(*masks, layout.inImage(frame))

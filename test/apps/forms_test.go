@@ -62,6 +62,7 @@ var formCases = []appCase[*apps.Form]{
 			assert.NotContains(u.t, got.Stdout+got.Stderr+u.does("elements")+u.does("text"), secret)
 		}
 	}},
+	{"picture", formMatchesItsPicture},
 	{"foreign-secret", formTakesForeignSecret},
 	{"fill-keeps-the-clipboard", formKeepsClipboard},
 	{"spin-box", func(u user, form *apps.Form) {
