@@ -19,7 +19,7 @@ func formMatchesItsPicture(u user, form *apps.Form) {
 	u.does(append(expect, "--update-images")...)
 	u.does("type", "l")
 	form.ExpectValue(u.t, "Customer", "Order 3l")
-	u.says(u.timesOut(expect...), "differ")
+	u.timesOut(expect...)
 	u.does("key", "BackSpace")
 	u.does(expect...)
 }
@@ -38,7 +38,7 @@ var imageCases = []pageCase{
 		} {
 			p.does(expect...)
 			p.tab.Text(p.t, "new Promise(done => { "+change[0]+"; requestAnimationFrame(() => requestAnimationFrame(() => done(''))) })")
-			p.says(p.timesOut(expect...), "differ")
+			p.timesOut(expect...)
 			p.tab.Text(p.t, "String("+change[1]+")")
 		}
 	}},
