@@ -42,6 +42,8 @@ func TestEveryLoginShellWorksAndItsGreetingIsDropped(t *testing.T) {
 				assert.Equal(t, text, result.Stdout)
 				assert.Empty(t, result.Stderr)
 			}
+			const withParam = "param V\nguest printf %s ${V} \"${V}\"\nguest 'cd /; printf %s ${V}'"
+			assert.Equal(t, text+text+text, vm.Feed(withParam, "do", "--var", "V="+text).OK(t).Stdout)
 			failed := vm.Feed(text, "guest", "cat >&2; exit 42").Exits(t, 42)
 			assert.Equal(t, text, failed.Stderr)
 			assert.Contains(t, vm.Run("guest", "--tty", "tty").OK(t).Stdout, "/dev/pts/")
