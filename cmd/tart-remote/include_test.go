@@ -118,10 +118,10 @@ func TestTheLimitsHoldForTheWholeScript(t *testing.T) {
 		"twice40": "", "deep200": "", "comment": "# " + strings.Repeat("a", 1<<20),
 		"words": "exec" + strings.Repeat(" a", 20_000),
 	}
-	doubling := "param P0 aaaaaaaa\n"
+	doubling := []string{"param P0 aaaaaaaa"}
 	for i := range 40 {
 		files[fmt.Sprint("twice", i)] = strings.Repeat(fmt.Sprintf("include twice%d\n", i+1), 2)
-		doubling += fmt.Sprintf("param P%d ${P%d}${P%[2]d}\n", i+1, i)
+		doubling = append(doubling, fmt.Sprintf("param P%d ${P%d}${P%[2]d}", i+1, i))
 	}
 	for i := range 200 {
 		files[fmt.Sprint("deep", i)] = fmt.Sprint("include deep", i+1)
@@ -130,7 +130,7 @@ func TestTheLimitsHoldForTheWholeScript(t *testing.T) {
 	for text, limit := range map[string]string{
 		"include twice0":                        "10000 commands",
 		"include deep0":                         "100 deep",
-		doubling:                                "16777216 bytes",
+		strings.Join(doubling, "\n"):            "16777216 bytes",
 		strings.Repeat("include comment\n", 17): "16777216 bytes",
 		strings.Repeat("include words\n", 51):   "1000000 words",
 	} {
