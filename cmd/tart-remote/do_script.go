@@ -25,19 +25,14 @@ type scriptCommand struct {
 	dir         string
 	job         job
 	json, force bool
-	// lineOnly leaves the file out of errors, for a script of `do` that can have no other.
-	lineOnly bool
 }
 
 func (c scriptCommand) wrapError(err error) error {
-	return errorAt(c.place, c.lineOnly, " ("+c.summary+")", err)
+	return errorAt(c.place, " ("+c.summary+")", err)
 }
 
 // errorAt starts an error with its place. Its step is a line of the script itself, not of an include.
-func errorAt(place script.Place, lineOnly bool, suffix string, err error) error {
-	if lineOnly {
-		place.File = ""
-	}
+func errorAt(place script.Place, suffix string, err error) error {
 	return api.Errorf(api.AsError(err).Kind, "%s%s: %w", place.WithIncludes(), suffix, err).WithStep(place.Outermost().Line)
 }
 
@@ -102,13 +97,13 @@ func (l *scriptLoader) load(ctx context.Context, s *session, name string) ([]scr
 	}
 	// A script from before there were params keeps its meaning under `do`.
 	expands := l.forTests || file.UsesParams()
-	loading := scriptLoading{scriptLoader: l, stdinUsed: name == "", lineOnly: !expands}
+	loading := scriptLoading{scriptLoader: l, stdinUsed: name == ""}
 	place, err := l.reader.Walk(file, name, expands, func(line script.Command) error {
 		return cmp.Or(context.Cause(ctx), loading.add(ctx, s, line))
 	})
 	switch {
 	case err != nil: // its words are not shown: it may be refused for holding a secret
-		return nil, errorAt(place, loading.lineOnly, "", err)
+		return nil, errorAt(place, "", err)
 	case len(loading.commands) == 0 && l.forTests:
 		return nil, api.Errorf(api.Usage, "%s has no commands", name).WithFix("start the name of a file that is only for including with _")
 	case len(loading.commands) == 0:
@@ -139,10 +134,10 @@ func readScript(ctx context.Context, s *session, name string) (*script.File, err
 // scriptLoading is one script, as far as it has been loaded.
 type scriptLoading struct {
 	*scriptLoader
-	commands            []scriptCommand
-	lineOnly, stdinUsed bool
-	strokes             int
-	written             writtenFiles
+	commands  []scriptCommand
+	stdinUsed bool
+	strokes   int
+	written   writtenFiles
 }
 
 func (l *scriptLoading) add(ctx context.Context, s *session, line script.Command) error {
@@ -150,7 +145,6 @@ func (l *scriptLoading) add(ctx context.Context, s *session, line script.Command
 	if err != nil {
 		return err
 	}
-	command.lineOnly = l.lineOnly
 	if l.forTests || line.Place.IncludedAt != nil {
 		command.dir = line.Dir
 	}

@@ -50,9 +50,7 @@ type player struct {
 	began  time.Time
 	output evidence.Tail
 
-	exposure evidence.Exposure
-	// beforeSecret is how many steps' pictures were taken before any secret was entered, or else zero.
-	beforeSecret    int
+	exposure        evidence.Exposure
 	withheldPicture bool
 
 	recording bool
@@ -211,9 +209,6 @@ func (p *player) passStep(step api.Step, outcome api.Outcome) {
 	}
 	if _, isSecret := steps.SecretOf(step); !isSecret {
 		return
-	}
-	if p.beforeSecret == 0 {
-		p.beforeSecret = len(p.passed)
 	}
 	switch {
 	case step.Fill != nil && !outcome.IntoPassword:

@@ -53,7 +53,7 @@ func (p *player) explain(ctx context.Context, failed scriptCommand, err error) *
 
 // keepSteps gives the steps that passed their output, and the pictures that show no secret.
 func (p *player) keepSteps(s *session, collected *evidence.Collected) {
-	// Once the player knows of a secret, it keeps no more pictures. One that is found only now may be in any since the first was entered.
+	// Once the player knows of a secret, it keeps no more pictures. One that is found only now may be in any.
 	foundLate := p.exposure == evidence.Concealed && collected.Exposure == evidence.Exposed
 	for i := range p.passed {
 		step := &p.passed[i]
@@ -61,7 +61,7 @@ func (p *player) keepSteps(s *session, collected *evidence.Collected) {
 		if step.picture == nil {
 			continue
 		}
-		if foundLate && i >= p.beforeSecret {
+		if foundLate {
 			p.withheldPicture = true
 			continue
 		}
@@ -71,7 +71,7 @@ func (p *player) keepSteps(s *session, collected *evidence.Collected) {
 		}
 	}
 	if p.withheldPicture {
-		collected.Miss("no pictures of the later steps: %s", collected.Exposure.Reason())
+		collected.Miss("some steps have no picture: %s", collected.Exposure.Reason())
 	}
 }
 

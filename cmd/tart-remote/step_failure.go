@@ -17,10 +17,10 @@ var errOnlyScreenshotFailed = errors.New("the step was done, but its screenshot 
 // collectEvidence reads the desktop after a failure. failed is zero if the command was no step.
 func collectEvidence(ctx context.Context, s *session, failed stepJob, err error, secrets evidence.Secrets, known evidence.Exposure) *evidence.Collected {
 	failure := api.AsError(err)
+	foundNoField := failed.step.Fill != nil && failure.Step > 0 && failure.Point == nil && !errors.Is(err, errOnlyScreenshotFailed)
 	return evidence.Collect(ctx, s.machine(), evidence.Request{
 		Mismatch: failure.Mismatch, Secrets: secrets, Exposure: known,
-		// A fill that was aimed nowhere has not found its field.
-		WasTyping: steps.SecretText(failed.step) != "" && (failed.step.Fill == nil || failure.Point != nil),
+		WasTyping: steps.SecretText(failed.step) != "" && !foundNoField,
 	})
 }
 

@@ -55,8 +55,8 @@ func Collect(ctx context.Context, desktop api.Desktop, req Request) *Collected {
 	ctx, cancel := context.WithTimeout(ctx, readLimit)
 	defer cancel()
 	var r reading
-	r.front, r.frontErr = list(ctx, desktop, api.ElementQuery{}, readLimit)
 	r.windows, r.windowsErr = list(ctx, desktop, api.ElementQuery{Windows: true}, readLimit)
+	r.front, r.frontErr = list(ctx, desktop, api.ElementQuery{}, readLimit)
 	c.source = r.front.Source
 	if req.WasTyping && !hasFocusedPassword(r.front) {
 		c.Exposure = max(c.Exposure, Unknown)

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"bytes"
 	"strings"
 	"sync"
 )
@@ -40,6 +41,9 @@ func (t *Tail) Take() *Tail {
 func (t *Tail) Text(secrets Secrets) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if bytes.ContainsRune(t.text, 0) {
+		return "(binary data)"
+	}
 	start := max(0, len(t.text)-tailSize)
 	text := strings.ToValidUTF8(secrets.hideFrom(string(t.text), start), "\ufffd")
 	if start > 0 {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -85,7 +86,7 @@ func TestAFailureLeavesItsEvidence(t *testing.T) {
 	const missing = "click --text Ordr --timeout 0.1\n"
 
 	run("with no flag, in the state folder", func(r failureRig) {
-		result := r.do("get --text City\n"+missing).Exits(r, 5, `button "Order"`)
+		result := r.do("get --text City\n"+missing).Exits(r, 5, "a.steps:2 (click", `button "Order"`)
 		assert.Equal(r, "Paris\n", result.Stdout)
 		assert.Empty(r, r.files())
 		r.dir = filepath.Join(r.vm.State, "failures")
@@ -132,11 +133,20 @@ func TestAFailureLeavesItsEvidence(t *testing.T) {
 		assert.False(r, isBlack(testkit.PNG(r, files["failure.png"]), r.frameOf("Password")))
 	})
 
+	run("a secret that is first seen at the failure withholds every picture", func(r failureRig) {
+		script := "key shift\nfill --text Password --secret-env TOKEN\nfill --text City " + shellescape.Quote(token) + "\n" + missing
+		r.do(script, "--report", "report", "--junit", "r.xml").Exits(r, 5, "some steps have no picture")
+		files := r.files()
+		assert.True(r, isBlack(testkit.PNG(r, files["failure.png"]), r.frameOf("City")))
+		assert.NotContains(r, files, "failure-step-1.jpg")
+		r.vm.Run("fill", "--text", "City", "Paris").OK(r)
+	})
+
 	run("a secret in a plain field is blacked out, also behind a dialog", func(r failureRig) {
 		field := r.frameOf("Customer")
 		script := "fill --text Customer --secret-env TOKEN\nclick --text Order\nclick --text Reset\nwait --window 'Confirm reset'\n" +
 			"expect --text Customer --window Shop --value x --timeout 0.1 --screenshot " + filepath.Join(r.dir, "out.png")
-		result := r.do(script, "--report", "report", "--record").Exits(r, 5, `got "***"`, "no video", "no pictures of the later steps")
+		result := r.do(script, "--report", "report", "--record").Exits(r, 5, `got "***"`, "no video", "some steps have no picture")
 		assert.NotContains(r, result.Stderr, tokenCore)
 		form.ExpectValue(r, "Customer", token)
 		files := r.files()
