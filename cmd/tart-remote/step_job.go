@@ -77,15 +77,8 @@ func performJobs(ctx context.Context, s *session, jobs []stepJob, illustrate boo
 		if finished == 0 || jobOfStep[finished-1] != i {
 			ofStep = outcome
 		}
-		if batch.Steps[finished].Get != nil {
-			if err := printValue(s, outcome.Value); err != nil {
-				return err
-			}
-		}
-		if batch.Steps[finished].Screenshot != nil {
-			if err := savePicture(outputs[i], *outcome.Picture); err != nil {
-				return err
-			}
+		if err := deliver(s, batch.Steps[finished], outcome, outputs[i]); err != nil {
+			return err
 		}
 		if finished++; finished == len(jobOfStep) || jobOfStep[finished] != i {
 			done(ofStep)
@@ -100,6 +93,17 @@ func performJobs(ctx context.Context, s *session, jobs []stepJob, illustrate boo
 		err = api.Errorf(api.AsError(err).Kind, "%w: %w", errOnlyScreenshotFailed, err)
 	}
 	return jobOfStep[step], err
+}
+
+// deliver prints or saves the result of a step that has one.
+func deliver(s *session, step api.Step, outcome api.Outcome, out *output) error {
+	switch {
+	case step.Get != nil:
+		return printValue(s, outcome.Value)
+	case step.Screenshot != nil:
+		return savePicture(out, *outcome.Picture)
+	}
+	return nil
 }
 
 // printValue leaves a value as it is, unless it goes to a terminal.

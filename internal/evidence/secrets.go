@@ -177,15 +177,22 @@ func (p patterns) find(text string, cuts [][]int, found func(from, to int)) {
 		for _, match := range cuts {
 			_, size := utf8.DecodeLastRuneInString(text[:match[1]])
 			end, _ := slices.BinarySearch(form.origins, match[1]-size)
-			for _, secret := range p.whole {
-				for length := minCutStart; length < min(minFragment, len(secret)); length++ {
-					if strings.HasSuffix(form.text[:end], secret[:length]) {
-						mark(end-length, length)
-					}
-				}
+			length := p.startThatEnds(form.text[:end])
+			mark(end-length, length)
+		}
+	}
+}
+
+// startThatEnds is the length of the longest start of a secret that a text ends with, if that is no fragment yet.
+func (p patterns) startThatEnds(text string) (longest int) {
+	for _, secret := range p.whole {
+		for length := minCutStart; length < min(minFragment, len(secret)); length++ {
+			if strings.HasSuffix(text, secret[:length]) {
+				longest = max(longest, length)
 			}
 		}
 	}
+	return longest
 }
 
 func (p patterns) occurIn(text string) (occur bool) {
