@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"tart-remote/internal/junit"
 	"tart-remote/internal/trace"
 	"tart-remote/pkg/api"
 )
@@ -147,7 +148,7 @@ func TestDoStopsAtAFailedCommandAndNamesItsLine(t *testing.T) {
 
 func TestTheJUnitReportHasEachLineAndAPictureOfTheFailure(t *testing.T) {
 	report := filepath.Join(t.TempDir(), "out", "report.xml")
-	read := func() (suite junitSuite) {
+	read := func() (suite junit.Suite) {
 		saved, err := os.ReadFile(report)
 		require.NoError(t, err)
 		require.NoError(t, xml.Unmarshal(saved, &suite))
@@ -186,7 +187,7 @@ func TestAnErrorsDataIsShownAsTextAsJSONAndInTheReport(t *testing.T) {
 	assert.JSONEq(t, fmt.Sprintf(`{"level": "error", "kind": "failed", "message": %q, "fix": "", "step": 4, "point": {"x": 0, "y": 0},
 		"candidates": [{"ref": "@e1", "role": "button", "locator": {"text": "Save As", "nth": 1}, %s}, {"ref": "@e2", "role": "link", %[2]s}]}`, described, rest), logged(true))
 
-	var suite junitSuite
+	var suite junit.Suite
 	saved, err := os.ReadFile("report.xml")
 	require.NoError(t, err)
 	require.NoError(t, xml.Unmarshal(saved, &suite))

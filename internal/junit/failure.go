@@ -1,7 +1,6 @@
 package junit
 
 import (
-	"slices"
 	"strings"
 
 	"tart-remote/internal/results"
@@ -14,16 +13,12 @@ func problemOf(err *api.Error) *Problem {
 
 // failureOf describes the failure of a test.
 func failureOf(failure *results.Failure) Problem {
-	lines := []string{failure.Place.String() + ": " + failure.Command}
-	for _, place := range failure.Place.Includes() {
-		lines = append(lines, "  included at "+place.String())
-	}
-	lines = append(lines, failure.Err.Describe())
+	lines := []string{failure.Place.WithIncludes() + ": " + failure.Command, failure.Err.Describe()}
 	if failure.Err.Fix != "" {
 		lines = append(lines, "Fix: "+failure.Err.Fix)
 	}
 	return Problem{
-		Message: failure.Place.String() + ": " + failure.Err.Message, Kind: failure.Err.Kind,
+		Message: failure.Place.String() + ": " + failure.Err.Describe(), Kind: failure.Err.Kind,
 		Details: strings.Join(lines, "\n") + outputAndMissing(failure),
 	}
 }
@@ -39,13 +34,7 @@ func outputAndMissing(failure *results.Failure) (text string) {
 	return text
 }
 
-// evidenceFiles starts with the most useful picture, since GitLab shows only the first attachment.
-func evidenceFiles(failure *results.Failure) []string {
-	f := failure.Evidence.Files
-	all := []string{f.Difference, f.Screen, f.Expected, f.Actual, f.Elements, f.Logs, f.Video}
-	return slices.DeleteFunc(all, func(path string) bool { return path == "" })
-}
-
+// attachments name files as Jenkins and GitLab look for them. GitLab shows only the first.
 func attachments(paths []string) string {
 	lines := make([]string, len(paths))
 	for i, path := range paths {

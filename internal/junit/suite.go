@@ -35,14 +35,14 @@ func testCase(test results.Test, stopped *api.Error) Case {
 	}
 	var attached []string
 	for _, attempt := range test.FailedAttempts() {
-		problem, files := failureOf(attempt.Failure), relativePaths(evidenceFiles(attempt.Failure))
+		problem, files := failureOf(attempt.Failure), relativePaths(attempt.Failure.Evidence.Files.Paths())
 		switch {
 		case lastTryPassed[attempt.Repetition]:
 			c.Flakes, attached = append(c.Flakes, Rerun(problem)), append(attached, files...)
 		case c.Failure != nil:
 			c.Reruns, attached = append(c.Reruns, Rerun(problem)), append(attached, files...)
 		default:
-			c.Failure, c.Line, attached = &problem, lineInTest(attempt.Failure), slices.Concat(files, attached)
+			c.Failure, c.Line, attached = &problem, attempt.Failure.Place.Outermost().Line, slices.Concat(files, attached)
 		}
 	}
 	c.Output = attachments(attached)
@@ -71,14 +71,6 @@ func markFlaky(c *Case, tally string) {
 func className(path string) string {
 	path = strings.TrimSuffix(path, filepath.Ext(path))
 	return cmp.Or(strings.Join(strings.FieldsFunc(path, func(r rune) bool { return r == '/' || r == '.' }), "."), suiteName)
-}
-
-// lineInTest is the line of the test's own file that failed, or whose include did.
-func lineInTest(failure *results.Failure) int {
-	if includes := failure.Place.Includes(); len(includes) > 0 {
-		return includes[len(includes)-1].Line
-	}
-	return failure.Place.Line
 }
 
 // relativePaths shortens paths within the working folder, since GitLab looks for an attachment

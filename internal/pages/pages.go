@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html/template"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -24,7 +25,7 @@ var (
 
 // templates are parsed on first use, since most commands write no page.
 var templates = sync.OnceValue(func() *template.Template {
-	functions := template.FuncMap{"text": visibleText, "duration": duration, "timestamp": timestamp, "plural": plural, "codeSpans": codeSpans}
+	functions := template.FuncMap{"text": escapeText, "duration": duration, "timestamp": timestamp, "plural": plural, "codeSpans": codeSpans}
 	return template.Must(template.New("").Funcs(functions).ParseFS(templateFiles, "*.html"))
 })
 
@@ -65,15 +66,21 @@ type figure struct {
 	Marks        []api.Point
 }
 
-// visibleText replaces what a browser would drop or misread: invalid UTF-8, and
-// control characters, which become their symbols, such as ␛.
-func visibleText(text string) string {
-	return strings.Map(func(r rune) rune {
+// rightToLeft matches a run of Hebrew or Arabic words.
+var rightToLeft = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[\p{Hebrew}\p{Arabic}](?:[\p{Hebrew}\p{Arabic}\pM\d ,.!?:-]*[\p{Hebrew}\p{Arabic}\pM])?`)
+})
+
+// escapeText is the HTML that shows a text as it is. Control characters become their symbols, such as
+// ␛. Right-to-left words are isolated, or a browser would move the quotes and numbers that follow them.
+func escapeText(text string) template.HTML {
+	visible := strings.Map(func(r rune) rune {
 		if r < ' ' && r != '\n' && r != '\t' {
 			return '␀' + r
 		}
 		return r
 	}, text)
+	return template.HTML(rightToLeft().ReplaceAllString(template.HTMLEscapeString(visible), "<bdi>$0</bdi>"))
 }
 
 func duration(d time.Duration) string {

@@ -128,8 +128,7 @@ func attemptNames(test results.Test, attempt results.Attempt) (short, long strin
 }
 
 func (v *testView) addFailure(failure failureView) {
-	// A file can be included twice, so a place does not identify a command, but its position does.
-	i := slices.IndexFunc(v.Groups, func(g failureGroup) bool { return len(g.First.Steps) == len(failure.Steps) })
+	i := slices.IndexFunc(v.Groups, func(g failureGroup) bool { return g.First.Place.String() == failure.Place.String() })
 	if i < 0 {
 		v.Groups = append(v.Groups, failureGroup{First: failure})
 	} else {
@@ -150,7 +149,7 @@ func (f reportFolder) failureView(shown attemptView, attempt results.Attempt) fa
 		f.figure("Difference", &results.Picture{File: files.Difference}),
 	}, func(picture *figure) bool { return picture == nil })
 	last := f.stepRow(attempt, len(attempt.Steps)+1, failure.Step)
-	last.Failure, last.Figure, last.Output = failure.Err.Message, view.Screen, ""
+	last.Failure, last.Figure, last.Output = failure.Err.Describe(), view.Screen, ""
 	view.Steps = append(f.stepRows(attempt), last)
 	return view
 }

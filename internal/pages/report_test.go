@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"tart-remote/internal/results"
+	"tart-remote/internal/script"
 )
 
 // matches are what the first group of a pattern finds.
@@ -42,6 +43,9 @@ func TestAHundredRepetitionsShowEachFailingCommandOnce(t *testing.T) {
 		attempt := passed(i, 1)
 		if i%10 == 0 {
 			attempt = failed(i, 1)
+		}
+		if i == 30 { // the same line, reached through another include
+			attempt.Failure.Place.IncludedAt = &script.Place{Line: 9}
 		}
 		if i == 50 {
 			attempt.Steps, attempt.Failure.Step = nil, attempt.Steps[0]
@@ -79,4 +83,9 @@ func TestControlCharactersAreShownAndATerminalsColoursAreNot(t *testing.T) {
 	assert.True(t, utf8.ValidString(page))
 	assert.Contains(t, page, ">type a␛b␀\uFFFD<")
 	assert.Contains(t, page, ">red\n\uFFFDnext␇<")
+}
+
+func TestRightToLeftWordsDoNotReorderTheirLine(t *testing.T) {
+	page := prepare(t, t.TempDir()).write(results.Run{Notes: []string{`menu "حفظ 2 باسم" 339,179`}})
+	assert.Contains(t, page, `menu &#34;<bdi>حفظ 2 باسم</bdi>&#34; 339,179`)
 }
