@@ -14,7 +14,7 @@ import (
 	"tart-remote/pkg/api"
 )
 
-// reportSources has file: because a page on disk has no origin for 'self' to match.
+// reportSources has file: because the standard leaves it to each browser what 'self' means on disk.
 const reportSources = "'self' file:"
 
 // maxOpenTests is how many tests with failures start open. More would hide the overview.

@@ -76,16 +76,11 @@ func (w *Writer) Add(entry api.TraceEntry) error {
 	})
 }
 
-func marksOf(entry api.TraceEntry) (marks []api.Point) {
-	if entry.Outcome.At != nil {
-		return []api.Point{*entry.Outcome.At}
+func marksOf(entry api.TraceEntry) []api.Point {
+	if entry.Step == nil {
+		return nil
 	}
-	if entry.Step != nil {
-		for _, point := range steps.Points(*entry.Step) {
-			marks = append(marks, *point)
-		}
-	}
-	return marks
+	return steps.Marks(*entry.Step, entry.Outcome.At)
 }
 
 // Close ends the page.
