@@ -63,7 +63,7 @@ func parseTest(c *cli.Context) (_ job, err error) {
 		outputs: testOutputs{junit: setting(c, "junit"), report: setting(c, "report"), artifacts: setting(c, "artifacts")},
 	}
 	if slices.ContainsFunc(j.paths, func(path string) bool { return strings.TrimSpace(path) == "" }) {
-		return nil, errors.New("an argument of test is empty: it takes PATH...")
+		return nil, errors.New("a PATH of test is empty")
 	}
 	if j.loader, err = newScriptLoader(c); err != nil {
 		return nil, err
