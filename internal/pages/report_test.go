@@ -25,8 +25,8 @@ func TestFailuresComeFirstAndOnlyTheyAreOpen(t *testing.T) {
 	page := prepare(t, t.TempDir()).write(results.Run{Tests: []results.Test{
 		{Name: "good", Attempts: []results.Attempt{passed(1, 1)}},
 		{Name: "late", Unfinished: true},
-		{Name: "shaky", Attempts: []results.Attempt{failed(1, 1), passed(1, 2)}},
-		{Name: "bad", Attempts: []results.Attempt{failed(1, 1)}},
+		{Name: "shaky", Attempts: []results.Attempt{failed(1), passed(1, 2)}},
+		{Name: "bad", Attempts: []results.Attempt{failed(1)}},
 	}})
 	assert.Contains(t, page, "<title>Test report: 1 failed, 1 flaky, 1 not run, 1 passed</title>")
 	assert.Equal(t, []string{`failed" id="test-4" open`, `flaky" id="test-3" open`, `not-run" id="test-2"`, `passed" id="test-1"`}, matches(page, `<details class="test (.*)>`))
@@ -42,7 +42,7 @@ func TestAHundredRepetitionsShowEachFailingCommandOnce(t *testing.T) {
 	for i := 1; i <= 100; i++ {
 		attempt := passed(i, 1)
 		if i%10 == 0 {
-			attempt = failed(i, 1)
+			attempt = failed(i)
 		}
 		if i == 30 { // the same line, reached through another include
 			attempt.Failure.Place.IncludedAt = &script.Place{Line: 9}
@@ -67,7 +67,7 @@ func TestThePageGrowsLinearlyAndStartsAsAnOverview(t *testing.T) {
 	pageOf := func(tests int) string {
 		var run results.Run
 		for i := range tests {
-			run.Tests = append(run.Tests, results.Test{Name: fmt.Sprint(i), Attempts: []results.Attempt{failed(1, 1), passed(1, 2)}})
+			run.Tests = append(run.Tests, results.Test{Name: fmt.Sprint(i), Attempts: []results.Attempt{failed(1), passed(1, 2)}})
 		}
 		return r.write(run)
 	}
@@ -77,7 +77,7 @@ func TestThePageGrowsLinearlyAndStartsAsAnOverview(t *testing.T) {
 }
 
 func TestControlCharactersAreShownAndATerminalsColoursAreNot(t *testing.T) {
-	attempt := failed(1, 1)
+	attempt := failed(1)
 	attempt.Failure.Command, attempt.Failure.Output = "type a\x1bb\x00\xff", "\x1b[31mred\x1b[0m\r\n\x9bnext\a\n"
 	page := prepare(t, t.TempDir()).write(results.Run{Tests: []results.Test{{Attempts: []results.Attempt{attempt}}}})
 	assert.True(t, utf8.ValidString(page))

@@ -62,8 +62,8 @@ func passed(repetition, try int) results.Attempt {
 	return results.Attempt{Repetition: repetition, Try: try, Took: time.Second, Steps: []results.Step{step(1, "key a"), step(2, "expect Saved")}}
 }
 
-func failed(repetition, try int) results.Attempt {
-	attempt := passed(repetition, try)
+func failed(repetition int) results.Attempt {
+	attempt := passed(repetition, 1)
 	attempt.Steps, attempt.Failure = attempt.Steps[:1], &results.Failure{Step: attempt.Steps[1], Err: api.Errorf(api.TimedOut, "nothing was saved")}
 	return attempt
 }
@@ -72,7 +72,7 @@ func failed(repetition, try int) results.Attempt {
 func (r report) fullRun(text string) results.Run {
 	in := func(field string) string { return text + "[" + field + "]" }
 	const name = "a b#c%41?d:é\\\"<'"
-	attempt := failed(1, 1)
+	attempt := failed(1)
 	attempt.Steps[0] = results.Step{Place: script.Place{File: in("step file"), Line: 1}, Command: in("step command"), Output: in("step output"), Picture: &results.Picture{
 		File: r.picture(name + "-step-1.png"), Size: api.Size{Width: 80, Height: 50}, Screen: api.Size{Width: 160, Height: 100}, Marks: []api.Point{{X: 40, Y: 75}},
 	}}
