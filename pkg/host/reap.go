@@ -55,7 +55,6 @@ func (h *Host) tidy(ctx context.Context) {
 // tidyIfGone ends each change of a VM, under its lock.
 func (h *Host) tidyIfGone(ctx context.Context, name api.Name) {
 	if _, err := os.Stat(h.store.VM(name).Path); errors.Is(err, fs.ErrNotExist) {
-		ctx = context.WithoutCancel(ctx)
 		h.tidy(ctx)
 		h.reaper(name).Stop(ctx) // last, so that it finishes the rest if this process is killed
 	}

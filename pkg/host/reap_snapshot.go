@@ -12,6 +12,7 @@ import (
 // reapSnapshot deletes a temporary snapshot that no VM needs, or an unfinished one,
 // which no list shows. If its lock is held, the holder calls this afterwards.
 func (h *Host) reapSnapshot(ctx context.Context, name api.Name) {
+	ctx = context.WithoutCancel(ctx) // an interrupted command may be the last to come by
 	if _, due := h.snapshotIsDue(ctx, name); !due {
 		return
 	}
@@ -23,7 +24,7 @@ func (h *Host) reapSnapshot(ctx context.Context, name api.Name) {
 	switch s, due := h.snapshotIsDue(ctx, name); {
 	case !due:
 	case s.exists:
-		err = h.destroySnapshot(context.WithoutCancel(ctx), name, s.record)
+		err = h.destroySnapshot(ctx, name, s.record)
 	default:
 		err = h.dropUnfinished(ctx, name)
 	}

@@ -54,7 +54,7 @@ func (r reaperProcess) Start(ctx context.Context) error {
 // that misses this ends by itself, as its VM has gone.
 func (r reaperProcess) Stop(ctx context.Context) {
 	defer daemon.Clear(r.Socket)
-	conn, err := r.Dial(ctx)
+	conn, err := r.Dial(context.WithoutCancel(ctx))
 	if err != nil {
 		return
 	}

@@ -43,7 +43,7 @@ func (h *Host) lockSnapshot(ctx context.Context, name api.Name, mode lockMode) (
 	}
 	return func() {
 		held.Release()
-		h.reapSnapshot(context.WithoutCancel(ctx), name)
+		h.reapSnapshot(ctx, name)
 	}, nil
 }
 
