@@ -12,7 +12,8 @@ import (
 )
 
 // BenchmarkRestore times the whole command `snapshot restore` in turn
-// with QEMU's own loadvm of the same snapshot.
+// with QEMU's own loadvm of the same snapshot. It also times what a reset between
+// tests adds to that: the wait for the desktop, which is vm-up's, and the first step.
 func BenchmarkRestore(b *testing.B) {
 	guest := sharedVM(b)
 	guest.Witness().OpenWindow("mousepad --disable-server", "Mousepad")
@@ -21,19 +22,25 @@ func BenchmarkRestore(b *testing.B) {
 	require.NoError(b, err)
 	require.Len(b, sockets, 1)
 
-	var loadvm, restore time.Duration
+	timeCommand := func(args ...string) time.Duration {
+		began := time.Now()
+		guest.Run(args...).OK(b)
+		return time.Since(began)
+	}
+	var loadvm, restore, ready, firstStep time.Duration
 	for b.Loop() {
 		loadvm += timeLoadVM(b, sockets[0])
-		began := time.Now()
-		guest.Run("snapshot", "restore", "benchmark").OK(b)
-		restore += time.Since(began)
-		guest.Shell("true")
+		restore += timeCommand("snapshot", "restore", "benchmark")
+		ready += timeCommand("vm-up")
+		firstStep += timeCommand("click", "5", "5")
 	}
 
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(loadvm.Seconds()/float64(b.N), "s/loadvm")
 	b.ReportMetric(restore.Seconds()/float64(b.N), "s/restore")
 	b.ReportMetric(float64(restore)/float64(loadvm), "restore/loadvm")
+	b.ReportMetric(ready.Seconds()/float64(b.N), "s/ready")
+	b.ReportMetric(firstStep.Seconds()/float64(b.N), "s/first-step")
 }
 
 func timeLoadVM(b *testing.B, socket string) time.Duration {
