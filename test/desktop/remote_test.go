@@ -33,6 +33,12 @@ func TestADesktopIsDrivenThroughItsHostsRealSSHD(t *testing.T) {
 			c.Run("screenshot", "shot.png").OK(t)
 			assert.Equal(t, native.Width, testkit.PNG(t, c.ReadFile("shot.png")).Bounds().Dx())
 
+			// The picture is the caller's file, and the pointer is not in it.
+			c.Run("move", "20", "20").OK(t)
+			c.Run("expect", "--image", "shot.png").OK(t)
+			c.Run("expect", "--image", "shot.png", "--region", "0,0,9,9", "--timeout", "1ms", "--screenshot", "failed.png").Exits(t, 5, "is 9x9")
+			assert.Equal(t, 9, testkit.PNG(t, c.ReadFile("failed-actual.png")).Bounds().Dx())
+
 			// This machine has GNU tar, where the stand-in Mac has bsdtar.
 			defer desktop.Shell("chmod -R u+w 'a: b'; rm -r 'a: b'")
 			testkit.WriteBundle(t, c.Path("Demo.app"))

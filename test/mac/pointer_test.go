@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"image"
 	"image/color"
+	"path/filepath"
 	"strconv"
 	"testing"
 	"time"
@@ -79,6 +80,10 @@ func TestAClickAtAScreenshotsPixelLandsOnThatPixel(t *testing.T) {
 				assert.Equal(t, []string{fmt.Sprintf("down %d,%d left#1", at.X, at.Y), fmt.Sprintf("up %d,%d left#1", at.X, at.Y)},
 					v.pointerEvents(buttons, "click", strconv.Itoa(at.X), strconv.Itoa(at.Y)))
 			}
+
+			stored := filepath.Join(t.TempDir(), "marker.png")
+			v.run("screenshot", stored, "--region", "690,530,41,31").OK(t)
+			v.run("expect", "--image", stored, "--region", "690,530,41,31").OK(t)
 
 			native := testkit.PNG(t, v.run("screenshot", "--native", "-").OK(t).Stdout)
 			assert.Equal(t, image.Pt(1600, 900).Mul(scale), native.Bounds().Size())
