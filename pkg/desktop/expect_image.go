@@ -49,7 +49,7 @@ func (c *imageCheck) attempt(ctx context.Context, last bool) error {
 		return err
 	}
 	// A picture is replaced only after the timeout, since the app may be slow to match it.
-	stores := c.step.Image.Update && (c.stored == nil || !time.Now().Before(c.deadline))
+	stores := c.step.Image.Update && (c.stored == nil || c.isLate())
 	rest, began := baseline.NewRest(first, mask), time.Now()
 	for {
 		if err := wait.Sleep(ctx, captureGap); err != nil {
@@ -82,13 +82,17 @@ func (c *imageCheck) attempt(ctx context.Context, last bool) error {
 		case !knowsCaret && (stores || sameSize && difference.MayBeCaret()):
 		case stores:
 			return c.store(ctx, layout, rest.Image())
+		case sameSize && !c.step.Image.Update && c.isLate(): // another attempt would watch as long again
+			return c.errDifferent(ctx, layout, difference, next, true)
 		case sameSize:
-			return pending(c.errDifferent(layout, difference, next, last))
+			return pending(c.errDifferent(ctx, layout, difference, next, last))
 		default:
 			return pending(c.errOtherSize(layout, next, last))
 		}
 	}
 }
+
+func (c *imageCheck) isLate() bool { return !time.Now().Before(c.deadline) }
 
 func (c *imageCheck) captureInPoints(ctx context.Context, layout imageLayout) (*image.RGBA, error) {
 	taken, err := c.capture(ctx, c.batch.Driver, layout.region)
@@ -123,14 +127,17 @@ func (c *imageCheck) store(ctx context.Context, layout imageLayout, img *image.R
 	return err
 }
 
-func (c *imageCheck) errDifferent(layout imageLayout, difference baseline.Difference, actual *image.RGBA, last bool) error {
+func (c *imageCheck) errDifferent(ctx context.Context, layout imageLayout, difference baseline.Difference, actual *image.RGBA, last bool) error {
 	count := fmt.Sprintf("%d pixels differ", difference.Count)
 	if difference.Count == 1 {
 		count = "1 pixel differs"
 	}
+	fix := "if the change is right, run again with --update-images; if that part may vary, give it a --mask"
+	if screen, err := c.drivers.pick(ctx, need{ability: api.AbilityScreen, only: c.batch.Driver}); err == nil && screen.driver.Name() == api.DriverConsole {
+		fix += "; if it is the pointer, which the console shows, first `tart-remote move` it out of the picture"
+	}
 	failure := api.Errorf(api.TimedOut, "expected the screen to match %s, but after %s %s, in %s",
-		c.step.Image.Path, c.step.Timeout, count, listAreas(layout, difference)).
-		WithFix("if the change is right, run again with --update-images; if that part may vary, give it a --mask")
+		c.step.Image.Path, c.step.Timeout, count, listAreas(layout, difference)).WithFix("%s", fix)
 	if last {
 		failure.Mismatch = c.mismatch(layout, actual, difference.Draw())
 	}

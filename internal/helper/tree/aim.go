@@ -127,10 +127,15 @@ func (a *aiming) isInView() bool {
 
 // clipOf is the part of the screen in which a node can show.
 func (a *aiming) clipOf(n *locator.Node, frameOf func(*locator.Node) api.Rect) image.Rectangle {
-	clip := image.Rect(0, 0, a.screen.Size.Width, a.screen.Size.Height)
+	clip := a.clipByAncestors(n, frameOf)
 	if a.popup != nil {
 		clip = clip.Intersect(a.popup.Frame.Image())
 	}
+	return clip
+}
+
+func (v *view) clipByAncestors(n *locator.Node, frameOf func(*locator.Node) api.Rect) image.Rectangle {
+	clip := image.Rect(0, 0, v.screen.Size.Width, v.screen.Size.Height)
 	for up := range n.Ancestors() {
 		if up.Popup {
 			break

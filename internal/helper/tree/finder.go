@@ -83,6 +83,9 @@ func (f Finder) find(ctx context.Context, query desktop.Query) (found desktop.Fo
 			nearest = append(nearest, v.Nearest(query)...)
 		}
 	}
+	if len(matches) == 1 && query.Action == "" {
+		all.of(matches[0]).placeGroup(ctx, matches[0])
+	}
 	found.Count, found.Matches, found.Nearest = len(matches), all.export(matches, query), all.export(nearest, query)
 	// What was not read may hold a second match.
 	if query.Action != "" && len(matches) == 1 && (!found.Cut || query.Identity != "") {

@@ -128,6 +128,17 @@ func (v *view) export(n *locator.Node) (node desktop.Node, cut bool) {
 	return node, node.Shortened
 }
 
+// placeGroup finds what shows of a group that was asked for by its identifier. A reading
+// skips the frames of a page's groups.
+func (v *view) placeGroup(ctx context.Context, n *locator.Node) {
+	if n.Role != "" || !n.Frame.Image().Empty() || n.Is(api.Offscreen) {
+		return
+	}
+	if frame, err := v.app.Frame(ctx, n.Identity); err == nil {
+		n.Visible = frame.Image().Intersect(v.clipByAncestors(n, func(up *locator.Node) api.Rect { return up.Frame }))
+	}
+}
+
 // shorten keeps the first characters of a text.
 func shorten(text string, characters int) string {
 	for i := range text {
