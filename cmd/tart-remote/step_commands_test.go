@@ -40,7 +40,8 @@ func TestEveryStepSurvivesTheCommandLineAScriptAndATrace(t *testing.T) {
 				sent("", words...)
 				step := sent(script.Join(words...), "do")[0]
 
-				stored, err := json.Marshal(api.TraceEntry{Step: new(steps.WithoutSecret(step))})
+				kept := steps.WithoutSecret(step)
+				stored, err := json.Marshal(api.TraceEntry{Step: &kept, Outcome: api.Outcome{Replay: &api.Replay{Step: &kept}}})
 				require.NoError(t, err)
 				assert.NotContains(t, string(stored), "hunter2")
 				var entry api.TraceEntry

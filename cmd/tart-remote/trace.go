@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -74,12 +76,34 @@ func stopTrace(ctx context.Context, s *session, dir string) error {
 	if writer.Omitted > 0 {
 		api.Warnf(ctx, "the script cannot repeat all that was done; its comments say what is left out")
 	}
+	if lines := writer.Fragile; len(lines) > 0 {
+		api.Warnf(ctx, "%s has %s, which may act on something else once the screen differs; the comments say why", traceScript, countLines("fragile", lines))
+	}
+	if lines := writer.Unwritten; len(lines) > 0 {
+		api.Warnf(ctx, "%s has %s; `do` refuses it until each has a locator in place of its ref", traceScript, countLines("FIXME", lines))
+	}
 	for _, finish := range []func() error{writer.Close, scriptFile.commit, pageFile.commit} {
 		if err := finish(); err != nil {
 			return fmt.Errorf("the trace is still running, because it could not be saved: %w", err)
 		}
 	}
 	return machine.EndTrace(ctx, saved)
+}
+
+// countLines gives "2 fragile lines (4, 9)".
+func countLines(kind string, lines []int) string {
+	const most = 20
+	var numbers []string
+	for _, line := range lines[:min(len(lines), most)] {
+		numbers = append(numbers, strconv.Itoa(line))
+	}
+	switch {
+	case len(lines) == 1:
+		return fmt.Sprintf("1 %s line (line %d)", kind, lines[0])
+	case len(lines) > most:
+		numbers = append(numbers, "…")
+	}
+	return fmt.Sprintf("%d %s lines (lines %s)", len(lines), kind, strings.Join(numbers, ", "))
 }
 
 // openTraceFile does not overwrite a script that may have been edited since it was written.

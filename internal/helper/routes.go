@@ -56,6 +56,10 @@ func (s *server) routes() http.Handler {
 	handleQuery(r, protocol.FindText, func(d Desktop, ctx context.Context, text protocol.Text) (desktop.TextFound, error) {
 		return tree.NewFinder(d).FindText(ctx, string(text))
 	})
+	handleQuery(r, protocol.NameControl, s.nameControl)
+	handleQuery(r, protocol.WindowAt, func(d Desktop, ctx context.Context, at api.Point) (desktop.Node, error) {
+		return tree.NewFinder(d).WindowAt(ctx, at)
+	})
 	handleQuery(r, protocol.Capture, func(screen desktop.Screen, ctx context.Context, region *api.Rect) (protocol.Frame, error) {
 		frame, err := screen.Capture(ctx, region)
 		return protocol.Frame(frame), err
@@ -79,16 +83,31 @@ func (s *server) find(d Desktop, ctx context.Context, query desktop.Query) (foun
 	if query.Action == "" {
 		return tree.NewFinder(d).Find(ctx, query)
 	}
-	err = s.withInputLock(ctx, d, func() (err error) {
-		if last, ok := d.(settler); ok {
-			err = last.PrepareToAim(ctx)
-		}
-		if err == nil {
-			found, err = tree.NewFinder(d).Find(ctx, query)
-		}
+	err = s.afterLastInput(ctx, d, func() (err error) {
+		found, err = tree.NewFinder(d).Find(ctx, query)
 		return err
 	})
 	return found, err
+}
+
+func (s *server) nameControl(d Desktop, ctx context.Context, req desktop.NameRequest) (naming desktop.Naming, err error) { //nolint:revive // it has the shape of a method of d
+	err = s.afterLastInput(ctx, d, func() (err error) {
+		naming, err = tree.NewFinder(d).NameControl(ctx, req)
+		return err
+	})
+	return naming, err
+}
+
+// afterLastInput looks at the tree under the input lock, once the app has had the last input.
+func (s *server) afterLastInput(ctx context.Context, d Desktop, look func() error) error {
+	return s.withInputLock(ctx, d, func() error {
+		if last, ok := d.(settler); ok {
+			if err := last.PrepareToAim(ctx); err != nil {
+				return err
+			}
+		}
+		return look()
+	})
 }
 
 // openAs returns the desktop as one of its abilities, and as itself.

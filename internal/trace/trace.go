@@ -3,11 +3,11 @@
 package trace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"tart-remote/internal/pages"
 	"tart-remote/internal/script"
@@ -15,36 +15,39 @@ import (
 	"tart-remote/pkg/desktop/steps"
 )
 
-// thinkingTime is a gap between two actions in which the guest may have caught
-// up. A replay, which has no such gaps, waits there for the screen to stop changing.
-const thinkingTime = 200 * time.Millisecond
-
 // Writer writes the script and the page as the entries come.
 type Writer struct {
 	script io.Writer
 	page   *pages.Trace
 
 	secrets int
-	// acted is when the last action ended, unless a wait has followed it.
-	acted time.Time
-	// launched says that the last action may have started an app.
-	launched bool
+	pacer   pacer
+	// lines counts those of the script so far.
+	lines int
 	// Omitted counts what the script lacks.
 	Omitted int
+	// Fragile has the numbers of the lines that may act on something else in a later run, and
+	// Unwritten those of the lines that `do` will refuse.
+	Fragile, Unwritten []int
 }
+
+// unwrittenMark is no command, so a script that has it is refused before any line runs.
+const unwrittenMark = "FIXME"
 
 // NewWriter starts a script and a page for a trace of a VM.
 func NewWriter(vm api.Name, scriptFile, pageFile io.Writer) (*Writer, error) {
-	page, pageErr := pages.NewTrace(pageFile, vm)
-	_, err := fmt.Fprintln(scriptFile, "# Replay with: tart-remote do FILE")
-	return &Writer{script: scriptFile, page: page}, errors.Join(err, pageErr)
+	page, err := pages.NewTrace(pageFile, vm)
+	w := &Writer{script: scriptFile, page: page}
+	return w, errors.Join(w.write("# Replay with: tart-remote do FILE"), err)
 }
 
 // Add writes an entry.
 func (w *Writer) Add(entry api.TraceEntry) error {
 	var effect steps.Effect
+	var replay api.Replay
 	if entry.Step != nil {
-		entry.Step = new(w.withSecretVariable(steps.WithoutRef(*entry.Step, entry.Outcome)))
+		replay = replayOf(entry)
+		entry.Step = new(w.withSecretVariable(*cmp.Or(replay.Step, entry.Step)))
 		if kind := steps.KindOf(*entry.Step); kind != nil {
 			effect = kind.Effect
 		} else {
@@ -52,26 +55,37 @@ func (w *Writer) Add(entry api.TraceEntry) error {
 		}
 	}
 	command := script.Join(commandOf(entry)...)
-	var lines []string
+	var note string
+	var err error
 	switch {
 	case entry.Omitted != "":
 		w.Omitted++
-		lines = append(lines, comment("left out: "+entry.Omitted))
+		err = w.write(comment("left out: " + entry.Omitted))
 	case entry.Failure != "":
-		lines = append(lines, comment("failed: "+command+"\n"+entry.Failure))
+		err = w.write(comment("failed: " + command + "\n" + entry.Failure))
 	case effect != steps.Reads:
-		if w.needsWait(entry, effect) {
-			lines = append(lines, "wait --stable")
+		var lines []string
+		for _, wait := range w.pacer.before(entry, replay, effect) {
+			lines = append(lines, script.Join(steps.CommandLine(wait)...))
 		}
-		lines = append(lines, command)
+		switch {
+		case entry.Step != nil && replay.Step == nil:
+			note = "needs a locator: " + replay.Fragile
+			err = w.write(append(lines, comment(note), unwrittenMark+" "+command)...)
+			w.Unwritten = append(w.Unwritten, w.lines)
+		case replay.Fragile != "":
+			note = "fragile: " + replay.Fragile
+			err = w.write(append(lines, comment(note), command)...)
+			w.Fragile = append(w.Fragile, w.lines)
+		default:
+			err = w.write(append(lines, command)...)
+		}
 	}
-	for _, line := range lines {
-		if _, err := fmt.Fprintln(w.script, line); err != nil {
-			return err
-		}
+	if err != nil {
+		return err
 	}
 	return w.page.Add(pages.TraceRow{
-		Began: entry.Time, Took: entry.Took, Command: command, Omitted: entry.Omitted, Failure: entry.Failure,
+		Began: entry.Time, Took: entry.Took, Command: command, Omitted: entry.Omitted, Failure: entry.Failure, Note: note,
 		Picture: entry.Outcome.Picture, Marks: marksOf(entry),
 	})
 }
@@ -81,6 +95,13 @@ func marksOf(entry api.TraceEntry) []api.Point {
 		return nil
 	}
 	return steps.Marks(*entry.Step, entry.Outcome.At)
+}
+
+func (w *Writer) write(lines ...string) error {
+	text := strings.Join(lines, "\n") + "\n"
+	w.lines += strings.Count(text, "\n")
+	_, err := io.WriteString(w.script, text)
+	return err
 }
 
 // Close ends the page.
@@ -93,22 +114,6 @@ func (w *Writer) withSecretVariable(step api.Step) api.Step {
 	}
 	w.secrets++
 	return steps.WithSecretVariable(step, fmt.Sprintf("TART_SECRET_%d", w.secrets))
-}
-
-// needsWait reports whether the guest had time to catch up before an entry that
-// does not wait by itself.
-func (w *Writer) needsWait(entry api.TraceEntry, effect steps.Effect) bool {
-	if effect == steps.Waits {
-		w.acted = time.Time{}
-		return false
-	}
-	step := entry.Step
-	byName := step != nil && steps.LocatorOf(*step).HasName()
-	hadTime := entry.Time.Sub(w.acted) > thinkingTime || w.launched
-	// Two shell commands in a row need no screen, and the guest may have none.
-	needed := !w.acted.IsZero() && hadTime && !byName && (step != nil || !w.launched)
-	w.acted, w.launched = entry.Time.Add(entry.Took), step == nil
-	return needed
 }
 
 func comment(text string) string {

@@ -30,7 +30,7 @@ func TestTheScriptGoesByNameAndWaitsWhereTheAgentPaused(t *testing.T) {
 	at, byRef := &api.Point{X: 5, Y: 6}, &api.Step{Click: &api.Click{Locator: api.Locator{Ref: "@e7"}}}
 	script, _ := write(t,
 		api.TraceEntry{Opened: "Text Edit"},
-		api.TraceEntry{Step: byRef, Outcome: api.Outcome{At: at, Locator: api.Locator{Label: "Save As…"}}},
+		api.TraceEntry{Step: byRef, Outcome: api.Outcome{At: at, Label: "Save As…"}},
 		api.TraceEntry{Step: &api.Step{Screenshot: &api.Screenshot{}}},
 		api.TraceEntry{Step: byRef, Outcome: api.Outcome{At: at}},
 		api.TraceEntry{Step: byRef, Failure: "it is stale:\nguest reboot"},
@@ -42,6 +42,7 @@ func TestTheScriptGoesByNameAndWaitsWhereTheAgentPaused(t *testing.T) {
 open 'Text Edit'
 click --text 'Save As…'
 wait --stable
+# fragile: a point of the screen
 click 5 6
 # failed: click @e7
 #   it is stale:

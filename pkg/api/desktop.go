@@ -30,6 +30,8 @@ type Batch struct {
 	// Illustrate adds a screenshot to each step's outcome, taken before input or
 	// after a wait.
 	Illustrate bool
+	// Replayable adds a Replay to each step's outcome, which takes readings of the tree before the step.
+	Replayable bool `json:",omitzero"`
 }
 
 // FailedStep is the index of the step that an error of Perform belongs to, after
@@ -43,11 +45,13 @@ func (b Batch) FailedStep(err error, done int) int {
 type Outcome struct {
 	// At is where a click landed.
 	At *Point
-	// Locator names the control that a ref led to, in a way that a later run can
-	// repeat. It is zero if there is none, and may be without Batch.Illustrate.
-	Locator
 	// IntoPassword says that the control of a fill step was a password field.
 	IntoPassword bool `json:"-"`
+	// Replay answers Batch.Replayable.
+	Replay *Replay `json:",omitzero"`
+	// Label and Role name the control of a ref, in a trace that has no Replay.
+	Label string `json:",omitzero"`
+	Role  Role   `json:",omitzero"`
 	// Value is the result of a get step.
 	Value string `json:",omitzero"`
 	// Picture is the result of a screenshot step; see also Batch.Illustrate.

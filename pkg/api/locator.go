@@ -16,7 +16,8 @@ type Locator struct {
 	ID string
 	// In is text that the row, item, group, dialog or window around the control shows.
 	In string
-	// Window is words of the window's title. Empty means the front window.
+	// Window is words of the window's title. Empty means the front window. The points
+	// of a step that has one count from that window's top left corner.
 	Window string
 	// Nth picks among several matches in reading order, from 1.
 	Nth int

@@ -47,6 +47,8 @@ type Desktop struct {
 	// shown is the fingerprint of the last screenshot of the whole screen.
 	shown  atomic.Uint64
 	agents activity
+	// lastScene is what showed before the last input of a trace.
+	lastScene atomic.Pointer[scene]
 
 	// life is the context of background work, and ends with Close.
 	life context.Context

@@ -28,8 +28,7 @@ func (s *search) lookAtRef(ctx context.Context) (reading, error) {
 	if key.from == fromOCR {
 		return s.lookAtTextRef(ctx, key, entry)
 	}
-	// Only a trace needs the control's name, which takes a reading of the whole tree.
-	found, err := s.find(ctx, Query{Identity: key.identity, Window: entry.window, Action: s.query.Action, Explain: s.batch.Illustrate})
+	found, err := s.find(ctx, Query{Identity: key.identity, Window: entry.window, Action: s.query.Action})
 	switch {
 	case err != nil || found.Count == 0 && found.Cut:
 		return reading{Found: found}, err
@@ -38,7 +37,6 @@ func (s *search) lookAtRef(ctx context.Context) (reading, error) {
 	case len(s.query.Roles) > 0 && !slices.Contains(s.query.Roles, key.role):
 		return reading{}, api.Errorf(api.Failed, "%s is a %s, and this needs a %s", ref, key.role, listRoles(s.query.Roles))
 	}
-	s.nameRef(found.Matches[0].Locator, entry)
 	return reading{Found: found}, nil
 }
 
@@ -46,14 +44,6 @@ func (s *search) lookAtRef(ctx context.Context) (reading, error) {
 type gone struct{ error }
 
 func (g gone) Unwrap() error { return g.error }
-
-// nameRef notes the locator that takes the place of a ref in a trace.
-func (s *search) nameRef(locator api.Locator, entry listed) {
-	if locator.HasName() {
-		locator.Window = entry.title
-		s.outcome.Locator = locator
-	}
-}
 
 // lookAtWindowRef aims at the middle of a window.
 func (s *search) lookAtWindowRef(ctx context.Context, key refKey) (reading, error) {
@@ -82,14 +72,13 @@ func (s *search) lookAtTextRef(ctx context.Context, key refKey, entry listed) (r
 	if err != nil {
 		return reading{}, err
 	}
-	locator := api.Locator{Label: key.name}
-	matches := matchLines(lines, locator)
+	matches := matchLines(lines, api.Locator{Label: key.name})
 	i := slices.IndexFunc(matches, func(n Node) bool { return n.Frame.Image().Overlaps(key.frame.Image()) })
 	if i < 0 {
 		return reading{}, gone{errStale(s.query.Locator.Ref, "its text has moved or gone")}
 	}
-	if len(matches) == 1 {
-		s.nameRef(locator, entry)
+	if s.textOfRef = matches[i].Locator; len(matches) == 1 {
+		s.textOfRef.Nth = 0
 	}
 	return reading{Found: Found{Count: 1, Matches: matches[i : i+1], At: new(matches[i].Frame.Centre())}, from: fromOCR}, nil
 }

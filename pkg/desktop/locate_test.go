@@ -36,10 +36,7 @@ func TestTwoMatchesAreListedWithLocatorsAndRefsThatWork(t *testing.T) {
 		assert.Empty(t, r.arrived())
 		assert.Equal(t, "50,50", r.outcome(clicking(api.AsError(err).Candidates[0].Locator)).At.String())
 
-		require.NoError(t, r.Perform(t.Context(), api.Batch{Steps: []api.Step{clickRef("@e2")}, Illustrate: true}, func(outcome api.Outcome) error {
-			assert.Equal(t, api.Locator{Label: "Open", Role: api.RoleLink}, outcome.Locator)
-			return nil
-		}))
+		require.NoError(t, r.do(clickRef("@e2")))
 		assert.Equal(t, "helper click 90,50 left 1", r.arrived()[1])
 	})
 }
@@ -95,9 +92,9 @@ func TestAWindowIsNamedByWholeWordsAndRaisedOnlyForInput(t *testing.T) {
 		fails(t, several, api.Failed, "--window 'Old Notebook'")
 
 		ref := api.AsError(several).Candidates[1].Ref
-		closed := r.outcome(api.Step{Window: &api.WindowStep{Action: api.CloseWindow, Title: string(ref)}})
+		closed := r.replay(api.Step{Window: &api.WindowStep{Action: api.CloseWindow, Title: string(ref)}})
 		assert.Equal(t, "helper close Old Notebook", r.arrived()[3])
-		assert.Equal(t, "Old Notebook", closed.Window)
+		assert.Equal(t, "Old Notebook", closed.Step.Window.Title)
 	})
 }
 

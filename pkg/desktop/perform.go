@@ -17,9 +17,11 @@ type batchRun struct {
 	batch api.Batch
 	turn  *turn
 
-	// outcome and sentInput belong to the step that is running.
+	// These belong to the step that is running.
 	outcome   api.Outcome
 	sentInput bool
+	// textOfRef names the text that OCR has found for a ref.
+	textOfRef api.Locator
 }
 
 // Perform checks every step, and then runs them in order.
@@ -49,11 +51,18 @@ func (d *Desktop) Perform(ctx context.Context, batch api.Batch, done func(api.Ou
 		if ctx.Err() != nil {
 			return errInStep(i, api.Outcome{}, context.Cause(ctx))
 		}
-		b.outcome, b.sentInput = api.Outcome{}, false
+		b.outcome, b.sentInput, b.textOfRef = api.Outcome{}, false, api.Locator{}
+		var plan *replayPlan
+		if batch.Replayable {
+			plan = b.planReplay(ctx, batch.Steps[i])
+		}
 		if err := action.run(ctx); err != nil {
 			return errInStep(i, b.outcome, err)
 		}
 		b.illustrate(ctx)
+		if plan != nil {
+			b.outcome.Replay = plan.finish(ctx)
+		}
 		if err := done(b.outcome); err != nil {
 			return err
 		}

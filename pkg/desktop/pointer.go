@@ -33,11 +33,19 @@ func scrollInput(scroll api.Scroll) input {
 // pointerAction is input at a point, or on the control that locator names.
 // inputAt gives the same input at that control's point.
 func (b *batchRun) pointerAction(in input, locator api.Locator, how Action, inputAt func(api.Point) input) action {
-	if !locator.IsSet() {
+	if !locator.IsSet() && locator.Window == "" {
 		return b.inputAction(in)
 	}
-	return b.controlAction(func(ctx context.Context) error {
-		found, err := b.aim(ctx, locator, how)
+	return b.controlAction(func(ctx context.Context) (err error) {
+		var found target
+		if locator.IsSet() {
+			found, err = b.aim(ctx, locator, how)
+		} else {
+			err = b.retry(ctx, locator.Timeout, func(bool) (err error) {
+				found.at, err = b.onScreen(ctx, locator.Window, *in.at)
+				return err
+			})
+		}
 		if err != nil {
 			return err
 		}
@@ -64,7 +72,7 @@ func (b *batchRun) scrollAction(scroll api.Scroll) action {
 }
 
 func (b *batchRun) dragAction(drag api.Drag) action {
-	if drag.ToLabel == "" {
+	if drag.ToLabel == "" && drag.Window == "" {
 		return b.pointerAction(dragInput(drag), drag.Locator, Aim, func(at api.Point) input { return dragInput(api.Drag{From: at, To: drag.To}) })
 	}
 	return b.controlAction(func(ctx context.Context) error { return b.dragOnto(ctx, drag) }, dragInput(drag))
@@ -75,12 +83,19 @@ func (b *batchRun) dragOnto(ctx context.Context, drag api.Drag) error {
 	source := b.newSearch(drag.Locator, Aim)
 	end := b.newSearch(api.Locator{Label: drag.ToLabel, Window: drag.Window, Timeout: drag.Timeout}, Aim)
 	source.byOCR, end.byOCR = true, true
-	from, to := target{at: drag.From}, target{}
+	var from, to target
 	err := b.retry(ctx, drag.Timeout, func(last bool) (err error) {
 		if drag.IsSet() {
-			if from, err = source.attempt(ctx, last); err != nil {
-				return err
-			}
+			from, err = source.attempt(ctx, last)
+		} else {
+			from.at, err = b.onScreen(ctx, drag.Window, drag.From)
+		}
+		if err != nil {
+			return err
+		}
+		if drag.ToLabel == "" {
+			to.at, err = b.onScreen(ctx, drag.Window, drag.To)
+			return err
 		}
 		if to, err = end.attempt(ctx, last); err != nil || from.Identity == "" {
 			return err

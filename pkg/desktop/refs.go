@@ -54,6 +54,8 @@ type listed struct {
 	at  int
 	// window is the identity of the control's window. title is set if the listing named that window.
 	window, title string
+	// locator and anchor are as in the Naming that a trace has written for the ref, if one has.
+	locator, anchor api.Locator
 }
 
 func refKeyOf(node Node, from origin) refKey {
@@ -79,7 +81,7 @@ func (r *refs) issue(node Node, from origin, entry listed) api.Ref {
 		entry.ref = r.next()
 	}
 	r.clock++
-	entry.at = r.clock
+	entry.at, entry.locator, entry.anchor = r.clock, r.known[key].locator, r.known[key].anchor
 	r.known[key] = entry
 	if len(r.known) > 2*keptRefs {
 		maps.DeleteFunc(r.known, func(_ refKey, old listed) bool { return old.at <= r.clock-keptRefs })
@@ -96,6 +98,15 @@ func (r *refs) lookUp(ref api.Ref) (refKey, listed, error) {
 		}
 	}
 	return refKey{}, listed{}, errStale(ref, "no recent listing of this desktop has it")
+}
+
+func (r *refs) noteNaming(key refKey, naming Naming) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if entry, known := r.known[key]; known {
+		entry.locator, entry.anchor = naming.Locator, naming.Anchor
+		r.known[key] = entry
+	}
 }
 
 func (r *refs) forget() {

@@ -142,9 +142,6 @@ func (b *batchRun) changeWindow(ctx context.Context, step api.WindowStep) error 
 	if err != nil {
 		return err
 	}
-	if strings.HasPrefix(step.Title, "@") {
-		b.outcome.Window = window.Label
-	}
 	return b.send(ctx, changeInput(WindowChange{Window: window.Identity, Action: step.Action, Size: step.Size, To: step.To}))
 }
 

@@ -72,7 +72,7 @@ func (r *Recorder) Perform(ctx context.Context, batch api.Batch, done func(api.O
 	r.personRecorded.Store(false)
 
 	illustrated := batch
-	illustrated.Illustrate = true
+	illustrated.Illustrate, illustrated.Replayable = true, true
 	finished, began := 0, time.Now()
 	var callerFailure error
 	err := r.desktop.Perform(ctx, illustrated, func(outcome api.Outcome) error {
@@ -80,6 +80,9 @@ func (r *Recorder) Perform(ctx context.Context, batch api.Batch, done func(api.O
 		r.record(ctx, began, api.TraceEntry{Step: new(steps.WithoutSecret(step)), Outcome: outcome})
 		if step.Screenshot == nil && !batch.Illustrate {
 			outcome.Picture = nil
+		}
+		if !batch.Replayable {
+			outcome.Replay = nil
 		}
 		if done != nil {
 			callerFailure = done(outcome)

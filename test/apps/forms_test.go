@@ -178,4 +178,5 @@ var formCases = []appCase[*apps.Form]{
 		presses(u, form, "save "+path, "choose-file", path)
 		u.awaitFront(formTitle, true)
 	}},
+	{"replay", formReplays},
 }

@@ -41,7 +41,7 @@ func TestAScriptSavesAFileByNamesAndItsTraceReplaysOnANewDesktop(t *testing.T) {
 	replay := filepath.Join(dir, "replay.txt")
 	script, err := os.ReadFile(replay)
 	require.NoError(t, err)
-	assert.Contains(t, string(script), "\nclick --text Search\n")
+	assert.Contains(t, string(script), "\nclick --text Search --role menu\n")
 	assert.NotRegexp(t, `click [\d@]`, string(script))
 	for n := range replays {
 		t.Run("replay "+strconv.Itoa(n+1), func(t *testing.T) {

@@ -24,14 +24,9 @@ const (
 // act does a query's action to its one match, or else notes the obstacle.
 func (v *view) act(ctx context.Context, target *locator.Node, query desktop.Query, found *desktop.Found) (err error) {
 	var at api.Point
-	var blocked obstacle
-	switch blocker := v.Blocker(target); {
-	case target.IsDisabled() && query.Action != desktop.Hover:
-		blocked = "is disabled"
-	case blocker != nil:
-		blocked = obstacle("is behind " + locator.Describe(api.RoleDialog, blocker.Label))
-	case v.screen.hasOpenMenu() && target.Layer == 0 && !target.InMenuBar && v.surface.Kind != Popup:
-		blocked = "is behind an open menu or list, which would take the click"
+	blocked := v.obstacleTo(target, query.Action)
+	switch {
+	case blocked != "":
 	case !v.hasNoKnownPlace(target):
 		at, blocked, err = v.aim(ctx, target, query.Locator.In)
 	case query.Action == desktop.Choose:
@@ -48,19 +43,37 @@ func (v *view) act(ctx context.Context, target *locator.Node, query desktop.Quer
 	return nil
 }
 
+// obstacleTo is what keeps input from a control wherever it is, if anything does.
+func (v *view) obstacleTo(target *locator.Node, action desktop.Action) obstacle {
+	switch blocker := v.Blocker(target); {
+	case target.IsDisabled() && action != desktop.Hover:
+		return "is disabled"
+	case blocker != nil:
+		return obstacle("is behind " + locator.Describe(api.RoleDialog, blocker.Label))
+	case v.screen.hasOpenMenu() && target.Layer == 0 && !target.InMenuBar && v.surface.Kind != Popup:
+		return "is behind an open menu or list, which would take the click"
+	}
+	return ""
+}
+
 func (v *view) hasNoKnownPlace(option *locator.Node) bool {
 	return option.FrameIgnoresScrolling && slices.ContainsFunc(v.SamePopup(option), func(other *locator.Node) bool {
 		return other.Role != "" && !other.Frame.Image().In(v.TopPopup.Image())
 	})
 }
 
-// aim tries the control where it is, and then scrolls it in ever more ways.
-func (v *view) aim(ctx context.Context, target *locator.Node, in string) (at api.Point, blocked obstacle, err error) {
+func (v *view) newAiming(target *locator.Node, in string) *aiming {
 	a := &aiming{view: v, target: target, body: v.Body(target), popup: v.popupOf(target), named: append(v.textsAround(target, in), target)}
 	if caption := v.LabelOf(target); caption != nil && min(target.Frame.Width, target.Frame.Height) <= 2 {
 		a.body = v.Body(caption)
 	}
 	a.frame, a.clip = a.body.Frame, a.clipOf(a.body, func(n *locator.Node) api.Rect { return n.Frame })
+	return a
+}
+
+// aim tries the control where it is, and then scrolls it in ever more ways.
+func (v *view) aim(ctx context.Context, target *locator.Node, in string) (at api.Point, blocked obstacle, err error) {
+	a := v.newAiming(target, in)
 	blocked = outOfView
 	if a.isInView() && !a.body.Is(api.Offscreen) {
 		if at, blocked, err = a.tryPoints(ctx); err != nil || blocked == "" || !a.mayScroll {
@@ -147,18 +160,22 @@ func (v *view) clipByAncestors(n *locator.Node, frameOf func(*locator.Node) api.
 	return clip
 }
 
-// tryPoints gives the first point that reaches the control, or else what is in the way of the best.
-func (a *aiming) tryPoints(ctx context.Context) (api.Point, obstacle, error) {
-	frames := []api.Rect{a.frame}
+// frames is the body's lines of text, or else its one frame.
+func (a *aiming) frames(ctx context.Context) []api.Rect {
 	if a.body.Inline || slices.Contains([]api.Role{"", api.RoleText, api.RoleLink}, a.body.Role) {
 		lines := slices.DeleteFunc(a.app.TextFrames(ctx, a.body.Identity), func(line api.Rect) bool { return !line.Image().Overlaps(a.frame.Image()) })
 		if len(lines) > 0 {
-			frames = lines
+			return lines
 		}
 	}
+	return []api.Rect{a.frame}
+}
+
+// tryPoints gives the first point that reaches the control, or else what is in the way of the best.
+func (a *aiming) tryPoints(ctx context.Context) (api.Point, obstacle, error) {
 	var first obstacle
 	a.mayScroll = false
-	for _, at := range locator.Points(a.target, frames, a.clip) {
+	for _, at := range locator.Points(a.target, a.frames(ctx), a.clip) {
 		blocked, err := a.confirm(ctx, at)
 		if err != nil || blocked == "" || blocked == moving || blocked == changing || blocked == justScrolled {
 			a.mayScroll = false

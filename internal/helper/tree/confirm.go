@@ -60,7 +60,7 @@ func (a *aiming) confirm(ctx context.Context, at api.Point) (obstacle, error) {
 func (a *aiming) checkAfterFrame(ctx context.Context, at api.Point) (obstacle, error) {
 	began := time.Now()
 	if app, prepares := a.app.(HitPreparer); prepares && a.popup == nil {
-		app.PrepareHitTest(ctx, a.root(), at)
+		app.PrepareHitTest(ctx, rootOf(a.target), at)
 	}
 	screen, err := a.system.Screen(ctx) // a window may have opened since the tree was read
 	if err != nil {
@@ -77,7 +77,7 @@ func (a *aiming) checkAfterFrame(ctx context.Context, at api.Point) (obstacle, e
 		return "", err
 	}
 	if app, refreshes := a.app.(FrameRefresher); refreshes && !a.refreshed && (a.mayScroll || a.hitMayBeOld) {
-		app.RefreshFrames(ctx, a.root(), a.frame)
+		app.RefreshFrames(ctx, rootOf(a.target), a.frame)
 		a.refreshed = true
 	}
 	changed, err := a.checkUnchanged(ctx)
@@ -103,9 +103,9 @@ func (a *aiming) checkSurface(ctx context.Context, screen Screen, at api.Point) 
 	return obstacle(fmt.Sprintf("is covered by the window %.60q of %s", top.Title, top.App))
 }
 
-func (a *aiming) root() Identity {
-	root := a.target
-	for up := range a.target.Ancestors() {
+func rootOf(n *locator.Node) Identity {
+	root := n
+	for up := range n.Ancestors() {
 		root = up
 	}
 	return root.Identity
@@ -114,7 +114,7 @@ func (a *aiming) root() Identity {
 func (a *aiming) hitTest(ctx context.Context, at api.Point) (obstacle, error) {
 	hits, err := []Hit(nil), ErrUnsupported
 	if a.popup == nil { // an app may answer for the window that is under its popup
-		hits, err = a.app.HitTest(ctx, a.root(), at)
+		hits, err = a.app.HitTest(ctx, rootOf(a.target), at)
 	}
 	switch {
 	case errors.Is(err, ErrUnsupported) && a.scrolled:

@@ -96,6 +96,16 @@ func (d *Driver) FindText(ctx context.Context, text string) (desktop.TextFound, 
 	return request(ctx, d, protocol.FindText, protocol.Text(text), 0)
 }
 
+// NameControl implements desktop.Namer.
+func (d *Driver) NameControl(ctx context.Context, req desktop.NameRequest) (desktop.Naming, error) {
+	return request(ctx, d, protocol.NameControl, req, 0)
+}
+
+// WindowAt implements desktop.Namer.
+func (d *Driver) WindowAt(ctx context.Context, at api.Point) (desktop.Node, error) {
+	return request(ctx, d, protocol.WindowAt, at, 0)
+}
+
 // AllWindows implements desktop.WindowControl.
 func (d *Driver) AllWindows(ctx context.Context) (desktop.Walk, error) {
 	return list(ctx, d, protocol.AllWindows, api.None{})

@@ -45,20 +45,17 @@ func (t *Tree) Nearest(q desktop.Query) []*Node {
 }
 
 // LocatorFor is the simplest locator with which find gives the node alone. It is zero if there is none.
-func (t *Tree) LocatorFor(n *Node, find func(api.Locator) []*Node) api.Locator {
-	const longest = 200
+func (t *Tree) LocatorFor(n *Node, find Search) api.Locator {
 	name := n.Label
-	if utf8.RuneCountInString(name) > longest {
+	if utf8.RuneCountInString(name) > longestName {
 		name = ""
 	}
 	tries := []api.Locator{{Label: name}, {Label: name, Role: n.Role}, {ID: n.ID}}
-	for _, text := range t.neighbours(n) {
-		if utf8.RuneCountInString(text) <= longest {
-			tries = append(tries, api.Locator{Label: name, In: text}, api.Locator{Label: name, Role: n.Role, In: text})
-		}
+	for _, text := range t.textsNear(n, find(tries[1])) {
+		tries = append(tries, api.Locator{Label: name, In: text.Label}, api.Locator{Label: name, Role: n.Role, In: text.Label})
 	}
 	for _, l := range tries {
-		if l.HasName() && slices.Equal(find(l), []*Node{n}) {
+		if find.picks(l, n) {
 			return l
 		}
 	}
@@ -71,23 +68,4 @@ func (t *Tree) LocatorFor(n *Node, find func(api.Locator) []*Node) api.Locator {
 		}
 	}
 	return api.Locator{}
-}
-
-// neighbours lists a few texts that may tell the node's row or group from others.
-func (t *Tree) neighbours(n *Node) (texts []string) {
-	const most = 4
-	for group := range n.Ancestors() {
-		others := keep(t.Nodes[group.first:group.end], func(other *Node) bool {
-			return other.Label != "" && other.key != n.key && (other.Role.IsPlain() && !other.repeats || other == group)
-		})
-		for _, other := range prefer(others, func(other *Node) bool { return sameLine(other.Frame, n.Frame) }) {
-			if !slices.Contains(texts, other.Label) {
-				texts = append(texts, other.Label)
-			}
-			if len(texts) == most {
-				return texts
-			}
-		}
-	}
-	return texts
 }

@@ -77,6 +77,8 @@ type Traits struct {
 	Checkable bool
 	// IgnoresClicksUntil is when a dialog that has just opened begins to take clicks.
 	IgnoresClicksUntil time.Time
+	// Editable tells a combo box that takes text from one that only offers a list.
+	Editable bool
 	// Canvas marks an element whose content is only pixels.
 	Canvas bool
 }

@@ -153,6 +153,7 @@ func (t *Tree) absorbParts(box *Node) {
 		if part.Is(api.Focused) && !box.Is(api.Focused) {
 			box.States = append(box.States, api.Focused)
 		}
+		box.Editable = box.Editable || part.takesText()
 		if part.takesText() && box.Label == "" {
 			box.borrow(part.Label)
 		}

@@ -18,8 +18,10 @@ type form struct {
 
 	// The parts that traces and the command line treat specially, or nil.
 	locator *api.Locator
-	// setPoint makes the step act on a point, which it does if locator is not set.
-	setPoint func(api.Point)
+	// window is words of a window's title, or its ref.
+	window *string
+	// setPoint makes the step act on a point, which it does if locator is not set. nil clears it.
+	setPoint func(*api.Point)
 	text     *textSource
 	// locatorIsOptional reports whether the step can do without a control, and still
 	// takes a window and a timeout. It may be nil.

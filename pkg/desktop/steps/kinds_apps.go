@@ -34,6 +34,7 @@ func windowKinds() []*Kind {
 }
 
 func defineWindow(f *form, window *api.WindowStep) {
+	f.window = &window.Title
 	unless := func(action api.WindowAction) func() bool { return func() bool { return window.Action != action } }
 	f.add(
 		field{

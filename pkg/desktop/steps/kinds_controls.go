@@ -57,6 +57,7 @@ func controlKinds() []*Kind {
 		Details:  "Each ITEM is a whole label. If one cannot be picked, the menus are closed again.",
 		Examples: []api.Step{{Menu: &api.Menu{Items: []string{"File", "Save As"}}}, {Menu: &api.Menu{Items: []string{"File", "Save As"}, Window: "Users", Timeout: DefaultWaitTimeout}}},
 		define: defineAs(func(f *form, menu *api.Menu) {
+			f.window = &menu.Window
 			f.add(
 				field{name: "items", arg: "ITEM...", required: true, value: labelsValue(&menu.Items), jsonHelp: "from the menu bar or the open context menu"},
 				windowField(&menu.Window),

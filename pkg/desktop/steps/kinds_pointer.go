@@ -19,14 +19,16 @@ func pointerKinds() []*Kind {
 	return []*Kind{{
 		Field: "Click", Command: "click", Effect: Input, Usage: "X Y | LOCATOR",
 		Summary: "click at a point, or on a control",
-		Details: "A point is a pixel of a screenshot. A control is scrolled into view, and awaited until\n" +
-			"a click would reach it. If none or several match, the error lists the nearest.",
+		Details: "A point is a pixel of a screenshot, or with --window counts from that window's top left\n" +
+			"corner. A control is scrolled into view, and awaited until a click would reach it. If\n" +
+			"none or several match, the error lists the nearest.",
 		JSONHelp: "LOCATOR or at",
 		Examples: []api.Step{
 			{Click: &api.Click{Locator: api.Locator{Label: "Save As", Role: "button", Timeout: DefaultWaitTimeout}}},
 			{Click: &api.Click{Locator: api.Locator{Label: "Delete", In: "Bob", Window: "Users"}}},
 			{Click: &api.Click{Locator: api.Locator{Contains: "unread", Nth: 2}}},
 			{Click: &api.Click{Locator: api.Locator{Ref: "@e1"}, Button: api.Right}},
+			{Click: &api.Click{Locator: api.Locator{Window: "Users"}, At: api.Point{X: 40, Y: 30}}},
 			{Click: &api.Click{At: api.Point{X: 640, Y: 400}, Count: 2, Modifiers: []api.Key{api.Cmd, api.Shift}}},
 		},
 		define: defineAs(func(f *form, click *api.Click) {
@@ -89,7 +91,7 @@ func defineDrag(f *form, drag *api.Drag) {
 
 func defineScroll(f *form, scroll *api.Scroll) {
 	f.addLocator(&scroll.Locator)
-	f.setPoint = func(point api.Point) { scroll.At = &point }
+	f.setPoint = func(point *api.Point) { scroll.At = point }
 	f.add(field{
 		name: "direction", arg: "up|down|left|right", required: true,
 		value: choiceValue(&scroll.Direction, "direction", "", api.ScrollUp, api.ScrollDown, api.ScrollLeft, api.ScrollRight),
@@ -103,6 +105,9 @@ func defineScroll(f *form, scroll *api.Scroll) {
 	f.onCheck(func() error {
 		if scroll.IsSet() && scroll.At != nil {
 			return errors.New("scroll takes a control or a point, not both")
+		}
+		if !scroll.IsSet() && scroll.At == nil && scroll.Window != "" {
+			return errors.New("scroll takes a window only with a control or a point")
 		}
 		return nil
 	})

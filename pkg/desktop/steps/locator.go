@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"regexp"
@@ -45,10 +46,10 @@ func windowField(title *string) field {
 
 // addLocator adds the fields that name a control. Add them before any other argument.
 func (f *form) addLocator(l *api.Locator) {
-	f.locator = l
+	f.locator, f.window = l, &l.Window
 	timeout := timeoutField(&l.Timeout, DefaultLocatorTimeout, "wait this `TIME` for the control")
 	isOptional := func() bool { return f.locatorIsOptional != nil && f.locatorIsOptional() }
-	timeout.omit = func() bool { return !l.IsSet() && !isOptional() }
+	timeout.omit = func() bool { return !l.IsSet() && l.Window == "" && !isOptional() }
 	ref := field{name: "ref", arg: "LOCATOR", value: refValue(&l.Ref), omit: func() bool { return l.HasName() }, jsonHelp: "from elements, such as @e7"}
 	for _, field := range append(nameFields(l), timeout, ref) {
 		field.inLocator = true
@@ -65,8 +66,10 @@ func (f *form) addLocator(l *api.Locator) {
 		case l.HasName() && l.Ref != "":
 			return api.Errorf(api.Usage, "%s takes a label or a ref, not both", f.kind.Command)
 		case isOptional() && !l.IsSet() && l.In == "" && l.Nth == 0:
-		case !l.HasName() && (l.In != "" || l.Window != "" || l.Nth != 0):
-			return errors.New("in, window and nth go only with text, contains, role or id")
+		case !l.HasName() && (l.In != "" || l.Nth != 0):
+			return errors.New("in and nth go only with text, contains, role or id")
+		case !l.HasName() && l.Window != "" && (l.Ref != "" || f.setPoint == nil):
+			return errors.New("window goes only with text, contains, role, id or a point")
 		case !l.IsSet() && f.setPoint == nil:
 			return api.Errorf(api.Usage, "%s needs a control: its ref, or its text, contains, role or id", f.kind.Command)
 		}
@@ -77,7 +80,7 @@ func (f *form) addLocator(l *api.Locator) {
 // addLocatorOrPoint is addLocator for a step that can also act on a point.
 func (f *form) addLocatorOrPoint(l *api.Locator, at *api.Point) {
 	f.addLocator(l)
-	f.setPoint = func(point api.Point) { *at = point }
+	f.setPoint = func(point *api.Point) { *at = *cmp.Or(point, &api.Point{}) }
 	f.add(field{name: "at", arg: "X Y", value: pointValue(at), omit: func() bool { return l.IsSet() }})
 	f.onParse(func(in parsed) error {
 		switch {
@@ -150,22 +153,37 @@ func LocatorOf(step api.Step) api.Locator {
 	return api.Locator{}
 }
 
-// WithoutRef makes a step repeatable. A ref means nothing to a later run, so the
-// name of the control that it found takes its place, or else the point if the step takes one.
-func WithoutRef(step api.Step, found api.Outcome) api.Step {
-	if step.Window != nil && found.Window != "" {
-		step.Window = new(*step.Window)
-		step.Window.Title = found.Window
-	}
+// WithLocator gives a step that takes a locator another one, with the same timeout.
+func WithLocator(step api.Step, locator api.Locator) api.Step {
 	return edit(step, func(f *form) {
-		switch l := f.locator; {
-		case l == nil || l.Ref == "":
-		case found.HasName():
-			found.Timeout = l.Timeout
-			*l = found.Locator
-		case found.At != nil && f.setPoint != nil:
-			*l = api.Locator{}
-			f.setPoint(*found.At)
+		if f.locator == nil {
+			return
+		}
+		if locator.Timeout = f.locator.Timeout; locator.IsSet() && f.setPoint != nil {
+			f.setPoint(nil)
+		}
+		*f.locator = locator
+	})
+}
+
+// WithPoint gives a step of the pointer the point at which it acts if it names no control.
+func WithPoint(step api.Step, at api.Point) api.Step {
+	return edit(step, func(f *form) {
+		if f.setPoint != nil {
+			f.setPoint(&at)
 		}
 	})
+}
+
+// WindowOf is the title or the ref by which a step names a window, or empty.
+func WindowOf(step api.Step) string {
+	if title := formOf(step).window; title != nil {
+		return *title
+	}
+	return ""
+}
+
+// WithWindow gives a step that names a window another title.
+func WithWindow(step api.Step, title string) api.Step {
+	return edit(step, func(f *form) { *f.window = title })
 }

@@ -47,6 +47,7 @@ func (r *reader) classify(e *element) (it tree.Item) {
 	it.Modal = it.Role == api.RoleDialog && e.states.any(stateModal)
 	it.FrameIgnoresScrolling = r.toolkit == chromium && e.inComboBox && it.Role == api.RoleMenuItem
 	it.Checkable = isToggle(e.kind) || e.states.any(stateCheckable)
+	it.Editable = e.states.any(stateEditable)
 	it.Canvas = e.kind == roleCanvas || e.kind == roleDrawingArea
 	it.Inline = inPage && (e.kind == roleStatic || e.kind == roleLink || e.kind == roleSubscript || e.kind == roleSuperscript)
 	return it

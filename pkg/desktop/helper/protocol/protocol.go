@@ -65,11 +65,13 @@ var (
 	ReadClipboard  = Call[api.None, Text]{Path: "/read-clipboard", MaxReply: MaxClipboard}
 	WriteClipboard = input[Text]("/write-clipboard")
 
-	Walk       = Call[desktop.WalkRequest, Tree]{Path: "/walk", MaxReply: maxWalk}
-	Windows    = Call[api.None, Tree]{Path: "/windows", MaxReply: maxWalk}
-	AllWindows = Call[api.None, Tree]{Path: "/all-windows", MaxReply: maxWalk}
-	Find       = Call[desktop.Query, desktop.Found]{Path: "/find", MaxReply: maxFound}
-	FindText   = Call[Text, desktop.TextFound]{Path: "/find-text", MaxReply: maxFound}
+	Walk        = Call[desktop.WalkRequest, Tree]{Path: "/walk", MaxReply: maxWalk}
+	Windows     = Call[api.None, Tree]{Path: "/windows", MaxReply: maxWalk}
+	AllWindows  = Call[api.None, Tree]{Path: "/all-windows", MaxReply: maxWalk}
+	Find        = Call[desktop.Query, desktop.Found]{Path: "/find", MaxReply: maxFound}
+	FindText    = Call[Text, desktop.TextFound]{Path: "/find-text", MaxReply: maxFound}
+	NameControl = Call[desktop.NameRequest, desktop.Naming]{Path: "/name-control", MaxReply: maxFound}
+	WindowAt    = Call[api.Point, desktop.Node]{Path: "/window-at", MaxReply: maxFound}
 
 	ChangeWindow = input[desktop.WindowChange]("/change-window")
 	Quit         = input[Text]("/quit")

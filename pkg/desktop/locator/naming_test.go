@@ -1,0 +1,54 @@
+package locator_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop"
+	"tart-remote/pkg/desktop/locator"
+)
+
+func TestTheRobustLocatorIsTheLeastLikelyToPickAnotherControlLater(t *testing.T) {
+	identified := func(n *node, id string) *node { return with(n, func(n *node) { n.ID = id }) }
+	// table gives each row a button. That of the last row is the one to name.
+	table := func(rows ...[]string) *locator.Tree {
+		var nodes []*node
+		for y, texts := range rows {
+			var cells []*node
+			for x, text := range texts {
+				cells = append(cells, cell(text, 100*x, 30*y))
+			}
+			nodes = append(nodes, row(append(cells, button("Delete", 500, 30*y))...))
+		}
+		last := nodes[len(nodes)-1].Children
+		last[len(last)-1].Identity = "it"
+		return window(page(nodes...))
+	}
+	twins := func(id string) *locator.Tree {
+		return window(button("Go", 0, 0), identified(button("Go#it", 0, 30), id))
+	}
+	for name, c := range map[string]struct {
+		tree    *locator.Tree
+		want    string
+		fragile bool
+	}{
+		"the only row":           {table([]string{"Bob"}), "--text Delete --role button --in Bob", false},
+		"a number and a status":  {table([]string{"1", "On", "Al"}, []string{"2", "On", "Cy"}, []string{"3", "Off", "Bob"}), "--text Delete --role button --in Bob", false},
+		"a time":                 {table([]string{"09:15", "Al"}, []string{"09:40", "Bob"}), "--text Delete --role button --in Bob", false},
+		"rows with only numbers": {table([]string{"1"}, []string{"2"}), "--text Delete --role button --in 2", true},
+		"equal rows":             {table([]string{"Bob"}, []string{"Bob"}), "--text Delete --role button --nth 2", true},
+		"a count":                {window(button("Inbox (3)#it", 0, 0)), "--contains Inbox --role button", false},
+		"a number that names":    {window(button("Delete invoice 41#it", 0, 0)), "--text 'Delete invoice 41' --role button", false},
+		"a time that is chosen":  {window(button("Book 10:30#it", 0, 0)), "--text 'Book 10:30' --role button", false},
+		"a written identifier":   {twins("goBack"), "--role button --id goBack", false},
+		"a numbered identifier":  {twins("go-2"), "--text Go --role button --nth 2", true},
+		"a framework's":          {twins(":rb:"), "--text Go --role button --nth 2", true},
+	} {
+		search := func(l api.Locator) []*node { return c.tree.Find(desktop.Query{Locator: l}) }
+		naming := c.tree.RobustLocator(c.tree.ByIdentity("it"), search, false)
+		assert.Equal(t, c.want, naming.Locator.Flags(), name)
+		assert.Equal(t, c.fragile, naming.Fragile != "", name)
+	}
+}
