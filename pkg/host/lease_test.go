@@ -21,7 +21,7 @@ func TestAReaperRunsFromBeforeALeasedVMUntilAllHasGone(t *testing.T) {
 
 	up(t, h, leased("x", ""))
 	assert.Equal(t, "start-reaper x, recover x, create x, recover x, start x, await x", b.takeCalls())
-	require.NoError(t, h.SaveSnapshot(t.Context(), base("x")))
+	require.NoError(t, h.SaveSnapshot(t.Context(), baseOfX()))
 	b.takeCalls()
 	require.Error(t, failUp(t, h, leased("y", "base")))
 	assert.Equal(t, "start-reaper y, stop-reaper y", b.takeCalls())
@@ -53,7 +53,7 @@ func TestAResetLongerThanTheLeaseLosesNeitherTheVMNorItsSlot(t *testing.T) {
 		assertKind(t, failUp(t, h, request("other", "")), api.Refused, "held by x")
 	}
 
-	require.NoError(t, h.RestoreSnapshot(t.Context(), base("x")))
+	require.NoError(t, h.RestoreSnapshot(t.Context(), baseOfX()))
 	h.reap(t.Context())
 
 	assert.Equal(t, api.Running, stateOfX(t, h))
@@ -65,10 +65,10 @@ func TestAResetSyncsOnlyForWritableShares(t *testing.T) {
 		h, req := newHost(t, b, b.minimal), leased("x", "")
 		req.Settings.Shares = []api.Share{{Name: "out", Path: t.TempDir(), ReadOnly: readOnly}}
 		up(t, h, req)
-		require.NoError(t, h.SaveSnapshot(t.Context(), base("x")))
+		require.NoError(t, h.SaveSnapshot(t.Context(), baseOfX()))
 		b.takeCalls()
 
-		require.NoError(t, h.RestoreSnapshot(t.Context(), base("x")))
+		require.NoError(t, h.RestoreSnapshot(t.Context(), baseOfX()))
 
 		assert.Equal(t, want+", recover x, start x, await x", b.takeCalls())
 	}
@@ -81,7 +81,7 @@ func TestOnlyTheLeaseholdersRestoreDropsTheRecordingTraceAndRefs(t *testing.T) {
 		for _, name := range names {
 			require.NoError(t, os.WriteFile(filepath.Join(h.store.VM("x").Path, name), nil, 0o600))
 		}
-		req := base("x")
+		req := baseOfX()
 		req.Leaseholder = leaseholder
 
 		require.NoError(t, h.RestoreSnapshot(t.Context(), req))
@@ -97,12 +97,12 @@ func TestAResetBootsAGuestThatHasStoppedIfItsSlotIsFree(t *testing.T) {
 	h, b := withTemporarySnapshot(t)
 	crash := b.set(backend.Spec{Name: "x", ID: b.vms["x"].ID}, api.Stopped)
 	crash()
-	require.NoError(t, h.RestoreSnapshot(t.Context(), base("x")))
+	require.NoError(t, h.RestoreSnapshot(t.Context(), baseOfX()))
 	assert.Equal(t, api.Running, stateOfX(t, h))
 
 	crash()
 	up(t, h, request("other", ""))
-	assertKind(t, h.RestoreSnapshot(t.Context(), base("x")), api.Refused, "held by other")
+	assertKind(t, h.RestoreSnapshot(t.Context(), baseOfX()), api.Refused, "held by other")
 	deleteVM(t, h, "x")
 	assert.Empty(t, snapshotNames(t, h))
 }

@@ -19,8 +19,8 @@ func leased(name, from api.Name) api.UpRequest {
 	return api.UpRequest{Target: api.Target{VM: name, Leaseholder: true}, TTL: lease, From: from}
 }
 
-func base(vm api.Name) api.SnapshotRequest {
-	return api.SnapshotRequest{Target: leased(vm, "").Target, Snapshot: "base", Temporary: true}
+func baseOfX() api.SnapshotRequest {
+	return api.SnapshotRequest{Target: leased("x", "").Target, Snapshot: "base", Temporary: true}
 }
 
 // withTemporarySnapshot returns a host on which the leased VM x runs, and was saved as base.
@@ -29,7 +29,7 @@ func withTemporarySnapshot(t *testing.T) (*Host, complete) {
 	b := newComplete()
 	h := newHost(t, b, b.minimal)
 	up(t, h, leased("x", ""))
-	require.NoError(t, h.SaveSnapshot(t.Context(), base("x")))
+	require.NoError(t, h.SaveSnapshot(t.Context(), baseOfX()))
 	b.takeCalls()
 	return h, b
 }
@@ -67,8 +67,8 @@ func TestATemporarySnapshotGoesWithTheLastOfItsVMs(t *testing.T) {
 func TestOnlyItsOwnVMsKeepATemporarySnapshot(t *testing.T) {
 	h, _ := withTemporarySnapshot(t)
 	require.NoError(t, h.Create(t.Context(), leased("of-an-earlier-base", "base")))
-	require.NoError(t, h.DeleteSnapshot(t.Context(), base("x")))
-	require.NoError(t, h.SaveSnapshot(t.Context(), base("x")))
+	require.NoError(t, h.DeleteSnapshot(t.Context(), baseOfX()))
+	require.NoError(t, h.SaveSnapshot(t.Context(), baseOfX()))
 	require.NoError(t, h.Create(t.Context(), leased("y", "base")))
 	require.NoError(t, h.Create(t.Context(), api.UpRequest{Target: api.Target{VM: "lasting"}, From: "base"}))
 	deleteVM(t, h, "x")
@@ -87,7 +87,7 @@ func TestAVMKeepsItsTemporarySnapshotThoughARestoreChangesItsID(t *testing.T) {
 	id, changed := b.vms["x"].ID, leased("x", "")
 	changed.Password = "another"
 	up(t, h, changed)
-	require.NoError(t, h.RestoreSnapshot(t.Context(), base("x")))
+	require.NoError(t, h.RestoreSnapshot(t.Context(), baseOfX()))
 	require.NotEqual(t, id, b.vms["x"].ID)
 
 	deleteVM(t, h, "another")
@@ -99,7 +99,7 @@ func TestACopyThatQueuesKeepsATemporarySnapshot(t *testing.T) {
 	for _, givesUp := range []bool{false, true} {
 		synctest.Test(t, func(t *testing.T) {
 			h, _ := withTemporarySnapshot(t)
-			require.NoError(t, h.Down(t.Context(), base("x").Target))
+			require.NoError(t, h.Down(t.Context(), baseOfX().Target))
 			up(t, h, request("holder", ""))
 			ctx, giveUp := context.WithCancel(t.Context())
 			defer giveUp()
@@ -166,8 +166,8 @@ func TestRestoresOfOneSnapshotDoNotWaitForEachOther(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 
-		require.NoError(t, h.RestoreSnapshot(ctx, base("x")))
-		require.ErrorIs(t, h.DeleteSnapshot(ctx, base("x")), context.DeadlineExceeded)
+		require.NoError(t, h.RestoreSnapshot(ctx, baseOfX()))
+		require.ErrorIs(t, h.DeleteSnapshot(ctx, baseOfX()), context.DeadlineExceeded)
 
 		release()
 		assert.NoFileExists(t, h.store.Snapshot("base").Lock)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -201,7 +200,7 @@ func TestAKilledSuiteLeavesNothingOnceItsLeaseRunsOut(t *testing.T) {
 }
 
 func tartChanges(mac *standin.Mac) (count int) {
-	for _, verb := range strings.Fields("clone set rename run stop delete") {
+	for _, verb := range []string{"clone", "set", "rename", "run", "stop", "delete"} {
 		count += len(tartCalls(mac, verb))
 	}
 	return count
