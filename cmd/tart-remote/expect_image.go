@@ -143,6 +143,6 @@ func (f *imageFile) write(ctx context.Context, picture *api.Picture) error {
 	if err != nil {
 		return api.Errorf(api.Failed, "cannot write %s: %w", f.path, err)
 	}
-	api.Logf(ctx, "wrote the picture %s", f.path)
+	api.Warnf(ctx, "wrote the picture %s, so this step checked nothing", f.path) // `test` shows only warnings
 	return nil
 }

@@ -69,27 +69,42 @@ func (c *imageCheck) attempt(ctx context.Context, last bool) error {
 		if watched < stableFor {
 			continue
 		}
-		knowsCaret := watched >= blinkTime && (rest.IsStill() || rest.Blinks()) || watched >= 2*blinkTime
-		var difference baseline.Difference
-		sameSize := c.stored != nil && c.stored.Image.Rect == first.Rect
-		if sameSize {
-			difference = rest.Compare(c.stored.Image)
-		}
-		switch {
-		case sameSize && difference.Count == 0,
-			sameSize && knowsCaret && rest.IsStill() && c.isSteadyCaret(ctx, layout, difference):
-			return c.confirmLayout(ctx, layout)
-		case !knowsCaret && (stores || sameSize && difference.MayBeCaret()):
-		case stores:
-			return c.store(ctx, layout, rest.Image())
-		case sameSize && !c.step.Image.Update && c.isLate(): // another attempt would watch as long again
-			return c.errDifferent(ctx, layout, difference, next, true)
-		case sameSize:
-			return pending(c.errDifferent(ctx, layout, difference, next, last))
-		default:
-			return pending(c.errOtherSize(layout, next, last))
+		if decided, err := c.judge(ctx, restingScreen{Rest: rest, layout: layout, watched: watched}, stores, last); decided {
+			return err
 		}
 	}
+}
+
+// restingScreen is a screen that has rested, and for how long.
+type restingScreen struct {
+	*baseline.Rest
+	layout  imageLayout
+	watched time.Duration
+}
+
+// judge leaves an attempt undecided while it matters whether something blinks.
+func (c *imageCheck) judge(ctx context.Context, screen restingScreen, stores, last bool) (decided bool, err error) {
+	knowsCaret := screen.watched >= blinkTime && (screen.IsStill() || screen.Blinks()) || screen.watched >= 2*blinkTime
+	layout, actual := screen.layout, screen.Image()
+	var difference baseline.Difference
+	sameSize := c.stored != nil && c.stored.Image.Rect == actual.Rect
+	if sameSize {
+		difference = screen.Compare(c.stored.Image)
+	}
+	switch {
+	case sameSize && difference.Count == 0,
+		sameSize && knowsCaret && screen.IsStill() && c.isSteadyCaret(ctx, layout, difference):
+		return true, c.confirmLayout(ctx, layout)
+	case !knowsCaret && (stores || sameSize && difference.MayBeCaret()):
+		return false, nil
+	case stores:
+		return true, c.store(ctx, layout, actual)
+	case !sameSize:
+		return true, pending(c.errOtherSize(layout, actual, last))
+	case !c.step.Image.Update && c.isLate(): // another attempt would watch as long again
+		return true, c.errDifferent(ctx, layout, difference, actual, true)
+	}
+	return true, pending(c.errDifferent(ctx, layout, difference, actual, last))
 }
 
 func (c *imageCheck) isLate() bool { return !time.Now().Before(c.deadline) }
