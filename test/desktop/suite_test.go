@@ -38,7 +38,7 @@ func TestASuiteOnAMachineThatIsAttachedAlready(t *testing.T) {
 	t.Run("the example passes, and the machine stays attached", func(t *testing.T) {
 		examples := filepath.Join(testkit.Root(t), "examples", "linux")
 		vm.In(t).Run("test", examples, "--setup", filepath.Join(examples, "_setup.steps"), "--var", "DRINK=<tea> & 'more'").Exits(t, 0, "[3/3] passed")
-		assert.Equal(t, "true", vm.Status("running"))
+		assert.Equal(t, "yes", vm.Status("running"))
 	})
 
 	t.Run("a failure shows its place, output and evidence", func(t *testing.T) {
