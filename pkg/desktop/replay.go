@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"image"
 	"slices"
 	"time"
 
@@ -240,62 +239,4 @@ func (p *replayPlan) finish(ctx context.Context) *api.Replay {
 		p.replay.Guard = &api.Step{Expect: &api.Expect{Locator: p.start.Anchor}}
 	}
 	return &p.replay
-}
-
-// pointerStep has a locator for each end that has one. Other ends are points of their window, or else of the screen.
-func (p *replayPlan) pointerStep(given api.Locator) (step api.Step, ok bool) {
-	step = p.step
-	if given.Window != "" && len(steps.Points(step)) > 0 {
-		p.replay.Fragile = "a point in a window"
-	}
-	if given.Window != "" || !given.IsSet() && p.start.at == nil {
-		return step, true
-	}
-	if given.Ref != "" && !p.start.Locator.HasName() {
-		// A point cannot stand for a control that first had to be scrolled into view.
-		if control := p.start.Control; p.outcome.At == nil || control.Identity != "" && !image.Point(*p.outcome.At).In(control.Frame.Image()) {
-			return step, false
-		}
-		p.start.at = p.outcome.At
-	}
-	if p.drop.Locator.Window != p.start.Locator.Window && p.drop.window != p.start.window && p.drop.Locator.HasName() || p.drop.NeedsWindow && !p.start.NeedsWindow {
-		p.drop.Locator, p.drop.Fragile = api.Locator{}, "it ends in another window"
-	}
-	var loose []*end
-	for _, e := range []*end{&p.start, &p.drop} {
-		if e.at != nil && !e.Locator.HasName() {
-			loose = append(loose, e)
-		}
-	}
-	locator, origin := p.start.Locator, image.Point{}
-	if len(loose) > 0 {
-		window := p.window(cmp.Or(p.start.window, p.frontIdentity()))
-		title := p.titleOf(window.Identity)
-		if title != "" && (p.drop.at == nil || p.drop.window == window.Identity) &&
-			!slices.ContainsFunc(loose, func(e *end) bool { return !image.Point(*e.at).In(window.Frame.Image()) }) {
-			locator.Window, origin = title, window.Frame.Image().Min
-			p.replay.Fragile = "a point in a window, because " + loose[0].Fragile
-		} else {
-			if p.replay.Fragile = "a point of the screen, because " + loose[0].Fragile; locator.Window != "" { // it would make the other end relative
-				locator, p.start.at, p.drop.Locator = api.Locator{}, p.outcome.At, api.Locator{}
-			}
-		}
-	}
-	step = steps.WithLocator(step, locator)
-	if !locator.HasName() {
-		step = steps.WithPoint(step, api.Point(image.Point(*p.start.at).Sub(origin)))
-	}
-	if p.drop.at != nil {
-		if step.Drag.To, step.Drag.ToLabel = (api.Point{}), p.drop.Locator.Label; step.Drag.ToLabel == "" {
-			step.Drag.To = api.Point(image.Point(*p.drop.at).Sub(origin))
-		}
-	}
-	return step, true
-}
-
-func (p *replayPlan) frontIdentity() string {
-	if len(p.windows) == 0 {
-		return ""
-	}
-	return p.windows[0].Identity
 }

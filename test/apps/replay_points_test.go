@@ -59,18 +59,18 @@ var traceCases = []pageCase{{"trace-of-points", places, pageWritesPoints}}
 func pageWritesPoints(p page) {
 	u := p.user
 	at := u.pointsOfListing()
-	loose := func(command, why string) string {
-		return fmt.Sprintf(`%s [\d ]+ --window '%s .*' #: a point in a window, because .*%s.*`, command, p.title, why)
+	inWindow := func(why string) string {
+		return fmt.Sprintf(`click [\d ]+ --window '%s .*' #: a point in a window, because .*%s.*`, p.title, why)
 	}
 	unnamed := len(u.lists(api.RoleButton, ""))
 	u.writes(
-		written{click(at(api.RoleSlider, "Volume", 0, 1)), loose("click", `within the slider "Volume"`)},
-		written{click(at(api.RoleTextField, "Title", 0, 1)), loose("click", `within the textfield "Title"`)},
-		written{click(at(api.RoleComboBox, "City", 0, 1)), loose("click", `within the combobox "City"`)},
+		written{click(at(api.RoleSlider, "Volume", 0, 1)), inWindow(`within the slider "Volume"`)},
+		written{click(at(api.RoleTextField, "Title", 0, 1)), inWindow(`within the textfield "Title"`)},
+		written{click(at(api.RoleComboBox, "City", 0, 1)), inWindow(`within the combobox "City"`)},
 		written{[]string{"key", "esc"}, `key esc`},
-		written{click(at(api.RoleImage, "Sketch", 0, 1)), loose("click", "place")},
-		written{click(at(api.RoleButton, "Later", 0, 2)), loose("click", "is disabled")},
-		written{click(at(api.RoleCheckBox, "Send me a letter", 0, 200)), loose("click", "no control")},
+		written{click(at(api.RoleImage, "Sketch", 0, 1)), inWindow("place")},
+		written{click(at(api.RoleButton, "Later", 0, 2)), inWindow("is disabled")},
+		written{click(at(api.RoleCheckBox, "Send me a letter", 0, 200)), inWindow("no control")},
 		written{click(at(api.RoleCheckBox, "Send me a letter", 0, 24)), `click --text 'Send me a letter' --role checkbox`},
 		written{click(at(api.RoleButton, "", unnamed-2, 2)), `click --role button --id gear`},
 		written{click(at(api.RoleButton, "", unnamed-1, 2)), `click --role button .*--nth \d+ #: only its position .*`},

@@ -157,16 +157,7 @@ func isLasting(text *Node) bool {
 // those of the smallest group first, and within a group the most distinctive.
 func (t *Tree) textsNear(n *Node, lookAlikes []*Node) (texts []*Node) {
 	const most = 6
-	first, end := 0, len(t.Nodes)
-	for _, other := range lookAlikes {
-		switch {
-		case other.first >= len(t.Nodes) || t.Nodes[other.first] != other: // it is in another tree
-		case other.end <= n.first:
-			first = max(first, other.end)
-		case other.first >= n.end:
-			end = min(end, other.first)
-		}
-	}
+	first, end := t.spanBetween(n, lookAlikes)
 	isOwn := func(text *Node) bool {
 		return text.Label != "" && text.key != n.key && utf8.RuneCountInString(text.Label) <= longestName &&
 			!slices.ContainsFunc(texts, func(taken *Node) bool { return taken.key == text.key })
@@ -200,6 +191,21 @@ func (t *Tree) textsNear(n *Node, lookAlikes []*Node) (texts []*Node) {
 		}
 	}
 	return texts
+}
+
+// spanBetween is the part of Tree.Nodes from the look-alike before a node up to the one after it.
+func (t *Tree) spanBetween(n *Node, lookAlikes []*Node) (first, end int) {
+	end = len(t.Nodes)
+	for _, other := range lookAlikes {
+		switch {
+		case other.first >= len(t.Nodes) || t.Nodes[other.first] != other: // it is in another tree
+		case other.end <= n.first:
+			first = max(first, other.end)
+		case other.first >= n.end:
+			end = min(end, other.first)
+		}
+	}
+	return first, end
 }
 
 // isAnchor is true of the one element that stands for a text. A row is only named after one.
