@@ -50,7 +50,7 @@ func (t *Tree) LocatorFor(n *Node, find Search) api.Locator {
 	if utf8.RuneCountInString(name) > longestName {
 		name = ""
 	}
-	tries := []api.Locator{{Label: name}, {Label: name, Role: n.Role}, {ID: n.ID}}
+	tries := []api.Locator{{Label: name}, {Label: name, Role: n.Role}, {ID: writtenID(n.ID)}}
 	for _, text := range t.textsNear(n, find(tries[1])) {
 		tries = append(tries, api.Locator{Label: name, In: text.Label}, api.Locator{Label: name, Role: n.Role, In: text.Label})
 	}

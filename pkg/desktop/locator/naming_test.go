@@ -49,6 +49,7 @@ func TestTheRobustLocatorIsTheLeastLikelyToPickAnotherControlLater(t *testing.T)
 		search := func(l api.Locator) []*node { return c.tree.Find(desktop.Query{Locator: l}) }
 		naming := c.tree.RobustLocator(c.tree.ByIdentity("it"), search, false)
 		assert.Equal(t, c.want, naming.Locator.Flags(), name)
+		assert.Equal(t, naming.Locator.ID, c.tree.LocatorFor(c.tree.ByIdentity("it"), search).ID, "an error suggests no other identifier: %s", name)
 		assert.Equal(t, c.fragile, naming.Fragile != "", name)
 	}
 }
