@@ -18,9 +18,9 @@ import (
 
 // TEST_CASES sets the least number of cases over both browsers, and TEST_SEED picks the pages.
 func TestGeneratedPages(t *testing.T) {
-	seed, browsers := setting(t, "TEST_SEED", 1), apps.Browsers()
+	seed, browsers := testkit.Setting(t, "TEST_SEED", 1), apps.Browsers()
 	perRound := len(kinds) * len(browsers)
-	rounds := (setting(t, "TEST_CASES", 2*perRound) + perRound - 1) / perRound
+	rounds := (testkit.Setting(t, "TEST_CASES", 2*perRound) + perRound - 1) / perRound
 	total := &tally{}
 	t.Cleanup(func() { total.judge(t) })
 

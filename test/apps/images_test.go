@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"tart-remote/internal/testkit"
 	"tart-remote/internal/testkit/apps"
 )
 
@@ -48,7 +49,7 @@ var imageCases = []pageCase{
 //
 //	TEST_CARETS=1 scripts/test ./test/apps -run EveryCaret
 func TestEveryCaretIsToldFromAGlyph(t *testing.T) {
-	if setting(t, "TEST_CARETS", 0) == 0 {
+	if testkit.Setting(t, "TEST_CARETS", 0) == 0 {
 		t.Skip("set TEST_CARETS=1")
 	}
 	for _, name := range []string{"gtk3", "gtk4", "qt", "swing", "chromium", "xterm", "xterm -bc"} {

@@ -5,12 +5,10 @@
 package apps_test
 
 import (
-	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -25,13 +23,6 @@ func TestMain(m *testing.M) { testkit.RunParallel(m, 2) }
 
 // briefly is the timeout of a command that must fail.
 const briefly = "300ms"
-
-// setting reads a number from the environment.
-func setting(t *testing.T, name string, usual int) int {
-	number, err := strconv.Atoi(cmp.Or(os.Getenv(name), strconv.Itoa(usual)))
-	require.NoError(t, err, name)
-	return number
-}
 
 func readFile(t *testing.T, path string) string {
 	data, err := os.ReadFile(path)

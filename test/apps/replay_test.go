@@ -77,7 +77,7 @@ func TestAnExploredSessionReplaysAfterThePageHasMoved(t *testing.T) {
 		tab.Events.Expect(t, want...)
 		assert.Empty(t, stop.Stderr, "no line is fragile")
 
-		for n := range setting(t, "TEST_REPLAYS", 1) {
+		for n := range testkit.Setting(t, "TEST_REPLAYS", 1) {
 			t.Run("replay-"+strconv.Itoa(n+1), func(t *testing.T) {
 				u := newUser(t, desktop)
 				open(u, `["Aaron", "Bob Smith", "Alice", "Carol", "Bob", "Dave"]`, true)

@@ -13,11 +13,11 @@ import (
 // TEST_RUNS sets how often the script runs in each browser. TEST_BUSY=1 keeps every processor busy.
 func TestAScriptSignsUpByNames(t *testing.T) {
 	var runs []appCase[*apps.Tab]
-	for n := range setting(t, "TEST_RUNS", 1) {
+	for n := range testkit.Setting(t, "TEST_RUNS", 1) {
 		runs = append(runs, appCase[*apps.Tab]{"run-" + strconv.Itoa(n+1), signUp})
 	}
 	inParallel(t, apps.Browsers(), func(t *testing.T, browser apps.Browser) {
-		for range setting(t, "TEST_BUSY", 0) * runtime.NumCPU() {
+		for range testkit.Setting(t, "TEST_BUSY", 0) * runtime.NumCPU() {
 			// It ends with the test's process, even if that is killed.
 			testkit.Start(t, exec.Command("sh", "-c", "while kill -0 $PPID; do :; done"))
 		}

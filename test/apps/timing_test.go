@@ -12,7 +12,7 @@ import (
 )
 
 // rounds is how often each race is run. TEST_ROUNDS sets it.
-func rounds(t *testing.T) int { return setting(t, "TEST_ROUNDS", 2) }
+func rounds(t *testing.T) int { return testkit.Setting(t, "TEST_ROUNDS", 2) }
 
 // keepBusy occupies every core until the test ends, so its tests do not run in parallel.
 func keepBusy(t *testing.T, desktop apps.Desktop) {
