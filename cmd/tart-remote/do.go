@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"time"
@@ -11,7 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"tart-remote/internal/evidence"
-	"tart-remote/internal/pages"
+	"tart-remote/internal/junit"
 	"tart-remote/internal/results"
 	"tart-remote/pkg/api"
 )
@@ -49,37 +51,20 @@ type doJob struct {
 	loader              *scriptLoader
 }
 
-func (j doJob) run(ctx context.Context, s *session) (err error) {
-	options := playOptions{
-		secrets: j.loader.secrets, evidencePrefix: filepath.Join(defaultEvidenceDir(s), "failure"),
-		stepPictures: j.report != "", record: j.record,
+func (j doJob) run(ctx context.Context, s *session) error {
+	reports, err := openReports(s, j.junit, j.report)
+	if err != nil {
+		return err
 	}
-	var junitFile *output
-	if j.junit != "" {
-		if junitFile, err = openJUnit(s, j.junit); err != nil {
-			return err
-		}
-		defer junitFile.discard()
-		if junitFile.isFile() {
-			options.evidencePrefix = junitFile.stem() + "-failure"
-		}
-	}
-	if j.report != "" {
-		if j.report, err = s.outputPath(filepath.Clean(j.report)); err != nil {
-			return err
-		}
-		files, err := pages.PrepareReport(j.report)
-		if err != nil {
-			return err
-		}
-		options.evidencePrefix = filepath.Join(files, "failure")
-	}
-	commands, attempt, failure := j.play(ctx, s, options)
-	if j.report != "" {
-		err = j.writePage(ctx, attempt, failure)
-	}
-	if junitFile != nil {
-		err = errors.Join(err, writeJUnit(junitFile, j.file, commands, attempt, failure))
+	defer reports.discard()
+	commands, attempt, failure := j.play(ctx, s, playOptions{
+		secrets: j.loader.secrets, evidencePrefix: reports.evidencePrefix(""), stepPictures: j.report != "", record: j.record,
+	})
+	page, err := reports.write(j.asRun(ctx, attempt, failure), func(w io.Writer) error {
+		return junit.WriteScript(w, j.asJUnit(commands, attempt, failure))
+	})
+	if page != "" {
+		api.Logf(ctx, "the report is %s", page)
 	}
 	return errors.Join(failure, err)
 }
@@ -104,19 +89,28 @@ func (j doJob) play(ctx context.Context, s *session, options playOptions) ([]scr
 	return commands, attempt, err
 }
 
-// writePage reports the script as a run of one test.
-func (j doJob) writePage(ctx context.Context, attempt results.Attempt, failure error) error {
+// asRun describes the script as a run of one test.
+func (j doJob) asRun(ctx context.Context, attempt results.Attempt, failure error) results.Run {
 	test := results.Test{Name: cmp.Or(j.file, "stdin"), Attempts: []results.Attempt{attempt}}
 	run := results.Run{Began: attempt.Began, Took: attempt.Took}
 	if failure != nil && (attempt.Failure == nil || ctx.Err() != nil) { // it was refused or interrupted
 		test.Attempts, test.Unfinished, run.Stopped = nil, true, api.AsError(cmp.Or(context.Cause(ctx), failure))
 	}
 	run.Tests = []results.Test{test}
-	page, err := pages.WriteReport(j.report, run)
-	if err == nil {
-		api.Logf(ctx, "the report is %s", page)
+	return run
+}
+
+// asJUnit has a test case for each command.
+func (j doJob) asJUnit(commands []scriptCommand, attempt results.Attempt, failure error) junit.Script {
+	script := junit.Script{Name: filepath.Base(cmp.Or(j.file, "stdin")), Attempt: attempt, Failed: failedIndex(commands, attempt), Err: failure}
+	for _, command := range commands {
+		place := fmt.Sprintf("line %d", command.place.Outermost().Line)
+		if command.place.IncludedAt != nil {
+			place += ", " + command.place.String()
+		}
+		script.Commands = append(script.Commands, place+": "+command.summary)
 	}
-	return err
+	return script
 }
 
 // failedIndex is that of the command that failed, or -1. It need not follow those that

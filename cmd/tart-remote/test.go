@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
+	"tart-remote/internal/junit"
 	"tart-remote/internal/results"
 	"tart-remote/internal/suite"
 	"tart-remote/pkg/api"
@@ -53,17 +55,26 @@ type testJob struct {
 	provision string
 	timeout   time.Duration
 	record    bool
-	outputs   testOutputs
+
+	junit, report, artifacts string
+
+	// run sets these.
+	scripts  map[string][]scriptCommand
+	evidence *testEvidence
+	progress *testProgress
 }
 
 func parseTest(c *cli.Context) (_ job, err error) {
 	j := testJob{
 		paths: c.Args().Slice(), suite: suite.Suite{Setup: setting(c, "setup"), Jobs: 1, Repeat: 1},
 		provision: setting(c, "provision"), timeout: defaultTestTimeout, record: c.Bool("record"),
-		outputs: testOutputs{junit: setting(c, "junit"), report: setting(c, "report"), artifacts: setting(c, "artifacts")},
+		junit: setting(c, "junit"), report: setting(c, "report"), artifacts: setting(c, "artifacts"),
 	}
 	if slices.ContainsFunc(j.paths, func(path string) bool { return strings.TrimSpace(path) == "" }) {
 		return nil, errors.New("a PATH of test is empty")
+	}
+	if namesStdout(j.junit) {
+		return nil, errors.New("--junit needs a file, because stdout has the results")
 	}
 	if j.loader, err = newScriptLoader(c); err != nil {
 		return nil, err
@@ -81,62 +92,72 @@ func parseTest(c *cli.Context) (_ job, err error) {
 }
 
 func (j testJob) run(ctx context.Context, s *session, req api.UpRequest) error {
-	// First, so that no failure leaves the reports of an earlier run.
-	if err := j.outputs.open(s); err != nil {
+	silent := *s
+	silent.out = io.Discard // stdout has the results
+	reports, err := openReports(&silent, j.junit, j.report)
+	if err != nil {
 		return err
 	}
-	defer j.outputs.discard()
+	defer reports.discard()
+	save := func(run results.Run) (page string, err error) {
+		page, err = reports.write(run, func(w io.Writer) error { return junit.WriteSuite(w, run) })
+		if err == nil && reports.junit != nil {
+			api.Logf(ctx, "the JUnit report is %s", reports.junit.path)
+		}
+		return page, err
+	}
 
-	scripts, err := j.load(ctx, s)
+	j.evidence = &testEvidence{reports: reports}
+	if j.evidence.artifacts, err = prepareArtifacts(j.artifacts); err == nil {
+		err = j.load(ctx, s)
+	}
 	if err != nil {
-		refused := results.Run{Began: time.Now(), Stopped: api.AsError(err), Tests: []results.Test{{Name: "check the scripts", Unfinished: true}}}
-		return errors.Join(err, j.outputs.write(refused))
+		_, saveErr := save(results.Run{Began: time.Now(), Stopped: api.AsError(err), Tests: []results.Test{{Name: "check the scripts", Unfinished: true}}})
+		return errors.Join(err, saveErr)
 	}
-	progress := &testProgress{ctx: ctx, suite: j.suite}
-	j.suite.Host, j.suite.Request, j.suite.Played = s.host(), req, progress.played
-	j.suite.Play = func(ctx context.Context, turn suite.Turn) results.Attempt {
-		return j.play(ctx, *s, scripts, turn, progress)
-	}
+	j.progress = &testProgress{ctx: ctx, suite: j.suite}
+	j.suite.Host, j.suite.Request, j.suite.Played = s.host(), req, j.progress.played
+	j.suite.Play = func(ctx context.Context, turn suite.Turn) results.Attempt { return j.play(ctx, *s, turn) }
 	run := j.suite.Run(ctx)
-	saveErr := j.outputs.write(run)
-	return errors.Join(verdict(run), saveErr, printResults(s, run, j.outputs.page))
+	page, saveErr := save(run)
+	return errors.Join(verdict(run), saveErr, printResults(s, run, page))
 }
 
 // load finds the tests, and checks every file.
-func (j *testJob) load(ctx context.Context, s *session) (scripts map[string][]scriptCommand, err error) {
+func (j *testJob) load(ctx context.Context, s *session) (err error) {
 	if j.suite.ProvisionScript, err = readProvisionScript(j.provision); err != nil {
-		return nil, err
+		return err
 	}
 	if j.suite.Tests, err = suite.Find(j.paths, j.suite.Setup); err != nil {
-		return nil, err
+		return err
 	}
 	files := j.suite.Tests
 	if j.suite.Setup != "" {
 		files = slices.Concat([]string{j.suite.Setup}, files)
 	}
-	scripts = map[string][]scriptCommand{}
+	j.scripts = map[string][]scriptCommand{}
 	for _, file := range files {
-		if scripts[file], err = j.loader.load(ctx, s, file); err != nil {
-			return nil, err
+		if j.scripts[file], err = j.loader.load(ctx, s, file); err != nil {
+			return err
 		}
 	}
-	return scripts, j.loader.checkVarsWereUsed()
+	return j.loader.checkVarsWereUsed()
 }
 
-func (j testJob) play(ctx context.Context, s session, scripts map[string][]scriptCommand, turn suite.Turn, progress *testProgress) results.Attempt {
+func (j testJob) play(ctx context.Context, s session, turn suite.Turn) results.Attempt {
 	var commands []scriptCommand
 	for _, file := range turn.Scripts {
-		commands = append(commands, scripts[file]...)
+		commands = append(commands, j.scripts[file]...)
 	}
-	onStep, ended := progress.follow(turn)
+	onStep, ended := j.progress.follow(turn)
 	defer ended()
 	s.target = turn.Target
 	attempt := playScript(ctx, &s, commands, playOptions{
-		secrets: j.loader.secrets, evidencePrefix: j.outputs.evidencePrefix(turn), timeout: j.timeout,
-		stepPictures: j.outputs.report != "", record: j.record, quiet: true, onStep: onStep,
+		secrets: j.loader.secrets, evidencePrefix: j.evidence.newPrefix(turn), timeout: j.timeout,
+		stepPictures: j.report != "", record: j.record, quiet: true, onStep: onStep,
 	})
 	if attempt.Failure != nil {
-		j.outputs.copyToArtifacts(ctx, turn, attempt.Failure.Evidence.Files)
+		j.evidence.copyToArtifacts(ctx, turn, attempt.Failure.Evidence.Files)
 	}
 	return attempt
 }

@@ -74,5 +74,14 @@ func TestASuiteOnAMachineThatIsAttachedAlready(t *testing.T) {
 			assert.Equal(t, cases, strings.Count(string(saved), "<testcase "), signal)
 			assert.Equal(t, 1, strings.Count(string(saved), "<error "), signal)
 		}
+
+		vm.In(t).Run("do", filepath.Join(dir, "a.steps"), "--junit", junit).OK(t)
+		desktop.In(t).Shell("rm -f started")
+		run := vm.In(t).Start("do", filepath.Join(dir, "b.steps"), "--junit", junit)
+		testkit.Eventually(t, "the script runs", func() bool { return desktop.Run("test -e started").Code == 0 })
+		run.Kill()
+		saved, err := os.ReadFile(junit)
+		require.NoError(t, err)
+		assert.Contains(t, string(saved), `<error message="the run has not ended`)
 	})
 }
