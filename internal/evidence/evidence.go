@@ -1,7 +1,11 @@
 // Package evidence collects and saves what explains a failure.
 package evidence
 
-import "slices"
+import (
+	"slices"
+
+	"tart-remote/pkg/api"
+)
 
 // Evidence is what has been saved of a failure. It holds no secret. What could not
 // be had is empty, and Missing says why.
@@ -9,7 +13,9 @@ type Evidence struct {
 	// Elements lists the windows and the front one's controls, and Logs has the ends of the VM's logs.
 	Elements, Logs string
 	Files          Files
-	Missing        []string
+	// Changes are where a picture did not match.
+	Changes api.Changes
+	Missing []string
 }
 
 // Files are absolute paths.

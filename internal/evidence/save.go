@@ -103,7 +103,7 @@ func (c *Collected) SaveVideo(prefix string, fetch func(path string) error) stri
 
 // Saved is the evidence, once its files have been written.
 func (c *Collected) Saved(files Files) Evidence {
-	return Evidence{Elements: c.Elements, Logs: c.Logs, Files: files, Missing: c.Missing}
+	return Evidence{Elements: c.Elements, Logs: c.Logs, Files: files, Changes: c.Mismatch.Changes, Missing: c.Missing}
 }
 
 // IsEmpty reports whether nothing could be collected.

@@ -69,6 +69,7 @@ type failureView struct {
 	Attempt                       attemptView
 	Screen                        *figure
 	Comparison                    []*figure
+	CloseUps                      []api.Rect
 	Steps                         []stepRow
 	ElementsFile, LogsFile, Video template.URL
 }
@@ -139,7 +140,7 @@ func (v *testView) addFailure(failure failureView) {
 func (f reportFolder) failureView(shown attemptView, attempt results.Attempt) failureView {
 	failure, files := attempt.Failure, attempt.Failure.Evidence.Files
 	view := failureView{
-		Failure: failure, Attempt: shown,
+		Failure: failure, Attempt: shown, CloseUps: closeUps(failure.Evidence.Changes.Areas),
 		Screen:       f.figure("The screen after the failure", cmp.Or(failure.Picture, &results.Picture{File: files.Screen})),
 		ElementsFile: f.link(files.Elements), LogsFile: f.link(files.Logs), Video: f.link(files.Video),
 	}
@@ -152,6 +153,18 @@ func (f reportFolder) failureView(shown attemptView, attempt results.Attempt) fa
 	last.Failure, last.Figure, last.Output = failure.Err.Describe(), view.Screen, ""
 	view.Steps = append(f.stepRows(attempt), last)
 	return view
+}
+
+// closeUps are views around the changed areas that are small enough to enlarge.
+func closeUps(areas []api.Rect) (views []api.Rect) {
+	const margin, minWidth, maxWidth = 16, 128, 400
+	for _, area := range areas {
+		width := max(minWidth, area.Width+2*margin, 2*(area.Height+2*margin))
+		if height := width / 2; width <= maxWidth {
+			views = append(views, api.Rect{X: area.X - (width-area.Width)/2, Y: area.Y - (height-area.Height)/2, Width: width, Height: height})
+		}
+	}
+	return views
 }
 
 func (f reportFolder) stepRows(attempt results.Attempt) (rows []stepRow) {

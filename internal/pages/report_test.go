@@ -3,6 +3,7 @@ package pages_test
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -11,6 +12,7 @@ import (
 
 	"tart-remote/internal/results"
 	"tart-remote/internal/script"
+	"tart-remote/pkg/api"
 )
 
 // matches are what the first group of a pattern finds.
@@ -74,6 +76,18 @@ func TestThePageGrowsLinearlyAndStartsAsAnOverview(t *testing.T) {
 	empty, large := len(pageOf(0)), pageOf(200)
 	assert.InDelta(t, 10, float64(len(large)-empty)/float64(len(pageOf(20))-empty), 0.2)
 	assert.NotContains(t, large, " open>")
+}
+
+func TestASmallChangeIsEnlargedInEachPicture(t *testing.T) {
+	r := prepare(t, t.TempDir())
+	run := r.fullRun("")
+	run.Tests[0].Attempts[0].Failure.Evidence.Changes = api.Changes{
+		PictureSize: api.Size{Width: 800, Height: 500},
+		Areas:       []api.Rect{{X: 300, Y: 200, Width: 8, Height: 12}, {Y: 300, Width: 800, Height: 200}},
+	}
+	page := r.write(run)
+	assert.Equal(t, slices.Repeat([]string{"240 174 128 64"}, 3), matches(page, `class="close-up" viewBox="(.*?)"`))
+	assert.Equal(t, []string{"expected", "actual", "difference"}, matches(page, `<image href="files/.*-(\w+).png" width="800" height="500"`))
 }
 
 func TestControlCharactersAreShownAndATerminalsColoursAreNot(t *testing.T) {

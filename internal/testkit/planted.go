@@ -71,6 +71,7 @@ func RunPlantedSuite(vm VM, flags ...string) SuiteResults {
 	page, err := os.ReadFile(filepath.Join(report, "index.html"))
 	require.NoError(t, err)
 	assert.Contains(t, string(page), "&lt;b&gt;tries&lt;/b&gt;: 1")
+	assert.Contains(t, string(page), "Actual, enlarged")
 	for _, ending := range []string{"-expected.png", "-actual.png", "-difference.png", "-elements.txt"} {
 		assert.True(t, slices.ContainsFunc(picture.Evidence, func(path string) bool {
 			info, err := os.Stat(path)

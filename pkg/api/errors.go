@@ -57,11 +57,19 @@ type Error struct {
 	cause error
 }
 
-// Mismatch shows how the screen differs from a picture. Each field is a PNG, or nil if there is none.
+// Mismatch shows how the screen differs from a picture.
 type Mismatch struct {
+	// These are PNGs, or nil if there is none.
 	Expected, Actual, Difference []byte
 	// Origin is the point of the screen at their top left corner.
-	Origin Point
+	Origin  Point
+	Changes Changes
+}
+
+// Changes are the first areas in which pictures of one size differ, in their pixels.
+type Changes struct {
+	PictureSize Size
+	Areas       []Rect
 }
 
 // Errorf makes an Error. It wraps %w like fmt.Errorf, and keeps the fix and the

@@ -154,7 +154,7 @@ func (c *imageCheck) errDifferent(ctx context.Context, layout imageLayout, diffe
 	failure := api.Errorf(api.TimedOut, "expected the screen to match %s, but after %s %s, in %s",
 		c.step.Image.Path, c.step.Timeout, count, listAreas(layout, difference)).WithFix("%s", fix)
 	if last {
-		failure.Mismatch = c.mismatch(layout, actual, difference.Draw())
+		failure.Mismatch = c.mismatch(layout, actual, &difference)
 	}
 	return failure
 }
@@ -181,33 +181,43 @@ func (c *imageCheck) errChanging(layout imageLayout, change baseline.Difference,
 			change = difference
 		}
 	}
-	failure.Mismatch = c.mismatch(layout, actual, change.Draw())
+	failure.Mismatch = c.mismatch(layout, actual, &change)
 	return failure
 }
 
+// maxShownAreas is how many changed areas a failure names, and a report enlarges.
+const maxShownAreas = 3
+
 // mismatch leaves out a picture that cannot be encoded, as the failure itself matters more.
-func (c *imageCheck) mismatch(layout imageLayout, actual, difference *image.RGBA) *api.Mismatch {
+func (c *imageCheck) mismatch(layout imageLayout, actual *image.RGBA, difference *baseline.Difference) *api.Mismatch {
 	m := &api.Mismatch{Origin: api.Point(layout.origin())}
 	if c.stored != nil {
 		m.Expected = c.step.Image.Data
 	}
 	m.Actual, _ = baseline.Encode(actual)
-	if difference != nil {
-		m.Difference, _ = baseline.Encode(difference)
+	if difference == nil {
+		return m
+	}
+	m.Difference, _ = baseline.Encode(difference.Draw())
+	if c.stored == nil || c.stored.Image.Rect == actual.Rect {
+		m.Changes.PictureSize = picture.SizeOf(actual)
+		areas := difference.Areas()
+		for _, area := range areas[:min(len(areas), maxShownAreas)] {
+			m.Changes.Areas = append(m.Changes.Areas, api.RectOf(area))
+		}
 	}
 	return m
 }
 
 // listAreas gives the first areas as regions of the screen.
 func listAreas(layout imageLayout, difference baseline.Difference) string {
-	const most = 3
 	areas := difference.Areas()
 	var regions []string
-	for _, area := range areas[:min(len(areas), most)] {
+	for _, area := range areas[:min(len(areas), maxShownAreas)] {
 		regions = append(regions, api.RectOf(area.Add(layout.origin())).String())
 	}
-	if len(areas) > most {
-		regions = append(regions, fmt.Sprintf("%d more", len(areas)-most))
+	if len(areas) > maxShownAreas {
+		regions = append(regions, fmt.Sprintf("%d more", len(areas)-maxShownAreas))
 	}
 	if len(areas) == 1 {
 		return "the region " + regions[0]
