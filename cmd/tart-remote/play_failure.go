@@ -31,7 +31,7 @@ func (p *player) explain(ctx context.Context, failed scriptCommand, err error) *
 	s.streams = p.session.streams
 	collected := collectEvidence(ctx, s, j, err, p.hidden, p.exposure)
 	failure.Err = collected.HideError(err)
-	if isStep && j.wantsScreenOf(err) && (!p.quiet || !namesStdout(j.out)) {
+	if j.wantsScreenOf(s, err) && (!p.quiet || !namesStdout(j.out)) {
 		j.saveFailure(ctx, s, collected)
 	}
 	collected.AddLogs(ctx, s.host(), s.target)

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"tart-remote/internal/evidence"
@@ -24,9 +26,24 @@ func collectEvidence(ctx context.Context, s *session, failed stepJob, err error,
 	})
 }
 
-// wantsScreenOf reports whether the job has --screenshot, and err is its step's failure on the desktop.
-func (j stepJob) wantsScreenOf(err error) bool {
-	return j.out != "" && j.step.Screenshot == nil && failedOnDesktop(err)
+// wantsScreenOf reports whether the evidence of err goes to the OUT of the job's --screenshot.
+func (j stepJob) wantsScreenOf(s *session, err error) bool {
+	return j.out != "" && j.step.Screenshot == nil && failedOnDesktop(err) && !j.wouldReplaceImage(s)
+}
+
+// wouldReplaceImage reports whether saveFailure would write over the picture that the
+// step expects, after which the next try would pass.
+func (j stepJob) wouldReplaceImage(s *session) bool {
+	if j.image == nil {
+		return false
+	}
+	image, _ := os.Stat(j.image.path) // nil is the same as no file
+	var out output
+	out.path, _ = s.outputPath(j.out) // the step has opened it
+	return slices.ContainsFunc(append(evidence.PicturesBeside(out.stem()), out.path), func(path string) bool {
+		file, _ := os.Stat(path)
+		return os.SameFile(file, image)
+	})
 }
 
 func failedOnDesktop(err error) bool {
@@ -40,11 +57,12 @@ func (j stepJob) leaveEvidence(ctx context.Context, s *session, err error) error
 		return err
 	}
 	secrets := secretsOf(s, []scriptCommand{{job: j}}, nil)
-	if !j.wantsScreenOf(err) && api.AsError(err).Mismatch == nil {
+	wantsScreen := j.wantsScreenOf(s, err)
+	if !wantsScreen && api.AsError(err).Mismatch == nil {
 		return secrets.HideError(err)
 	}
 	collected := collectEvidence(ctx, s, j, err, secrets, evidence.Concealed)
-	if j.wantsScreenOf(err) {
+	if wantsScreen {
 		j.saveFailure(ctx, s, collected)
 		warnOfMissing(ctx, collected.Missing)
 	} else {

@@ -54,10 +54,15 @@ func (c *Collected) Save(prefix string) Files {
 	return files
 }
 
+// PicturesBeside are those that SaveBeside writes of a picture that did not match.
+func PicturesBeside(prefix string) []string {
+	return []string{prefix + actualSuffix, prefix + differenceSuffix}
+}
+
 // SaveBeside writes only what goes with a screenshot that is saved elsewhere. The
-// user's own files may share that prefix, as the expected picture may.
+// user's own pictures may share that prefix, so it deletes none.
 func (c *Collected) SaveBeside(prefix string) Files {
-	remove(prefix, elementsSuffix, actualSuffix, differenceSuffix)
+	remove(prefix, elementsSuffix)
 	return Files{
 		Elements:   c.writeText(prefix+elementsSuffix, c.Elements),
 		Actual:     c.write(prefix+actualSuffix, c.Mismatch.Actual),
