@@ -25,13 +25,15 @@ const (
 const (
 	urlEscape       = `%[[:xdigit:]]{2}`
 	backslashEscape = `\\(?:x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|U[[:xdigit:]]{8}|[abfnrtv"/\\])`
+	terminalEscape  = `\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(?:\a|\x1b\\)|[ -/]*[0-~])`
 )
 
 var (
 	// escapings are the ways to write a character: in a URL, in Go or JSON, in a quoted URL, in HTML, in a shell, and a page's space.
+	// A terminal's escape stands for nothing, since reports strip it.
 	escapings = []*regexp.Regexp{
 		regexp.MustCompile(urlEscape), regexp.MustCompile(backslashEscape), regexp.MustCompile(urlEscape + `|` + backslashEscape),
-		regexp.MustCompile(`&#?\w{2,8};`), regexp.MustCompile(`'"'"'|'\\''`), regexp.MustCompile(`\x{a0}`),
+		regexp.MustCompile(`&#?\w{2,8};`), regexp.MustCompile(`'"'"'|'\\''`), regexp.MustCompile(`\x{a0}`), regexp.MustCompile(terminalEscape),
 	}
 	// cut is where a message may have shortened a text, which none does below 40 characters.
 	cut = regexp.MustCompile(`(?:[^"\\]|\\.){40}"|(?s:.{40})…`)
@@ -253,6 +255,8 @@ func unescape(escape string) string {
 		return "'"
 	case "\u00a0"[0]:
 		return " "
+	case '\x1b':
+		return ""
 	}
 	if text, err := strconv.Unquote(`"` + escape + `"`); err == nil {
 		return text

@@ -94,3 +94,10 @@ func TestAControlHoldsASecretThatItsAppHasReshaped(t *testing.T) {
 		}
 	}
 }
+
+func TestASecretIsHiddenWhereATerminalsEscapesSplitIt(t *testing.T) {
+	secrets := NewSecrets([]string{"7351"})
+	for _, escape := range []string{"\x1b[m\x1b[K", "\x1b[01;31m", "\x1b(B", "\x1b]8;;file:///a\x1b\\", "\x1b]0;title\a"} {
+		assert.Equal(t, "pin *** here", secrets.Hide("pin 73"+escape+"51 here"), "%q", escape)
+	}
+}

@@ -109,6 +109,21 @@ func TestAFailureLeavesItsEvidence(t *testing.T) {
 		assert.Len(r, r.files(), 1)
 	})
 
+	run("a set-up's secret is in none of a suite's results", func(r failureRig) {
+		suite := r.TempDir()
+		for name, text := range map[string]string{
+			"_setup.steps": "fill --text Password --secret-env TOKEN",
+			"a.steps":      "guest grep --color=always 7b token; false", // which splits the secret with escapes
+		} {
+			require.NoError(r, os.WriteFile(filepath.Join(suite, name), []byte(text), 0o600))
+		}
+		r.vm.Feed(token, "guest", "cat >token").OK(r)
+		result := r.run("test", suite, "--setup", filepath.Join(suite, "_setup.steps"), "--report", "report", "--junit", "r.xml").Exits(r, 1)
+		assert.Contains(r, result.Stdout, "  ***\n")
+		assert.NotContains(r, result.Stdout+result.Stderr, tokenCore)
+		assert.Contains(r, r.files()["r.xml"], "***")
+	})
+
 	run("an action with --screenshot", func(r failureRig) {
 		click := strings.Fields(missing + "--screenshot")
 		assert.Empty(r, r.run(append(click, "out.jpg")...).Exits(r, 5).Stdout)
