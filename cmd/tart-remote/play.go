@@ -17,8 +17,8 @@ import (
 	"tart-remote/pkg/desktop/steps"
 )
 
-// maxStepPictures is how many of the latest steps keep their pictures.
-const maxStepPictures = 50
+// maxDetailedSteps is how many of the latest steps keep their pictures and output.
+const maxDetailedSteps = 50
 
 var errScriptTimeout = errors.New("the script's time is up")
 
@@ -195,8 +195,8 @@ func (p *player) running(c scriptCommand) results.Step {
 
 func (p *player) pass() *playedStep {
 	p.withheldPicture = p.stepPictures && p.exposure != evidence.Concealed
-	if old := len(p.passed) - maxStepPictures; old >= 0 {
-		p.passed[old].picture = nil
+	if old := len(p.passed) - maxDetailedSteps; old >= 0 {
+		p.passed[old].picture, p.passed[old].output = nil, &evidence.Tail{}
 	}
 	p.passed = append(p.passed, playedStep{Step: p.running(p.commands[len(p.passed)]), output: p.output.Take()})
 	return &p.passed[len(p.passed)-1]

@@ -114,11 +114,14 @@ func TestAScriptThatPassesCostsNoMoreCallsAndKeepsLittle(t *testing.T) {
 	}
 }
 
-func TestOnlyTheLatestStepsKeepTheirPictures(t *testing.T) {
-	attempt, files := new(countingVM).play(t.Context(), t, strings.Repeat("click 1 2\n", maxStepPictures+2)+"guest false", playOptions{stepPictures: true})
+func TestOnlyTheLatestStepsKeepTheirPicturesAndOutput(t *testing.T) {
+	attempt, files := new(countingVM).play(t.Context(), t, strings.Repeat("click 1 2\n", maxDetailedSteps+2)+"guest false", playOptions{stepPictures: true})
 	assert.Nil(t, attempt.Steps[1].Picture)
 	assert.Equal(t, []api.Point{{X: 1, Y: 2}}, attempt.Steps[2].Picture.Marks)
-	assert.Len(t, files, maxStepPictures+3)
+	assert.Len(t, files, maxDetailedSteps+3)
+
+	attempt, _ = new(countingVM).play(t.Context(), t, strings.Repeat("get --text a\n", maxDetailedSteps+1)+"guest false", playOptions{})
+	assert.Equal(t, []string{"", "\n"}, []string{attempt.Steps[0].Output, attempt.Steps[1].Output})
 }
 
 func TestWhatAFailureLeavesDependsOnItsKind(t *testing.T) {
