@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"tart-remote/internal/script"
 	"tart-remote/pkg/api"
 )
 
@@ -17,35 +18,40 @@ type fileJob struct {
 	reads, writes string
 }
 
-// writtenFiles are the absolute paths that the lines of a test have written so far.
+// writtenFiles are the absolute paths that the earlier commands of a script write.
 type writtenFiles []string
 
-// checkAndAdd refuses a command whose input is missing, unless an earlier one may make it.
-func (w *writtenFiles) checkAndAdd(c scriptCommand) error {
-	var reads, writes string
+func (w *writtenFiles) add(c scriptCommand) {
+	var name string
 	switch j := c.job.(type) {
 	case fileJob:
-		reads, writes = j.reads, j.writes
+		name = j.writes
 	case stepJob:
-		writes = j.out
+		name = j.out
 	}
-	s := session{dir: c.dir}
-	if reads != "" {
-		path, err := s.localPath(reads)
-		if err != nil {
-			return err
-		}
-		_, err = os.Stat(path)
-		if failed, ok := errors.AsType[*fs.PathError](err); ok && !w.mayMake(path) {
-			return api.Errorf(api.Usage, "cannot read %s: %w", path, failed.Err).WithFix("a path in a test is relative to the file that names it")
-		}
+	if name == "" || namesStdout(name) {
+		return
 	}
-	if writes == "" || namesStdout(writes) {
+	if path, err := api.LocalPath(script.FromDir(c.dir, name)); err == nil { // or else the command fails when it runs
+		*w = append(*w, path)
+	}
+}
+
+// checkInput refuses a command whose input is missing, unless an earlier one may make it.
+func (w writtenFiles) checkInput(c scriptCommand) error {
+	j, _ := c.job.(fileJob)
+	if j.reads == "" {
 		return nil
 	}
-	path, err := s.localPath(writes)
-	*w = append(*w, path)
-	return err
+	path, err := api.LocalPath(script.FromDir(c.dir, j.reads))
+	if err != nil {
+		return err
+	}
+	_, err = os.Stat(path)
+	if failed, ok := errors.AsType[*fs.PathError](err); ok && !w.mayMake(path) {
+		return api.Errorf(api.Usage, "cannot read %s: %w", path, failed.Err).WithFix("a path in a test is relative to the file that names it")
+	}
+	return nil
 }
 
 // mayMake is also true inside a folder that was pulled, and of a written file's folders.

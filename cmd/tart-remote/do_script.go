@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -58,6 +60,8 @@ type scriptLoader struct {
 	// secrets are shared by all scripts, since a variable leaves the environment when it is first read.
 	secrets secretVariables
 	reader  *script.Reader
+	// writtenBySetup are there for every test.
+	writtenBySetup writtenFiles
 }
 
 // newScriptLoader takes the flags of scriptFlags, and --driver. It reads no file.
@@ -68,7 +72,7 @@ func newScriptLoader(c *cli.Context) (*scriptLoader, error) {
 		if err != nil {
 			return nil, fmt.Errorf("--var: %w", err)
 		}
-		vars[name] = value
+		vars[name] = strings.TrimSuffix(value, "\r") // which a file of variables may leave
 	}
 	l := &scriptLoader{images: imageFiles{update: c.Bool("update-images")}, secrets: secretVariables{}, reader: script.NewReader(vars)}
 	return l, parseFlag(c, "driver", &l.driver, parseDriver)
@@ -89,6 +93,15 @@ func (l *scriptLoader) loadOnly(ctx context.Context, s *session, file string) ([
 	return commands, nil
 }
 
+// loadSetup loads the script that runs before those that are loaded after it.
+func (l *scriptLoader) loadSetup(ctx context.Context, s *session, file string) ([]scriptCommand, error) {
+	commands, err := l.load(ctx, s, file)
+	for _, command := range commands {
+		l.writtenBySetup.add(command)
+	}
+	return commands, err
+}
+
 // load reads a script from the named file, or from stdin if that is empty.
 func (l *scriptLoader) load(ctx context.Context, s *session, name string) ([]scriptCommand, error) {
 	file, err := readScript(ctx, s, name)
@@ -97,7 +110,7 @@ func (l *scriptLoader) load(ctx context.Context, s *session, name string) ([]scr
 	}
 	// A script from before there were params keeps its meaning under `do`.
 	expands := l.forTests || file.UsesParams()
-	loading := scriptLoading{scriptLoader: l, stdinUsed: name == ""}
+	loading := scriptLoading{scriptLoader: l, stdinUsed: name == "", written: slices.Clone(l.writtenBySetup)}
 	place, err := l.reader.Walk(file, name, expands, func(line script.Command) error {
 		return cmp.Or(context.Cause(ctx), loading.add(ctx, s, line))
 	})
@@ -156,10 +169,11 @@ func (l *scriptLoading) add(ctx context.Context, s *session, line script.Command
 		}
 	}
 	if l.forTests {
-		if err := l.written.checkAndAdd(command); err != nil {
+		if err := l.written.checkInput(command); err != nil {
 			return err
 		}
 	}
+	l.written.add(command)
 	l.commands = append(l.commands, command)
 	return nil
 }
@@ -177,7 +191,7 @@ func (l *scriptLoading) completeStep(ctx context.Context, s *session, step stepJ
 	case l.forTests && step.expectsImage() && step.step.Expect.Image.Update:
 		return step, api.Errorf(api.Usage, "with --update-images this line could never fail").WithFix("give that flag to `tart-remote test` instead")
 	}
-	if err := l.images.prepare(s, &step); err != nil {
+	if err := l.images.prepare(s, &step, l.written); err != nil {
 		return step, err
 	}
 	l.stdinUsed = l.stdinUsed || step.readsStdin

@@ -35,7 +35,7 @@ type imageFile struct {
 func (j stepJob) expectsImage() bool { return j.step.Expect != nil && j.step.Expect.Image.Path != "" }
 
 // prepare checks the picture of an `expect --image`, and leaves any other step alone.
-func (images *imageFiles) prepare(s *session, j *stepJob) error {
+func (images *imageFiles) prepare(s *session, j *stepJob, written writtenFiles) error {
 	if !j.expectsImage() {
 		return nil
 	}
@@ -52,14 +52,14 @@ func (images *imageFiles) prepare(s *session, j *stepJob) error {
 		images.files[path] = &imageFile{path: path}
 	}
 	j.step.Expect, j.image = &expect, images.files[path]
-	return j.image.open(expect.Image.Update, baseline.CheckHeader)
+	return j.image.open(expect.Image.Update || written.mayMake(path), baseline.CheckHeader)
 }
 
-// open passes the file to read. With update, it may be missing. A file that is no PNG is never replaced.
-func (f *imageFile) open(update bool, read func(io.Reader) error) error {
+// open passes the file to read. A file that is no PNG is never replaced.
+func (f *imageFile) open(mayBeMissing bool, read func(io.Reader) error) error {
 	info, err := os.Stat(f.path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist) && update:
+	case errors.Is(err, fs.ErrNotExist) && mayBeMissing:
 		return nil
 	case errors.Is(err, fs.ErrNotExist):
 		return api.Errorf(api.Usage, "there is no picture %s", f.path).WithFix("write it with --update-images, and look at it")

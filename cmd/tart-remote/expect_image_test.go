@@ -86,7 +86,7 @@ func TestOfTwoScreensThatShareAPictureOneIsWrittenAndTheOtherFails(t *testing.T)
 	var jobs [2]stepJob
 	for i := range jobs {
 		jobs[i].step.Expect = &api.Expect{Image: api.ExpectedImage{Path: "new/a.png"}}
-		require.NoError(t, images.prepare(s, &jobs[i]))
+		require.NoError(t, images.prepare(s, &jobs[i], nil))
 	}
 	for i, j := range jobs {
 		desktop := imageDesktop{screenOf{picture: pngOfWidth(t, i+1)}, j.image}

@@ -191,3 +191,14 @@ func TestAParamCanNameASecretsVariable(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, api.Typing{Text: "${WHO}", Secret: true, Variable: "PIN_OF_ANN"}, *host.batches[0].Steps[0].Type)
 }
+
+func TestAVarLosesTheCarriageReturnOfAFileOfVariables(t *testing.T) {
+	host, _, err := runOnFakeHost(t, "param V\nexec ${V}", "do", "--var", "V= a\r\nb \r")
+	require.NoError(t, err)
+	assert.Equal(t, " a\r\nb ", host.delivered(t))
+}
+
+func TestAnEmptyCountIsNotLeftOut(t *testing.T) {
+	_, _, err := runOnFakeHost(t, "param V ''\nexpect --text Row --count ${V}", "do")
+	require.ErrorContains(t, err, "--count")
+}

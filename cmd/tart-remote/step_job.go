@@ -42,7 +42,7 @@ func (j stepJob) run(ctx context.Context, s *session) error {
 	if err := j.readText(ctx, s, secretVariables{}); err != nil {
 		return err
 	}
-	if err := new(imageFiles).prepare(s, &j); err != nil {
+	if err := new(imageFiles).prepare(s, &j, nil); err != nil {
 		return err
 	}
 	if _, err := performJobs(ctx, s, []stepJob{j}, false, func(api.Outcome) {}); err != nil {
@@ -54,22 +54,20 @@ func (j stepJob) run(ctx context.Context, s *session) error {
 // performJobs runs jobs that share a driver in one round trip, and calls done
 // with the outcome of each one's step. An error comes with the index of the job that it belongs to.
 func performJobs(ctx context.Context, s *session, jobs []stepJob, illustrate bool, done func(api.Outcome)) (int, error) {
-	batch := api.Batch{Driver: jobs[0].driver, Illustrate: illustrate}
 	outputs := make([]*output, len(jobs))
-	var jobOfStep []int
 	for i, j := range jobs {
-		if j.out != "" {
-			out, err := s.openOutput(j.out)
-			if err != nil {
-				return i, err
-			}
-			defer out.discard()
-			outputs[i] = out
+		if j.out == "" {
+			continue
 		}
-		for _, step := range j.steps() {
-			batch.Steps, jobOfStep = append(batch.Steps, step), append(jobOfStep, i)
+		out, err := s.openOutput(j.out)
+		if err != nil {
+			return i, err
 		}
+		defer out.discard()
+		outputs[i] = out
 	}
+	all, jobOfStep := stepsOf(jobs)
+	batch := api.Batch{Steps: all, Driver: jobs[0].driver, Illustrate: illustrate}
 	finished := 0
 	var ofStep api.Outcome
 	err := jobs[0].desktop(s).Perform(ctx, batch, func(outcome api.Outcome) error {
@@ -93,6 +91,16 @@ func performJobs(ctx context.Context, s *session, jobs []stepJob, illustrate boo
 		err = api.Errorf(api.AsError(err).Kind, "%w: %w", errOnlyScreenshotFailed, err)
 	}
 	return jobOfStep[step], err
+}
+
+// stepsOf also returns the index of each step's job.
+func stepsOf(jobs []stepJob) (all []api.Step, jobOfStep []int) {
+	for i, j := range jobs {
+		for _, step := range j.steps() {
+			all, jobOfStep = append(all, step), append(jobOfStep, i)
+		}
+	}
+	return all, jobOfStep
 }
 
 // deliver prints or saves the result of a step that has one.

@@ -131,12 +131,13 @@ func (j *testJob) load(ctx context.Context, s *session) (err error) {
 	if j.suite.Tests, err = suite.Find(j.paths, j.suite.Setup); err != nil {
 		return err
 	}
-	files := j.suite.Tests
-	if j.suite.Setup != "" {
-		files = slices.Concat([]string{j.suite.Setup}, files)
-	}
 	j.scripts = map[string][]scriptCommand{}
-	for _, file := range files {
+	if setup := j.suite.Setup; setup != "" {
+		if j.scripts[setup], err = j.loader.loadSetup(ctx, s, setup); err != nil {
+			return err
+		}
+	}
+	for _, file := range j.suite.Tests {
 		if j.scripts[file], err = j.loader.load(ctx, s, file); err != nil {
 			return err
 		}

@@ -61,7 +61,7 @@ func (f *form) parseFlags(flags map[string][]string, in parsed) error {
 			if !field.value.isText {
 				text = strings.TrimSpace(text) // a file of variables may leave a carriage return
 			}
-			if field.arg != "" || !field.value.isText && text == "" {
+			if field.arg != "" || !field.value.isText && !field.mayBeEmpty && text == "" {
 				continue
 			}
 			if err := field.value.parse(text); err != nil {
