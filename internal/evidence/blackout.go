@@ -9,7 +9,6 @@ import (
 	"image/draw"
 	"image/png"
 	"slices"
-	"strings"
 
 	"tart-remote/pkg/api"
 )
@@ -29,11 +28,8 @@ func (c *Collected) blackOutSecrets(ctx context.Context, desktop api.Desktop, r 
 	var shown, unread []image.Rectangle
 	search := func(listing api.Listing) {
 		for i, holds := range c.secrets.holders(listing.Elements, listing.Source) {
-			switch e := listing.Elements[i]; {
-			case holds:
-				shown = append(shown, e.Frame.Image())
-			case e.Role == api.RoleTextArea && strings.HasSuffix(e.Value, "…"): // only its start is listed
-				unread = append(unread, e.Frame.Image())
+			if holds {
+				shown = append(shown, listing.Elements[i].Frame.Image())
 			}
 		}
 	}

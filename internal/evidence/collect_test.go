@@ -18,7 +18,11 @@ import (
 	"tart-remote/pkg/api"
 )
 
-const token = "tok_8f3a91c2d7"
+const (
+	token = "tok_8f3a91c2d7"
+	// tooLong is a value that makes its listing incomplete.
+	tooLong = "only the start"
+)
 
 // fakeDesktop shows its screens in turn. A window whose ref has no listing cannot be read.
 type fakeDesktop struct {
@@ -42,7 +46,7 @@ func (d *fakeDesktop) Elements(_ context.Context, query api.ElementQuery) (api.L
 	if elements == nil {
 		return api.Listing{}, errors.New("no answer")
 	}
-	return api.Listing{Source: api.FromTree, Elements: elements}, nil
+	return api.Listing{Source: api.FromTree, Elements: elements, Cut: elements[0].Value == tooLong}, nil
 }
 
 // white is a PNG with grey areas.
@@ -84,7 +88,7 @@ func TestWhatMayShowASecretIsBlackedOut(t *testing.T) {
 		"in the front window":              {plain, field, button, Concealed, true},
 		"in a window behind it":            {plain, button, field, Concealed, true},
 		"in a window that cannot be read":  {plain, button, nil, Unknown, true},
-		"in a text that is too long":       {plain, []api.Element{{Role: api.RoleTextArea, Value: "a…", Frame: frame}}, button, Exposed, true},
+		"in a text that is too long":       {plain, button, []api.Element{{Value: tooLong}}, Exposed, true},
 		"gone before the tree was read":    {[][]byte{white(t, image.Rect(70, 40, 120, 50)), white(t)}, button, button, Exposed, true},
 		"not a caret":                      {[][]byte{white(t, image.Rect(70, 40, 72, 60)), white(t)}, button, button, Exposed, false},
 		"nothing after a password's field": {plain, nil, nil, Concealed, false},
