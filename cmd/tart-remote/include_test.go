@@ -116,7 +116,7 @@ func TestAnErrorNamesItsFileAndEachInclude(t *testing.T) {
 func TestTheLimitsHoldForTheWholeScript(t *testing.T) {
 	files := map[string]string{
 		"twice40": "", "deep200": "", "comment": "# " + strings.Repeat("a", 1<<20),
-		"words": "exec" + strings.Repeat(" a", 20_000),
+		"words": "exec" + strings.Repeat(" a", script.MaxWords-1),
 	}
 	doubling := []string{"param P0 aaaaaaaa"}
 	for i := range 40 {
@@ -132,7 +132,7 @@ func TestTheLimitsHoldForTheWholeScript(t *testing.T) {
 		"include deep0":                         "100 deep",
 		strings.Join(doubling, "\n"):            "16777216 bytes",
 		strings.Repeat("include comment\n", 17): "16777216 bytes",
-		strings.Repeat("include words\n", 51):   "1000000 words",
+		"include words":                         "1000000 words",
 	} {
 		_, _, err := runOnFakeHost(t, text, "do")
 		require.ErrorContains(t, err, "over the limit of "+limit)
