@@ -73,7 +73,7 @@ func printResults(s *session, run results.Run, page string) error {
 		var counts []string
 		for _, status := range []results.Status{results.Passed, results.Failed, results.Flaky, results.NotRun} {
 			if count := run.Count(status); count > 0 {
-				counts = append(counts, fmt.Sprintf("%d %s", count, strings.ReplaceAll(string(status), "-", " ")))
+				counts = append(counts, fmt.Sprintf("%d %s", count, status.Label()))
 			}
 		}
 		fmt.Fprintf(&text, "\n%s in %s", strings.Join(counts, ", "), shortDuration(run.Took))

@@ -29,10 +29,7 @@ func WriteSuite(w io.Writer, run results.Run) error {
 
 func testCase(test results.Test, stopped *api.Error) Case {
 	c := Case{Name: test.Name, Class: className(test.Name), File: test.Name, Line: 1, Time: seconds(test.Took())}
-	lastTryPassed := map[int]bool{}
-	for _, attempt := range test.Attempts {
-		lastTryPassed[attempt.Repetition] = attempt.Failure == nil
-	}
+	lastTryPassed := test.PassedRepetitions()
 	var attached []string
 	for _, attempt := range test.FailedAttempts() {
 		problem, files := failureOf(attempt.Failure), relativePaths(attempt.Failure.Evidence.Files.Paths())

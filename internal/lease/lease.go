@@ -50,7 +50,10 @@ func (vm *VM) Delete(ctx context.Context) {
 	vm.Abandon()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), deleteLimit)
 	defer cancel()
-	if err := vm.host.Delete(ctx, vm.Target); err != nil && vm.Status.Exists {
+	if !vm.Status.Exists { // it may never have been made, and the job's own error says why
+		ctx = api.WithReporter(ctx, func(api.Event) {})
+	}
+	if err := vm.host.Delete(ctx, vm.Target); err != nil {
 		api.Warnf(ctx, "%s stays until its lease runs out: %v", vm.VM, err)
 	}
 }

@@ -29,7 +29,6 @@ type reportView struct {
 // sectionView is the tests that have one status.
 type sectionView struct {
 	Status results.Status
-	Label  string
 	Tests  []testView
 }
 
@@ -82,7 +81,7 @@ func (f reportFolder) reportView(run results.Run) reportView {
 		counts = append(counts, "stopped early")
 	}
 	for _, status := range []results.Status{results.Failed, results.Flaky, results.NotRun, results.Passed} {
-		section := sectionView{Status: status, Label: strings.ReplaceAll(string(status), "-", " ")}
+		section := sectionView{Status: status}
 		for i, test := range run.Tests {
 			if test.Status() == status {
 				shown := f.testView(fmt.Sprintf("test-%d", i+1), test)
@@ -92,7 +91,7 @@ func (f reportFolder) reportView(run results.Run) reportView {
 		}
 		if len(section.Tests) > 0 {
 			view.Sections = append(view.Sections, section)
-			counts = append(counts, fmt.Sprintf("%d %s", len(section.Tests), section.Label))
+			counts = append(counts, fmt.Sprintf("%d %s", len(section.Tests), status.Label()))
 		}
 	}
 	view.Head = head{Title: "Test report: " + cmp.Or(strings.Join(counts, ", "), "no tests"), Sources: reportSources}

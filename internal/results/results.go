@@ -2,6 +2,7 @@
 package results
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -101,13 +102,18 @@ func (t Test) FailedAttempts() []Attempt {
 	return slices.DeleteFunc(slices.Clone(t.Attempts), func(a Attempt) bool { return a.Failure == nil })
 }
 
-// FailsRun reports whether some repetition did not pass, retries included.
-func (t Test) FailsRun() bool {
+// PassedRepetitions says of each repetition that has begun whether its last try passed.
+func (t Test) PassedRepetitions() map[int]bool {
 	passed := map[int]bool{}
 	for _, attempt := range t.Attempts {
 		passed[attempt.Repetition] = attempt.Failure == nil
 	}
-	return slices.ContainsFunc(t.Attempts, func(a Attempt) bool { return !passed[a.Repetition] })
+	return passed
+}
+
+// FailsRun reports whether some repetition did not pass, retries included.
+func (t Test) FailsRun() bool {
+	return slices.Contains(slices.Collect(maps.Values(t.PassedRepetitions())), false)
 }
 
 // Took is the time of all attempts, without the resets between them.

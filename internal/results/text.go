@@ -13,6 +13,9 @@ func (s Step) PlainOutput() string {
 	return strings.TrimRight(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
 }
 
+// Label is the status in words.
+func (s Status) Label() string { return strings.ReplaceAll(string(s), "-", " ") }
+
 // Tally says how a test's attempts went. It is empty unless there were several.
 func (t Test) Tally() string {
 	switch failed := len(t.FailedAttempts()); {

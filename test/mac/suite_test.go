@@ -126,7 +126,11 @@ func TestASuiteGoesOnAfterAGuestHasCrashedOrHung(t *testing.T) {
 			t.Parallel()
 			v := suiteMac(t, standin.Options{})
 			v.mac.WriteFile("~/waiting.steps", waitingTest)
-			suite := v.start(suiteArgs("--record", "waiting.steps", "clean.steps")...)
+			args := suiteArgs("waiting.steps", "clean.steps")
+			if name == "crash" { // asking a hung guest for its video would only add a wait
+				args = append(args, "--record")
+			}
+			suite := v.start(args...)
 
 			fault(awaitWaitingGuest(t, v.mac, suite))
 
