@@ -1,8 +1,6 @@
 package trace
 
 import (
-	"strings"
-
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop/steps"
 )
@@ -19,7 +17,7 @@ func replayOf(entry api.TraceEntry) api.Replay {
 		step = steps.WithLocator(step, api.Locator{Label: found.Label, Role: found.Role})
 	case hasRef && found.At != nil && step.Click != nil:
 		step = steps.WithPoint(steps.WithLocator(step, api.Locator{}), *found.At)
-	case hasRef, strings.HasPrefix(steps.WindowOf(step), "@e"):
+	case steps.HasRef(step):
 		return api.Replay{Fragile: "the trace has no name for its ref"}
 	}
 	if entry.Failure == "" && isAtPoint(step) {

@@ -20,6 +20,7 @@ const screenshotTimeout = 5 * time.Second
 type Recorder struct {
 	desktop api.Desktop
 	journal *journal
+	secrets secrets
 	// personRecorded keeps a person's consecutive inputs to one entry.
 	personRecorded atomic.Bool
 }
@@ -52,6 +53,9 @@ func (r *Recorder) ReadTrace(ctx context.Context, after api.TracePosition, each 
 // EndTrace stops the trace, and deletes what has been saved of it.
 func (r *Recorder) EndTrace(ctx context.Context, saved api.TracePosition) error {
 	kept, err := r.journal.end(saved)
+	if err == nil {
+		r.secrets.forget()
+	}
 	if kept && err == nil {
 		api.Warnf(ctx, "more steps came while the files were saved; `tart-remote trace stop` to another folder saves those")
 	}
@@ -70,6 +74,7 @@ func (r *Recorder) Perform(ctx context.Context, batch api.Batch, done func(api.O
 		return r.desktop.Perform(ctx, batch, done)
 	}
 	r.personRecorded.Store(false)
+	r.secrets.add(batch)
 
 	illustrated := batch
 	illustrated.Illustrate, illustrated.Replayable = true, true
@@ -171,6 +176,10 @@ func (r *Recorder) screenshot(ctx context.Context) (outcome api.Outcome) {
 // record does not fail the action, which has happened and must not be repeated.
 func (r *Recorder) record(ctx context.Context, began time.Time, entry api.TraceEntry) {
 	entry.Time, entry.Took = began, time.Since(began)
+	entry.Failure = r.secrets.hideLines(entry.Failure)
+	if replay := entry.Outcome.Replay; replay != nil && entry.Step != nil {
+		entry.Outcome.Replay = r.secrets.hideReplay(*replay, *entry.Step)
+	}
 	if err := r.journal.append(entry); err != nil {
 		api.Warnf(ctx, "this action is missing from the trace: %v", err)
 	}

@@ -183,6 +183,11 @@ func WindowOf(step api.Step) string {
 	return ""
 }
 
+// HasRef reports whether a step names its control or its window by a ref.
+func HasRef(step api.Step) bool {
+	return LocatorOf(step).Ref != "" || refPattern.MatchString(WindowOf(step))
+}
+
 // WithWindow gives a step that names a window another title.
 func WithWindow(step api.Step, title string) api.Step {
 	return edit(step, func(f *form) { *f.window = title })

@@ -1,0 +1,97 @@
+package trace
+
+import (
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/steps"
+)
+
+// secrets keeps what a trace's steps have typed in secret out of the texts that the trace takes from
+// the screen, where an app may show it. They are only in memory.
+type secrets struct {
+	mu sync.Mutex
+	// forms are the start of each secret, in lower case, as a label, a message or an address would have it.
+	forms []string
+}
+
+func (s *secrets) add(batch api.Batch) {
+	const longest = 32 // a message may shorten a label, but not to less
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, step := range batch.Steps {
+		line, _, _ := strings.Cut(strings.TrimSpace(steps.SecretText(step)), "\n")
+		runes := []rune(line)
+		start := strings.TrimSpace(string(runes[:min(len(runes), longest)]))
+		quoted := strconv.Quote(start)
+		for _, form := range []string{
+			start, strings.Join(strings.Fields(start), " "), quoted[1 : len(quoted)-1], url.QueryEscape(start), url.PathEscape(start),
+		} {
+			if form = strings.ToLower(form); form != "" && !slices.Contains(s.forms, form) {
+				s.forms = append(s.forms, form)
+			}
+		}
+	}
+}
+
+func (s *secrets) forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.forms = nil
+}
+
+func (s *secrets) showIn(text string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(s.forms, func(form string) bool { return strings.Contains(text, form) })
+}
+
+// hideLines replaces each line of a message that shows a secret.
+func (s *secrets) hideLines(message string) string {
+	lines := strings.Split(message, "\n")
+	for i, line := range lines {
+		if s.showIn(line) {
+			lines[i] = "(a line that shows a secret)"
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// hideReplay drops what names a secret from the replay of a step, unless the step itself gave that name.
+func (s *secrets) hideReplay(replay api.Replay, given api.Step) *api.Replay {
+	own := namesIn(given)
+	namesSecret := func(step *api.Step) bool {
+		return step != nil && slices.ContainsFunc(namesIn(*step), func(name string) bool { return s.showIn(name) && !slices.Contains(own, name) })
+	}
+	if namesSecret(replay.Arrival) {
+		replay.Arrival, replay.Redrawn = nil, true
+	}
+	const why = "its label or title shows a secret"
+	switch {
+	case namesSecret(replay.Step) && steps.HasRef(given):
+		replay.Step, replay.Guard, replay.Fragile = nil, nil, why
+	case namesSecret(replay.Step):
+		replay.Step, replay.Guard, replay.Fragile = &given, nil, "a point of the screen, because "+why
+	case s.showIn(replay.Fragile):
+		replay.Fragile = "the reason would show a secret"
+	}
+	return &replay
+}
+
+// namesIn lists the texts by which a step names controls and windows.
+func namesIn(step api.Step) []string {
+	l := steps.LocatorOf(step)
+	names := []string{l.Label, l.Contains, l.In, l.ID, steps.WindowOf(step)}
+	switch {
+	case step.Drag != nil:
+		return append(names, step.Drag.ToLabel)
+	case step.Wait != nil:
+		return append(names, step.Wait.Window)
+	}
+	return names
+}
