@@ -50,14 +50,9 @@ func Decode(data []byte) (*Picture, error) {
 	if err != nil {
 		return nil, fmt.Errorf("it is a damaged PNG: %w", err)
 	}
-	p := &Picture{Image: image.NewRGBA(decoded.Bounds()), masked: NewMask(decoded.Bounds())}
-	marked, hasAlpha := decoded.(*image.NRGBA)
-	if !hasAlpha {
-		draw.Draw(p.Image, p.Image.Rect, image.Black, image.Point{}, draw.Src)
-		draw.Draw(p.Image, p.Image.Rect, decoded, image.Point{}, draw.Over)
-		return p, nil
-	}
-	p.Image.Pix = marked.Pix
+	marked := image.NewNRGBA(decoded.Bounds())
+	draw.Draw(marked, marked.Rect, decoded, image.Point{}, draw.Src)
+	p := &Picture{Image: &image.RGBA{Pix: marked.Pix, Stride: marked.Stride, Rect: marked.Rect}, masked: NewMask(marked.Rect)}
 	for i := range p.masked.pixels {
 		p.masked.pixels[i], p.Image.Pix[4*i+3] = marked.Pix[4*i+3] == maskedAlpha, 255
 	}

@@ -3,6 +3,7 @@ package baseline
 import (
 	"image"
 	"regexp"
+	"slices"
 )
 
 // The sizes of carets, in points.
@@ -26,7 +27,19 @@ func (d Difference) hasCaretShape() bool {
 	upright := height >= minCaretHeight && width < height
 	underline := height <= maxUnderlineHeight && width > maxBarWidth
 	filled := 4*d.Count >= 3*width*height
-	return d.MayBeCaret() && (upright || underline) && filled
+	return d.MayBeCaret() && (upright || underline) && filled && (width <= maxBarWidth || d.hasEvenTop())
+}
+
+// hasEvenTop reports whether the top row differs by the same amount from end to end. A smoothed digit
+// fills as much of its box as a block does, but unevenly. The ends may lie between two points, and be fainter.
+func (d Difference) hasEvenTop() bool {
+	const rounding = 2
+	left, right, top := d.Bounds.Min.X, d.Bounds.Max.X-1, d.Bounds.Min.Y
+	var amounts []int
+	for x := left + 1; x < right; x++ {
+		amounts = append(amounts, distance(d.expected.RGBAAt(x, top), d.actual.RGBAAt(x, top)))
+	}
+	return d.has(image.Pt(left, top)) && d.has(image.Pt(right, top)) && slices.Max(amounts)-slices.Min(amounts) <= rounding
 }
 
 // Field is the text field that has the keyboard's focus.
