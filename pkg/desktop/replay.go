@@ -177,6 +177,7 @@ func (p *replayPlan) nameAbsent(ctx context.Context, ref api.Ref) end {
 	if window := p.window(entry.window); window.Identity != "" && !window.InFrontWindow {
 		byLabel.Window = p.titleOf(entry.window)
 	}
+	entry.anchor.Nth = 0
 	for _, locator := range []api.Locator{entry.anchor, entry.locator, byLabel} {
 		if err != nil || key.from != fromWalk || !locator.HasName() {
 			continue
@@ -200,9 +201,8 @@ func (p *replayPlan) hasToggled(ctx context.Context, box Node) bool {
 	return err == nil
 }
 
-// finish writes the step, which has worked.
-func (p *replayPlan) finish(ctx context.Context) *api.Replay {
-	given := steps.LocatorOf(p.step)
+// completeStart adds what only the step itself could show.
+func (p *replayPlan) completeStart(ctx context.Context, given api.Locator) {
 	switch {
 	case given.Ref != "" && p.step.Expect != nil && p.step.Expect.Absent:
 		p.start = p.nameAbsent(ctx, given.Ref)
@@ -217,6 +217,12 @@ func (p *replayPlan) finish(ctx context.Context) *api.Replay {
 	if p.start.Locator.Nth > 0 {
 		p.start.Fragile = cmp.Or(p.start.Fragile, "it picks a match by its position")
 	}
+}
+
+// finish writes the step, which has worked.
+func (p *replayPlan) finish(ctx context.Context) *api.Replay {
+	given := steps.LocatorOf(p.step)
+	p.completeStart(ctx, given)
 	step, ok := p.step, true
 	switch {
 	case gestureOf(step) != "":

@@ -45,27 +45,21 @@ func (t *Tree) Nearest(q desktop.Query) []*Node {
 }
 
 // LocatorFor is the simplest locator with which find gives the node alone. It is zero if there is none.
+// Among look-alikes it is the one that a trace would write, without a needless role.
 func (t *Tree) LocatorFor(n *Node, find Search) api.Locator {
 	name := n.Label
 	if utf8.RuneCountInString(name) > longestName {
 		name = ""
 	}
-	tries := []api.Locator{{Label: name}, {Label: name, Role: n.Role}, {ID: writtenID(n.ID)}}
-	for _, text := range t.textsNear(n, find(tries[1])) {
-		tries = append(tries, api.Locator{Label: name, In: text.Label}, api.Locator{Label: name, Role: n.Role, In: text.Label})
-	}
-	for _, l := range tries {
+	for _, l := range []api.Locator{{Label: name}, {Label: name, Role: n.Role}} {
 		if find.picks(l, n) {
 			return l
 		}
 	}
-	for _, l := range []api.Locator{tries[0], tries[1], {Role: n.Role}} {
-		if !l.HasName() {
-			continue
-		}
-		if l.Nth = slices.Index(find(l), n) + 1; l.Nth > 0 {
-			return l
-		}
+	robust := t.RobustLocator(n, find, true).Locator
+	short := robust
+	if short.Role = ""; short.HasName() && slices.Equal(find(short), find(robust)) {
+		return short
 	}
-	return api.Locator{}
+	return robust
 }

@@ -24,7 +24,15 @@ func (find Search) picks(l api.Locator, n *Node) bool {
 // RobustLocator picks the node alone, and is the least likely to pick another in a later run. It always
 // has the role, so that a heading or a message cannot stand in for a button that has gone.
 func (t *Tree) RobustLocator(n *Node, find Search, wholeLabel bool) desktop.Naming {
-	names := namesOf(n, wholeLabel)
+	naming := t.firstThatPicks(n, namesOf(n, wholeLabel), find)
+	if naming.Locator.Contains != "" && !endsInCount(n.Label) {
+		naming.Fragile = cmp.Or(naming.Fragile, "a value in its label is left out, so another label with those words would match")
+	}
+	return naming
+}
+
+// firstThatPicks tries names in the node's row, alone, in its groups, and at last by position.
+func (t *Tree) firstThatPicks(n *Node, names []api.Locator, find Search) desktop.Naming {
 	byID := api.Locator{ID: writtenID(n.ID), Role: n.Role}
 	if n.Role == "" {
 		if find.picks(byID, n) {
@@ -38,7 +46,7 @@ func (t *Tree) RobustLocator(n *Node, find Search, wholeLabel bool) desktop.Nami
 	texts := t.textsNear(n, find(names[len(names)-1]))
 	// The only row of today may be another row tomorrow.
 	if row := n.around((*Node).isRow); row != nil && len(texts) > 0 && row.holds(texts[0]) && needsRow(n, texts[0]) {
-		if naming := t.inGroup(n, names, keep(texts, row.holds), find); naming.Locator.HasName() && naming.Fragile == "" {
+		if naming := t.inGroup(n, names, keep(texts, row.holds), find); naming.Locator.HasName() {
 			return naming
 		}
 	}
@@ -58,11 +66,12 @@ func (t *Tree) RobustLocator(n *Node, find Search, wholeLabel bool) desktop.Nami
 	case grouped.Locator.HasName():
 		return grouped
 	}
-	l := names[len(names)-1]
-	if l.Nth = slices.Index(find(l), n) + 1; l.Nth == 0 {
-		return desktop.Naming{Fragile: "no locator picks " + Describe(n.Role, n.Label)}
+	for _, l := range []api.Locator{names[len(names)-1], {Label: names[len(names)-1].Label}, {Role: n.Role}} {
+		if l.Nth = slices.Index(find(l), n) + 1; l.HasName() && l.Nth > 0 {
+			return desktop.Naming{Locator: l, Fragile: "only its position tells " + Describe(n.Role, n.Label) + " from others"}
+		}
 	}
-	return desktop.Naming{Locator: l, Fragile: "only its position tells " + Describe(n.Role, n.Label) + " from others"}
+	return desktop.Naming{Fragile: "no locator picks " + Describe(n.Role, n.Label)}
 }
 
 // namesOf lists the ways to say what a node is, the best first. The last has its whole label, if it has one.
@@ -75,7 +84,8 @@ func namesOf(n *Node, wholeLabel bool) (names []api.Locator) {
 		name = ""
 	}
 	if !wholeLabel && label.MayChange(name) {
-		if stable := label.StablePart(name); stable != "" && isCounter(name) {
+		// A button keeps its count: "Delete (3)" is neither "Delete (40)" nor "Delete account".
+		if stable := label.StablePart(name); stable != "" && isCounter(name) && !n.hasRole(api.RoleButton, api.RoleMenuItem) {
 			names = append(names, api.Locator{Contains: stable, Role: n.Role})
 		} else if id := writtenID(n.ID); id != "" {
 			names = append(names, api.Locator{ID: id, Role: n.Role})
@@ -86,6 +96,9 @@ func namesOf(n *Node, wholeLabel bool) (names []api.Locator) {
 
 // isCounter is false of "Book 10:30" and "Zoom 50%", whose value may be just what was chosen.
 var isCounter = regexp.MustCompile(`[(\[]\d+\+?[)\]]| ago\b`).MatchString
+
+// endsInCount is false of "Order (1742)", whose number may be what names it.
+var endsInCount = regexp.MustCompile(`\(\d{1,2}\+?\)\s*$`).MatchString
 
 // handWritten matches words with no digit. A digit is a position, a database's key or part of a hash,
 // and frameworks mark their own identifiers with colons, or with parts of one letter.
@@ -131,14 +144,17 @@ func (t *Tree) inGroup(n *Node, names []api.Locator, texts []*Node, find Search)
 	return weak
 }
 
-// anchorOf picks one element with exactly the text's label. It is zero if there are several.
+// anchorOf picks an element with exactly the text's label. It is zero if a search finds none.
 func anchorOf(text *Node, find Search) api.Locator {
-	for _, l := range []api.Locator{{Label: text.Label}, {Label: text.Label, Role: text.Role}} {
-		if len(find(l)) == 1 {
-			return l
-		}
+	l := api.Locator{Label: text.Label}
+	switch len(find(l)) {
+	case 0:
+		return api.Locator{}
+	case 1:
+		return l
 	}
-	return api.Locator{}
+	l.Nth = 1
+	return l
 }
 
 func (t *Tree) hasLongerText(text *Node) bool {

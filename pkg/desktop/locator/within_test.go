@@ -134,7 +134,7 @@ func TestEverySuggestedLocatorPicksItsNode(t *testing.T) {
 		find := func(l api.Locator) []*node { return tree.Find(desktop.Query{Locator: l}) }
 		for _, n := range slices.Concat(find(api.Locator{Label: "Delete"}), find(api.Locator{Role: api.RoleButton})) {
 			l := tree.LocatorFor(n, find)
-			require.True(t, l.HasName())
+			require.True(t, l.HasName(), "%s %q", n.Role, n.Label)
 			matches := find(l)
 			if l.Nth > 0 {
 				matches = matches[l.Nth-1 : l.Nth]
