@@ -64,6 +64,7 @@ func stopTrace(ctx context.Context, s *session, dir string) error {
 	if err != nil {
 		return err
 	}
+	writer.Dir = filepath.Dir(scriptFile.path)
 	target := s.target
 	target.Force = false // it is about the files
 	machine := s.host().Machine(target)

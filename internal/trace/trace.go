@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 
 	"tart-remote/internal/pages"
@@ -19,6 +20,9 @@ import (
 type Writer struct {
 	script io.Writer
 	page   *pages.Trace
+
+	// Dir, unless empty, is the script's folder. Pictures are named from there, so that they can move with it.
+	Dir string
 
 	secrets int
 	pacer   pacer
@@ -47,7 +51,7 @@ func (w *Writer) Add(entry api.TraceEntry) error {
 	var replay api.Replay
 	if entry.Step != nil {
 		replay = replayOf(entry)
-		entry.Step = new(w.withSecretVariable(*cmp.Or(replay.Step, entry.Step)))
+		entry.Step = new(w.withRelativePicture(w.withSecretVariable(*cmp.Or(replay.Step, entry.Step))))
 		if kind := steps.KindOf(*entry.Step); kind != nil {
 			effect = kind.Effect
 		} else {
@@ -114,6 +118,26 @@ func (w *Writer) withSecretVariable(step api.Step) api.Step {
 	}
 	w.secrets++
 	return steps.WithSecretVariable(step, fmt.Sprintf("TART_SECRET_%d", w.secrets))
+}
+
+// withRelativePicture names the picture of an `expect --image` from the script's folder.
+func (w *Writer) withRelativePicture(step api.Step) api.Step {
+	if step.Expect == nil || step.Expect.Image.Path == "" {
+		return step
+	}
+	// A script's paths count from where its folder really is.
+	dir, dirErr := filepath.EvalSymlinks(w.Dir)
+	folder, folderErr := filepath.EvalSymlinks(filepath.Dir(step.Expect.Image.Path))
+	path, err := filepath.Rel(dir, filepath.Join(folder, filepath.Base(step.Expect.Image.Path)))
+	if errors.Join(dirErr, folderErr, err) != nil { // as for a picture of another machine
+		return step
+	}
+	if strings.HasPrefix(path, "~") {
+		path = "./" + path
+	}
+	step.Expect = new(*step.Expect)
+	step.Expect.Image.Path = path
+	return step
 }
 
 func comment(text string) string {
