@@ -20,7 +20,7 @@ type pageCase struct {
 
 func TestPages(t *testing.T) {
 	var cases []appCase[*apps.Tab]
-	for _, c := range slices.Concat(labelCases, clipboardCases, textCases, coverCases, aimCases, fieldCases, imageCases, traceCases) {
+	for _, c := range slices.Concat(labelCases, clipboardCases, textCases, coverCases, aimCases, fieldCases, imageCases, traceCases, reselectCases) {
 		cases = append(cases, appCase[*apps.Tab]{c.name, func(u user, tab *apps.Tab) { c.run(show(u, tab, c.html)) }})
 	}
 	inParallel(t, apps.Browsers(), func(t *testing.T, browser apps.Browser) {

@@ -165,6 +165,12 @@ func (r *reader) chosen(ctx context.Context, e *element) string {
 			return text(ctx, o, tree.MaxLine)
 		}
 	}
+	if r.toolkit == gecko { // GetSelectedChild crashes it if the list has just gone
+		if options := r.matching(ctx, e.reference, rule{states: []state{stateSelected}}, 1); len(options) > 0 {
+			return name(ctx, r.object(options[0]))
+		}
+		return ""
+	}
 	for _, list := range append([]reference{e.reference}, parts...) {
 		if option := optional(call[reference](ctx, r.object(list), "Selection.GetSelectedChild", int32(0))); !option.isNull() {
 			return name(ctx, r.object(option))

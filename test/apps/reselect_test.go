@@ -1,0 +1,12 @@
+package apps_test
+
+var reselectCases = []pageCase{
+	// Firefox crashes if it is asked for the selected child of a list that has just closed.
+	{"select-again-and-again", `<label>Plan <select><option>Free<option>Pro</select></label>`, func(p page) {
+		plan := p.ref("combobox", "Plan", 0)
+		for range 4 {
+			p.does("select", plan, "Pro")
+			p.does("select", plan, "Free")
+		}
+	}},
+}
