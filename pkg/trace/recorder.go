@@ -74,7 +74,6 @@ func (r *Recorder) Perform(ctx context.Context, batch api.Batch, done func(api.O
 		return r.desktop.Perform(ctx, batch, done)
 	}
 	r.personRecorded.Store(false)
-	r.secrets.add(batch)
 
 	illustrated := batch
 	illustrated.Illustrate, illustrated.Replayable = true, true
@@ -83,6 +82,7 @@ func (r *Recorder) Perform(ctx context.Context, batch api.Batch, done func(api.O
 	err := r.desktop.Perform(ctx, illustrated, func(outcome api.Outcome) error {
 		step := batch.Steps[finished]
 		r.record(ctx, began, api.TraceEntry{Step: new(steps.WithoutSecret(step)), Outcome: outcome})
+		r.secrets.add(step) // its own control was named before it was typed
 		if step.Screenshot == nil && !batch.Illustrate {
 			outcome.Picture = nil
 		}
@@ -97,6 +97,7 @@ func (r *Recorder) Perform(ctx context.Context, batch api.Batch, done func(api.O
 	})
 	if err != nil && callerFailure == nil {
 		step := batch.Steps[batch.FailedStep(err, finished)]
+		r.secrets.add(step)
 		r.record(ctx, began, api.TraceEntry{Step: new(steps.WithoutSecret(step)), Failure: failureOf(err), Outcome: r.screenshot(ctx)})
 	}
 	return err

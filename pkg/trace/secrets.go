@@ -15,25 +15,23 @@ import (
 // the screen, where an app may show it. They are only in memory.
 type secrets struct {
 	mu sync.Mutex
-	// forms are the start of each secret, in lower case, as a label, a message or an address would have it.
+	// forms are the start of each secret, as a label, a message or an address would have it.
 	forms []string
 }
 
-func (s *secrets) add(batch api.Batch) {
+func (s *secrets) add(step api.Step) {
 	const longest = 32 // a message may shorten a label, but not to less
+	line, _, _ := strings.Cut(strings.TrimSpace(steps.SecretText(step)), "\n")
+	runes := []rune(line)
+	start := strings.TrimSpace(string(runes[:min(len(runes), longest)]))
+	quoted := strconv.Quote(start)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, step := range batch.Steps {
-		line, _, _ := strings.Cut(strings.TrimSpace(steps.SecretText(step)), "\n")
-		runes := []rune(line)
-		start := strings.TrimSpace(string(runes[:min(len(runes), longest)]))
-		quoted := strconv.Quote(start)
-		for _, form := range []string{
-			start, strings.Join(strings.Fields(start), " "), quoted[1 : len(quoted)-1], url.QueryEscape(start), url.PathEscape(start),
-		} {
-			if form = strings.ToLower(form); form != "" && !slices.Contains(s.forms, form) {
-				s.forms = append(s.forms, form)
-			}
+	for _, form := range []string{
+		start, strings.Join(strings.Fields(start), " "), quoted[1 : len(quoted)-1], url.QueryEscape(start), url.PathEscape(start),
+	} {
+		if form != "" && !slices.Contains(s.forms, form) {
+			s.forms = append(s.forms, form)
 		}
 	}
 }
@@ -44,11 +42,14 @@ func (s *secrets) forget() {
 	s.forms = nil
 }
 
+// showIn ignores letter case only for a long secret, so that "password" does not rule out the label "Password".
 func (s *secrets) showIn(text string) bool {
+	const long = 12
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	text = strings.ToLower(text)
-	return slices.ContainsFunc(s.forms, func(form string) bool { return strings.Contains(text, form) })
+	return slices.ContainsFunc(s.forms, func(form string) bool {
+		return strings.Contains(text, form) || len(form) >= long && strings.Contains(strings.ToLower(text), strings.ToLower(form))
+	})
 }
 
 // hideLines replaces each line of a message that shows a secret.

@@ -62,3 +62,19 @@ func TestASecretThatTheAppShowsIsInNoTextOfTheTrace(t *testing.T) {
 	assert.NotEmpty(t, entries[4].Outcome.Replay.Fragile)
 	assert.Regexp(t, `(?s)nothing matches.*Back`, entries[6].Failure)
 }
+
+func TestASecretThatIsAlsoAWordCostsNoLabel(t *testing.T) {
+	app := &echoing{}
+	recorder := trace.NewRecorder(t.TempDir(), app)
+	require.NoError(t, recorder.StartTrace(t.Context()))
+	for _, label := range []string{"New password", "Password"} {
+		app.replay = api.Replay{Step: &api.Step{Fill: &api.Fill{Locator: api.Locator{Label: label}, Secret: true}}}
+		fill := api.Step{Fill: &api.Fill{Locator: api.Locator{Ref: "@e1"}, Value: "password", Secret: true}}
+		require.NoError(t, recorder.Perform(t.Context(), api.Batch{Steps: []api.Step{fill}}, nil))
+	}
+	entries := stop(t, recorder)
+	require.Len(t, entries, 2)
+	for _, entry := range entries {
+		assert.NotNil(t, entry.Outcome.Replay.Step)
+	}
+}
