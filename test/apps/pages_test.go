@@ -61,6 +61,21 @@ var labelCases = []pageCase{
 		})
 		p.does("expect", "--text", "Remove", "--count", "3")
 	}},
+	{"nothing-is-absent-between-two-pages", `<p>Bob <button onclick="location.reload()">Delete</button>`, func(p page) {
+		for range rounds(p.t) {
+			for _, check := range []string{"expect --text Bob --absent", "wait --gone Bob"} {
+				p.tab.Navigates(p.t, func() {
+					result := p.VM.Feed("click --text Delete\n"+check+" --timeout 1s", "do")
+					require.Contains(p.t, result.Stderr, "line 2", result)
+				})
+			}
+		}
+	}},
+	{"a-table-without-headers-is-read", `<table><tr><td>Status<td>Installing</table><div role=status aria-label=Busy>Busy</div>`, func(p page) {
+		p.does("wait", "--text", "Installing")
+		p.cannot("wait", "--gone", "Installing")
+		assert.Regexp(p.t, `Status\s+Installing\s+Busy`, p.does("text"))
+	}},
 	{"equal-buttons", people, func(p page) {
 		p.refuses(click("--text", "Delete"))
 		assert.Regexp(p.t, `(?s)(--(in|nth|id) .*){3}`, p.cannot("click", "--text", "Delete").Stderr, "each match comes with a locator")

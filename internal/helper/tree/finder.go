@@ -70,7 +70,7 @@ func (f Finder) find(ctx context.Context, query desktop.Query) (found desktop.Fo
 	found.Coverage, found.MenuOpen = all.coverage(), screen.hasOpenMenu() || all.some((*view).HasOpenMenu)
 	if len(matches) == 0 || query.Counts {
 		rowsMatter := len(matches) == 0 || !locator.OutranksRows(matches)
-		found.Cut = found.Cut || all.some(func(v *view) bool { return v.loading || v.someRows && rowsMatter })
+		found.Cut = found.Cut || all.some(func(v *view) bool { return v.isLoading(ctx) || v.someRows && rowsMatter })
 	}
 	var nearest []*locator.Node
 	if nth := query.Locator.Nth; nth > len(matches) {

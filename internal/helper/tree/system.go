@@ -118,6 +118,12 @@ type PopupFinder interface {
 	FindPopup(ctx context.Context, popup Surface, hover func(context.Context) error) bool
 }
 
+// PageLoader is an App that shows pages. Loading is asked after a walk, and reports that some of
+// a page had yet to come or that another has taken its place, so that nothing is known to be absent.
+type PageLoader interface {
+	Loading(ctx context.Context) bool
+}
+
 // Chooser is an App that has options with the trait FrameIgnoresScrolling.
 type Chooser interface {
 	Choose(ctx context.Context, option Identity) error
@@ -160,8 +166,6 @@ type Item struct {
 	Cut bool
 	// SomeRows says that the children are only those of a long table's rows that are in view.
 	SomeRows bool
-	// Loading marks a page some of whose content has yet to come, so that nothing is known to be absent.
-	Loading bool
 }
 
 // Hit is an element at a point.

@@ -24,8 +24,8 @@ func (f Finder) FindText(ctx context.Context, text string) (found desktop.TextFo
 			return found, err
 		}
 		v.addCoverage(&found.Coverage)
-		found.Cut = found.Cut || v.loading
 		v.addText(ctx, text, &found)
+		found.Cut = found.Cut || !found.Shown && v.isLoading(ctx)
 		if v.app.Close(); found.Shown {
 			break
 		}

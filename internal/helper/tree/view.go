@@ -40,6 +40,11 @@ func openView(ctx context.Context, system System, screen Screen, surface Surface
 	return v, nil
 }
 
+func (v *view) isLoading(ctx context.Context) bool {
+	loader, showsPages := v.app.(PageLoader)
+	return showsPages && loader.Loading(ctx)
+}
+
 // addCoverage notes what the view lacks.
 func (v *view) addCoverage(coverage *desktop.Coverage) {
 	coverage.Cut = coverage.Cut || v.cut

@@ -33,7 +33,6 @@ type walker struct {
 	visits    atomic.Int64
 	cut       atomic.Bool
 	someRows  atomic.Bool
-	loading   atomic.Bool
 	seen      sync.Map
 }
 
@@ -48,7 +47,7 @@ type place struct {
 // reading is a tree, and what it lacks.
 type reading struct {
 	*locator.Tree
-	cut, someRows, loading bool
+	cut, someRows bool
 }
 
 // walk reads an app's tree until ctx ends, which only cuts the walk short.
@@ -62,7 +61,7 @@ func walk(ctx context.Context, app App, roots Roots, screen api.Size, need Need)
 			nodes = append(nodes, n)
 		}
 	}
-	return reading{Tree: locator.NewTree(nodes, screen), cut: w.cut.Load() || ctx.Err() != nil, someRows: w.someRows.Load(), loading: w.loading.Load()}
+	return reading{Tree: locator.NewTree(nodes, screen), cut: w.cut.Load() || ctx.Err() != nil, someRows: w.someRows.Load()}
 }
 
 func (w *walker) visit(ctx context.Context, id Identity, at place) *locator.Node {
@@ -77,9 +76,6 @@ func (w *walker) visit(ctx context.Context, id Identity, at place) *locator.Node
 	item, err := w.app.Describe(ctx, id)
 	if err != nil || item.Cut {
 		w.cut.Store(true)
-	}
-	if item.Loading {
-		w.loading.Store(true)
 	}
 	if item.SomeRows {
 		w.someRows.Store(true)

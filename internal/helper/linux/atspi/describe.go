@@ -94,7 +94,7 @@ func (r *reader) Describe(ctx context.Context, id tree.Identity) (it tree.Item, 
 	r.addLabel(ctx, e, &it)
 	r.addValue(ctx, e, &it)
 	r.addChildren(ctx, e, &it)
-	it.Loading = e.kind == roleWebDocument && e.states.any(stateBusy) && !it.Frame.Image().Empty()
+	r.notePage(e, it)
 	return it, ctx.Err()
 }
 

@@ -83,15 +83,16 @@ func (r *reader) fetchAhead(ctx context.Context, all []*entry) error {
 	if err := b.run(ctx); err != nil {
 		return err
 	}
-	inDocument := map[*entry]bool{}
+	inDocument, listed := map[*entry]bool{}, map[*entry]bool{}
 	for _, e := range wanted {
-		if e.repeatsParent() && !r.need.Frames { // a listing has no use for it
+		if e.repeatsParent() && listed[e.parent] && !r.need.Frames { // a listing has no use for it
 			e.wanted = false
 			continue
 		}
 		inDocument[e] = e.parent != nil && (inDocument[e.parent] || e.parent.kind == roleWebDocument)
 		described := &element{facts: e.facts, entry: e, place: place{inDocument: inDocument[e], topLevel: e.parent == nil}}
 		it := r.classify(described)
+		listed[e] = it.Role != ""
 		if slices.Equal(e.states, showingStates) && e.kind != roleStatic && e.kind != rolePanel {
 			askStates(e)
 		}

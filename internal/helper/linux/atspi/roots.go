@@ -47,6 +47,7 @@ type reader struct {
 	pieces map[tree.Identity]piece
 	// sheetCells are named by their place, as a sheet makes a new element each time.
 	sheetCells map[tree.Identity]reference
+	pages      pages
 }
 
 // place is what an element inherits from those around it.
