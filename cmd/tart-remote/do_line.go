@@ -5,9 +5,11 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"tart-remote/internal/script"
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/steps"
 )
 
 // parseLine parses a line as the command line that it is, with the further rules of a script.
@@ -43,25 +45,38 @@ func (l *scriptLoader) parseLine(line script.Command) (scriptCommand, error) {
 	if err := checkQuoting(c, line.Line, written); err != nil {
 		return scriptCommand{}, err
 	}
+	summary := summaryOf(expanded)
 	if c.name == "guest" && len(sorted.args) > 0 {
 		code, err := line.ShellCode(wordOfArg(written, 0))
 		if err != nil {
 			return scriptCommand{}, err
 		}
-		if len(sorted.args) == 1 {
-			expanded[wordOfArg(written, 0)] = code
+		shown := code // several words are shell code as they stand
+		if len(sorted.args) == 1 || strings.ContainsFunc(code, unicode.IsControl) {
+			shown = summaryOf([]string{code})
 		}
-		sorted.args = []string{code}
+		sorted.args, summary = []string{code}, shortened(summaryOf(expanded[:wordOfArg(written, 0)])+" "+shown)
 	}
 	parsed, err := c.parseSorted(sorted)
-	if err == nil && l.forTests && c.checkInTest != nil {
-		err = c.checkInTest(sorted.args)
+	if err == nil && l.forTests {
+		err = checkInTest(parsed, sorted.args)
 	}
 	if step, ok := parsed.job.(stepJob); ok && l.driver != "" && !sorted.has("driver") {
 		step.driver = l.driver
 		parsed.job = step
 	}
-	return scriptCommand{place: line.Place, summary: summaryOf(expanded), job: parsed.job, json: parsed.globals.json, force: parsed.globals.target.Force}, err
+	return scriptCommand{place: line.Place, summary: summary, job: parsed.job, json: parsed.globals.json, force: parsed.globals.target.Force}, err
+}
+
+func checkInTest(line parsedLine, args []string) error {
+	if j, isStep := line.job.(stepJob); isStep && steps.LocatorOf(j.step).Ref != "" {
+		return api.Errorf(api.Usage, "a ref names a control of an earlier listing, and means nothing in a test").
+			WithFix("name the control, as with --text LABEL; `tart-remote trace start` records refs that way")
+	}
+	if line.command.checkInTest == nil {
+		return nil
+	}
+	return line.command.checkInTest(args)
 }
 
 // scriptCommandOf finds the command of a line, if a script can run it.
@@ -132,18 +147,22 @@ func checkQuoting(c command, line script.Line, sorted sortedWords) error {
 	return line.CheckArguments()
 }
 
+const maxSummary = 100
+
 func summaryOf(words []string) string {
-	const longest = 100
-	shown := make([]string, min(len(words), longest))
+	shown := make([]string, min(len(words), maxSummary))
 	for i := range shown {
-		word := fmt.Sprintf("%.*s", longest, words[i])
+		word := fmt.Sprintf("%.*s", maxSummary, words[i])
 		if shown[i] = script.Join(word); strings.ContainsAny(word, "'$") {
 			shown[i] = script.Example(word) // which has fewer escapes
 		}
 	}
-	text := []rune(strings.Join(shown, " "))
-	if len(text) > longest {
-		return string(text[:longest]) + "…"
+	return shortened(strings.Join(shown, " "))
+}
+
+func shortened(summary string) string {
+	if start := fmt.Sprintf("%.*s", maxSummary, summary); start != summary {
+		return start + "…"
 	}
-	return string(text)
+	return summary
 }

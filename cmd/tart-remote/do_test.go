@@ -272,3 +272,19 @@ func TestAScriptThatWouldFillTheMemoryIsRefused(t *testing.T) {
 		assert.Empty(t, host.batches)
 	}
 }
+
+func TestAFailedGuestLineIsShownAsTheShellGotIt(t *testing.T) {
+	commands, err := (&scriptLoader{}).load(t.Context(), &session{streams: streams{in: strings.NewReader(`guest tail "${LOG}"; false`)}}, "")
+	require.NoError(t, err)
+	assert.Equal(t, `guest tail "${LOG}"; false`, commands[0].summary)
+}
+
+func TestAFlagIsNotTakenForAReportsPath(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, flag := range []string{"--report", "--junit"} {
+		_, _, err := runOnFakeHost(t, "key a", "do", flag, "--json")
+		require.ErrorContains(t, err, "a path is missing")
+		_, _, err = runOnFakeHost(t, "key a", "do", flag, "./-"+flag)
+		require.NoError(t, err)
+	}
+}

@@ -227,7 +227,7 @@ func TestATestIsCheckedMoreStrictly(t *testing.T) {
 		"push later x\npull x later": "no such file", "push shot x": "no such file",
 		"ls": "ls cannot be run from a test", "doctor": "from a test", "vm-create": "from a test", "vm-gc": "from a test",
 		"snapshot list": "--setup", "trace start": "--report", "record START": "--record", "record stop a.mp4": "--record",
-		"do x": "from a script", "test x": "from a script", "with true": "from a script",
+		"click @e14": "means nothing in a test", "do x": "from a script", "test x": "from a script", "with true": "from a script",
 	} {
 		err := load("screenshot shots/a.png\n" + line)
 		require.ErrorContains(t, err, "s/test:2: ", line)

@@ -28,7 +28,7 @@ type reports struct {
 // if the other cannot be written, so that no run leaves an old pass. Defer discard.
 func openReports(s *session, junitName, pageDir string) (r reports, err error) {
 	if pageDir != "" {
-		if r.pageDir, err = s.outputPath(filepath.Clean(pageDir)); err == nil {
+		if r.pageDir, err = s.outputPath(pageDir + "/."); err == nil {
 			r.evidenceDir, err = pages.PrepareReport(r.pageDir)
 		}
 	}

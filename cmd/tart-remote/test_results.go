@@ -54,7 +54,7 @@ func resultsForJSON(run results.Run, page string) runJSON {
 		for _, attempt := range test.FailedAttempts() {
 			f := attempt.Failure
 			one.Failures = append(one.Failures, failureJSON{
-				File: f.Place.File, Line: f.Place.Line, Command: f.Command, Kind: f.Err.Kind, Message: f.Err.Message, Fix: f.Err.Fix,
+				File: f.Place.File, Line: f.Place.Line, Command: f.Command, Kind: f.Err.Kind, Message: f.Err.Describe(), Fix: f.Err.Fix,
 				Candidates: candidatesForJSON(f.Err.Candidates), Output: f.Output, Evidence: neverNil(f.Evidence.Files.Paths()),
 			})
 		}

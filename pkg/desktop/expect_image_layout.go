@@ -90,18 +90,25 @@ func (c *imageCheck) findRegion(ctx context.Context, screen image.Rectangle, las
 	return new(api.RectOf(visible)), nil
 }
 
-// findMasked gives the frames of the controls in view that have a label.
+// findMasked gives the frames of the controls in view that have a label. If none has, it is
+// an identifier, since the label of a clock is its time.
 func (c *imageCheck) findMasked(ctx context.Context, label string, last bool) (frames []api.Rect, err error) {
 	s := c.newSearch(api.Locator{Label: label, Window: c.step.Window, Timeout: c.step.Timeout}, "")
 	s.what = "the mask " + s.what
 	found, err := s.look(ctx, last)
+	if err == nil && found.Count == 0 {
+		byID := c.newSearch(api.Locator{ID: label, Window: c.step.Window, Timeout: c.step.Timeout}, "")
+		if other, err := byID.look(ctx, false); err == nil && other.Count > 0 {
+			s, found = byID, other
+		}
+	}
 	switch {
 	case err != nil:
 		return nil, err
 	case found.Cut:
 		return nil, pending(s.errCut())
 	case found.Count == 0:
-		return nil, pending(api.AsError(s.errNotFound(found)).WithFix("a mask is a control's whole label, or a region X,Y,W,H"))
+		return nil, pending(api.AsError(s.errNotFound(found)).WithFix("a mask is a control's whole label or its identifier, or a region X,Y,W,H"))
 	}
 	nodes := found.Matches
 	for len(nodes) < found.Count { // a reply holds only the first matches

@@ -28,10 +28,10 @@ func formMatchesItsPicture(u user, form *apps.Form) {
 var imageCases = []pageCase{
 	{"picture", `<div role=group id=cart style="width:300px;font-size:11px">Total <b id=total>13.50</b>
 		<span id=note style="color:#aaa;background:#ccc">paid</span> <input type=checkbox id=gift>
-		<p><button id=when aria-label=Clock>Wednesday, 10:00:00</button></div>`, func(p page) {
-		expect := expectImage(filepath.Join(p.t.TempDir(), "cart.png"), "--id", "cart", "--mask", "Clock")
+		<p><button id=when aria-label=Clock>Wednesday, 10:00:00</button><div id=uptime>1</div></div>`, func(p page) {
+		expect := expectImage(filepath.Join(p.t.TempDir(), "cart.png"), "--id", "cart", "--mask", "Clock", "--mask", "uptime")
 		p.does(append(expect, "--update-images")...)
-		p.tab.Text(p.t, `String(setInterval(() => when.textContent = 10 + Date.now() % 90, 50))`)
+		p.tab.Text(p.t, `String(setInterval(() => uptime.textContent = when.textContent = 10 + Date.now() % 90, 50))`)
 		for _, change := range [][2]string{
 			{`total.textContent = "18.50"`, `total.textContent = "13.50"`},
 			{`note.textContent = "pald"`, `note.textContent = "paid"`},
