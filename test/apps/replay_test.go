@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -75,7 +76,9 @@ func TestAnExploredSessionReplaysAfterThePageHasMoved(t *testing.T) {
 			u.does("click", next)
 		})
 		tab.Events.Expect(t, want...)
-		assert.Empty(t, stop.Stderr, "no line is fragile")
+		assert.Contains(t, stop.Stderr, "fragile")
+		assert.Regexp(t, `# fragile.*\nclick --contains Inbox `, readFile(t, script))
+		assert.Equal(t, 1, strings.Count(readFile(t, script), "# fragile"))
 
 		for n := range testkit.Setting(t, "TEST_REPLAYS", 1) {
 			t.Run("replay-"+strconv.Itoa(n+1), func(t *testing.T) {

@@ -25,7 +25,7 @@ func (find Search) picks(l api.Locator, n *Node) bool {
 // has the role, so that a heading or a message cannot stand in for a button that has gone.
 func (t *Tree) RobustLocator(n *Node, find Search, wholeLabel bool) desktop.Naming {
 	naming := t.firstThatPicks(n, namesOf(n, wholeLabel), find)
-	if naming.Locator.Contains != "" && !endsInCount(n.Label) {
+	if naming.Locator.Contains != "" {
 		naming.Fragile = cmp.Or(naming.Fragile, "a value in its label is left out, so another label with those words would match")
 	}
 	return naming
@@ -96,9 +96,6 @@ func namesOf(n *Node, wholeLabel bool) (names []api.Locator) {
 
 // isCounter is false of "Book 10:30" and "Zoom 50%", whose value may be just what was chosen.
 var isCounter = regexp.MustCompile(`[(\[]\d+\+?[)\]]| ago\b`).MatchString
-
-// endsInCount is false of "Order (1742)", whose number may be what names it.
-var endsInCount = regexp.MustCompile(`\(\d{1,2}\+?\)\s*$`).MatchString
 
 // handWritten matches words with no digit. A digit is a position, a database's key or part of a hash,
 // and frameworks mark their own identifiers with colons, or with parts of one letter.

@@ -39,7 +39,7 @@ func TestTheRobustLocatorIsTheLeastLikelyToPickAnotherControlLater(t *testing.T)
 		"a time":                 {table([]string{"09:15", "Al"}, []string{"09:40", "Bob"}), "--text Delete --role button --in Bob", false},
 		"rows with only numbers": {table([]string{"1"}, []string{"2"}), "--text Delete --role button --in 2", true},
 		"equal rows":             {table([]string{"Bob"}, []string{"Bob"}), "--text Delete --role button --nth 2", true},
-		"a count":                {window(el(api.RoleLink, "Inbox (3)#it", 0, 0)), "--contains Inbox --role link", false},
+		"a count":                {window(el(api.RoleLink, "Inbox (3)#it", 0, 0)), "--contains Inbox --role link", true},
 		"a count to act on":      {window(button("Delete (3)#it", 0, 0)), "--text 'Delete (3)' --role button", false},
 		"a number in brackets":   {window(el(api.RoleLink, "Order (1742)#it", 0, 0)), "--contains Order --role link", true},
 		"an age":                 {window(el(api.RoleLink, "Bob, 5 min ago#it", 0, 0)), "--contains Bob --role link", true},
