@@ -108,7 +108,7 @@ func (l *scriptLoader) load(ctx context.Context, s *session, name string) ([]scr
 	if err != nil {
 		return nil, err
 	}
-	// A script from before there were params keeps its meaning under `do`.
+	// Under `do`, ${...} is plain text in a script that declares nothing.
 	expands := l.forTests || file.UsesParams()
 	loading := scriptLoading{scriptLoader: l, stdinUsed: name == "", written: slices.Clone(l.writtenBySetup)}
 	place, err := l.reader.Walk(file, name, expands, func(line script.Command) error {

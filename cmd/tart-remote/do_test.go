@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tart-remote/internal/junit"
+	"tart-remote/internal/testkit"
 	"tart-remote/internal/trace"
 	"tart-remote/pkg/api"
 )
@@ -286,5 +287,15 @@ func TestAFlagIsNotTakenForAReportsPath(t *testing.T) {
 		require.ErrorContains(t, err, "a path is missing")
 		_, _, err = runOnFakeHost(t, "key a", "do", flag, "./-"+flag)
 		require.NoError(t, err)
+	}
+}
+
+func TestTheExampleSuitesPassTheChecksOfTest(t *testing.T) {
+	files, err := filepath.Glob(filepath.Join(testkit.Root(t), "examples", "*", "*.steps"))
+	require.NoError(t, err)
+	require.NotEmpty(t, files)
+	for _, file := range files {
+		_, err := loaderForTests(nil).load(t.Context(), &session{}, file)
+		assert.NoError(t, err)
 	}
 }

@@ -87,6 +87,21 @@ func (a *ax) missingPage(window element) []api.Rect {
 	return []api.Rect{largest}
 }
 
+// Loading implements tree.PageLoader. A page that has gone has no role.
+func (r *reading) Loading(context.Context) (loading bool) {
+	if len(r.pages) == 0 {
+		return false
+	}
+	err := r.d.withAX(func(a *ax) {
+		isFalse := func(value ref) bool {
+			number, known := a.number(value)
+			return known && number == 0
+		}
+		loading = slices.ContainsFunc(r.pages, func(page element) bool { return a.role(page) == "" || attribute(a, page, "AXLoaded", isFalse) })
+	})
+	return loading || err != nil
+}
+
 func area(r api.Rect) int { return r.Width * r.Height }
 
 func pageFix(app string) string {

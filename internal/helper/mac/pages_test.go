@@ -76,3 +76,16 @@ func TestAWebViewThatStaysEmptyIsLeftToOCR(t *testing.T) {
 	r.browser("Safari", node{"engine": "webkit"})
 	assert.Equal(t, []desktop.Unread{{Frame: api.Rect{Y: 100, Width: 800, Height: 500}, App: "Safari", Title: "Sign up", Canvas: true}}, r.find(named("Join")).Unread)
 }
+
+func TestNothingIsAbsentFromAPageThatIsLoading(t *testing.T) {
+	for name, loaded := range map[string]bool{"loading": false, "loaded": true} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.launch("Safari").open("People", box{0, 25, 800, 575},
+				control("AXWebArea", "People", viewport, node{"AXLoaded": loaded}, holding(text("Ann", box{100, 200, 60, 20}))))
+			assert.Equal(t, !loaded, r.find(named("Bob")).Cut)
+			assert.Equal(t, !loaded, r.findText("Bob").Cut)
+			assert.True(t, r.findText("Ann").Shown)
+		})
+	}
+}

@@ -29,6 +29,8 @@ type reading struct {
 	elsewhere []element
 	// browser says that Roots has waited for the page already.
 	browser bool
+	// pages are those that the walk has met.
+	pages []element
 	// unanswered counts the latest elements that gave no answer.
 	unanswered int
 }
@@ -139,7 +141,9 @@ func (r *reading) Describe(ctx context.Context, id tree.Identity) (item tree.Ite
 	}
 	// WebKit starts to build a page's tree when it is first asked for it.
 	built, err := pace.Until(ctx, firstRequestTime, describe)
-	item.Canvas = !built
+	if item.Canvas = !built; item.Document {
+		r.pages = append(r.pages, r.places[id].element)
+	}
 	if r.unanswered++; err == nil {
 		r.unanswered = 0
 	}
