@@ -86,6 +86,11 @@ func Start(t testing.TB, cmd *exec.Cmd) *Process {
 // Wait waits until the command has ended and closed its output.
 func (p *Process) Wait() Result {
 	p.t.Helper()
+	return p.waitFor(Patience)
+}
+
+func (p *Process) waitFor(limit time.Duration) Result {
+	p.t.Helper()
 	result := Result{Command: strings.Join(p.cmd.Args, " "), Code: -1}
 	select {
 	case <-p.done:
@@ -93,7 +98,7 @@ func (p *Process) Wait() Result {
 		if status := p.cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
 			result.Code = 128 + int(status.Signal())
 		}
-	case <-time.After(Patience):
+	case <-time.After(limit):
 		p.Signal(os.Kill)
 		p.t.Errorf("%s hangs, or a child of it holds its output open", result.Command)
 	}

@@ -18,7 +18,7 @@ func TestSuitesRunOnVMsOfTheirOwn(t *testing.T) {
 	// Its first test changes the file that its last one reads, so it passes only if resets work.
 	t.Run("the example passes", func(t *testing.T) {
 		examples := filepath.Join(testkit.Root(t), "examples", "linux")
-		guest.In(t).Run("test", examples, "--setup", filepath.Join(examples, "_setup.steps"), "--from", "suites").Exits(t, 0, "[3/3] passed")
+		guest.In(t).RunSuite(examples, "--setup", filepath.Join(examples, "_setup.steps"), "--from", "suites").Exits(t, 0, "[3/3] passed")
 	})
 	t.Run("exactly the planted faults are reported", func(t *testing.T) {
 		if testkit.Setting(t, "TEST_PLANTED", 0) == 0 {

@@ -41,6 +41,12 @@ func (r SuiteResults) Statuses() map[string]string {
 	return statuses
 }
 
+// RunSuite runs `test`. It is many commands in one, so it gets more time than one does.
+func (v VM) RunSuite(args ...string) Result {
+	v.T.Helper()
+	return v.Start(append([]string{"test"}, args...)...).waitFor(3 * Patience)
+}
+
 // RunPlantedSuite runs a suite for Mousepad that has one bug, one flaky test and one changed
 // picture, and asserts that exactly those are reported. flags say which machine to use.
 // TEST_REPORT names a folder that keeps the report.
@@ -50,7 +56,7 @@ func RunPlantedSuite(vm VM, flags ...string) SuiteResults {
 	require.NoError(t, os.CopyFS(dir, os.DirFS(filepath.Join(Root(t), "internal/testkit/testdata/planted"))))
 	in := func(name string) string { return filepath.Join(dir, name) }
 	test := func(args ...string) Result {
-		return vm.Run(slices.Concat([]string{"test", "--setup", in("_setup.steps")}, args, flags)...)
+		return vm.RunSuite(slices.Concat([]string{"--setup", in("_setup.steps")}, args, flags)...)
 	}
 	test(in("changed-picture.steps"), in("same-picture.steps"), "--var", "DIGIT=3", "--update-images").Exits(t, 0, "[2/2] passed")
 
