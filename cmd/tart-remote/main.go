@@ -5,6 +5,8 @@ package main
 import (
 	"context"
 	"os"
+
+	"tart-remote/pkg/api"
 )
 
 // version is set by scripts/release.
@@ -23,7 +25,8 @@ func run(words []string, std streams) int {
 	parsed, err := parseCommandLine(words)
 	log := newLogger(std.err, parsed.globals.json)
 	if err == nil {
-		err = parsed.job.run(log.attach(ctx), newSession(std, parsed.globals, secrets))
+		caller := api.Caller{Command: parsed.command.name, PID: os.Getpid()}
+		err = parsed.job.run(api.WithCaller(log.attach(ctx), caller), newSession(std, parsed.globals, secrets))
 		err = explainSandbox(err, parsed.globals.stateDir)
 	}
 	log.endProgress()

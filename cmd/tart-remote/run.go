@@ -31,7 +31,7 @@ func runCommands() []command {
 			"action that sends, pays, deletes, installs or accepts terms, and when a budget is used up.\n" +
 			"On a terminal it then asks. Elsewhere it exits 6, and prints the command that resumes it.\n" +
 			"The key comes from the provider's usual variable, such as ANTHROPIC_API_KEY.\nA TASK of - is read from stdin.",
-		flags:      slices.Concat(modelFlags(), taskFlags(), budgetFlags(), resumeFlags(), []cli.Flag{switchFlag("list", "list the runs")}, runVMFlags()),
+		flags:      slices.Concat(modelFlags(), taskFlags(), budgetFlags(), resumeFlags(), webFlags(), []cli.Flag{switchFlag("list", "list the runs")}, runVMFlags()),
 		checkWords: checkRunWords,
 		parse:      parseRun,
 	}}
@@ -71,6 +71,10 @@ func resumeFlags() []cli.Flag {
 	}
 }
 
+func webFlags() []cli.Flag {
+	return []cli.Flag{switchFlag("web", "serve the page of view --web, print its address on stderr, and wait there at each pause"), portFlag()}
+}
+
 // runVMFlags describe a run's own VM.
 func runVMFlags() []cli.Flag {
 	return append(without(leaseFlags(), "timeout", "ttl"),
@@ -88,13 +92,16 @@ func checkRunWords(line sortedWords) error {
 		}
 		return nil
 	}
+	if err := checkPortHasWeb(line); err != nil {
+		return err
+	}
 	switch {
 	case (line.has("list") || line.has("resume")) && len(line.args) > 0:
 		return fmt.Errorf("run did not expect %q: --list and --resume take no task", line.args[0])
 	case len(line.args) > 1:
 		return api.Errorf(api.Usage, "run did not expect %q: it takes one TASK", line.args[1]).WithFix("put the task in quotes, and give each file its own --attach")
 	case line.has("list"):
-		return refuse("does not go with --list", modelFlags(), taskFlags(), budgetFlags(), resumeFlags(), runVMFlags())
+		return refuse("does not go with --list", modelFlags(), taskFlags(), budgetFlags(), resumeFlags(), webFlags(), runVMFlags())
 	case line.has("resume"):
 		return refuse("does not go with --resume: a run keeps what it was started with", taskFlags(), without(runVMFlags(), "keychain-stdin"))
 	case line.has("vm") || strings.TrimSpace(os.Getenv("TART_VM")) != "":
@@ -113,6 +120,8 @@ type runJob struct {
 	// These are as the user wrote them, or empty.
 	model, baseURL string
 	coordinates    coordinateUnit
+	web            bool
+	port           int
 
 	task agent.Task
 }
@@ -128,12 +137,13 @@ func parseRun(c *cli.Context) (job, error) {
 	if c.Bool("list") {
 		return jobFunc(listRuns), nil
 	}
-	j := runJob{model: setting(c, "model"), baseURL: setting(c, "base-url"), task: agent.Task{
+	j := runJob{web: c.Bool("web"), model: setting(c, "model"), baseURL: setting(c, "base-url"), task: agent.Task{
 		Goal: c.Args().First(), Attachments: c.StringSlice("attach"), Out: setting(c, "out"), SaveTest: setting(c, "save-test"),
 	}}
 	own := agent.Disposable{Provision: setting(c, "provision")}
 	answer, err := readAnswer(c)
 	if j.answer, err = answer, cmp.Or(err,
+		parsePort(c, &j.port),
 		parseFlag(c, "resume", &j.resume, agent.ParseID),
 		parseFlag(c, "pause", &j.pause, between(1, anyNumber)),
 		parseFlag(c, "coordinates", &j.coordinates, oneOf(inPixels, onGrid)),

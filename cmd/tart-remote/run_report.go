@@ -38,7 +38,7 @@ func reportRun(ctx context.Context, s *session, run *agent.Run, failure error) e
 		return printing
 	case status.State == agent.GaveUp:
 		return api.Errorf(api.Failed, "the model gave up: %s", status.Error)
-	case status.State == agent.Failed:
+	case status.State == agent.Failed, status.State == agent.Cancelled:
 		return cmp.Or(failure, errors.New(status.Error))
 	case ctx.Err() != nil:
 		api.Logf(ctx, "interrupted; go on with `%s`%s", resume, deadline)

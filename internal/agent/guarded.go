@@ -173,6 +173,9 @@ func (m *guardedMachine) do(ctx context.Context, req request) (action, error) {
 		}
 		return done, nil
 	}
+	if call.intent == nil && !m.run.obeyViewers(ctx) {
+		return action{}, api.Errorf(api.Paused, "the run is paused")
+	}
 	done := action{TraceEntry: req.entry, Continues: req.continues}
 	done.Time = time.Now()
 	var err error

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 
@@ -45,7 +46,7 @@ func openJournal(dir string) (_ *journal, records []record, err error) {
 	} else if err != nil {
 		return nil, nil, err
 	}
-	records, length, err := readRecords(dir)
+	records, length, err := readRecords(dir, 0)
 	if err == nil {
 		j.file, err = os.OpenFile(filepath.Join(dir, journalFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	}
@@ -60,11 +61,18 @@ func openJournal(dir string) (_ *journal, records []record, err error) {
 	return j, records, nil
 }
 
-// readRecords also gives the length of the whole records in bytes. A run that has no journal has none.
-func readRecords(dir string) (records []record, length int64, err error) {
+// readRecords reads from an offset, and also gives that of the end of the whole records. A run that has no journal has none.
+func readRecords(dir string, from int64) (records []record, length int64, err error) {
 	path := filepath.Join(dir, journalFile)
-	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, 0, nil
+	} else if err != nil {
+		return nil, 0, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.NewSectionReader(file, from, math.MaxInt64-from))
+	if err != nil {
 		return nil, 0, err
 	}
 	data = data[:bytes.LastIndexByte(data, '\n')+1]
@@ -72,13 +80,13 @@ func readRecords(dir string) (records []record, length int64, err error) {
 		var r record
 		switch err := decoder.Decode(&r); {
 		case errors.Is(err, io.EOF):
-			return records, int64(len(data)), nil
+			return records, from + int64(len(data)), nil
 		case r.Format > format:
 			return nil, 0, api.Errorf(api.Failed, "%s has format %d, and this tart-remote reads only up to %d", path, r.Format, format).
 				WithFix("upgrade tart-remote")
 		case err != nil:
 			return nil, 0, fmt.Errorf("record %d of %s is damaged: %w", len(records)+1, path, err)
-		case len(records) == 0 && (r.Task == nil || r.Model == nil || r.Limits == nil):
+		case from == 0 && len(records) == 0 && (r.Task == nil || r.Model == nil || r.Limits == nil):
 			return nil, 0, fmt.Errorf("%s is damaged: it does not begin with a task", path)
 		}
 		records = append(records, r)

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"tart-remote/pkg/api"
 )
@@ -31,6 +32,7 @@ const (
 	ProviderFault Reason = "provider"
 	LostVM        Reason = "vm"
 	CannotSave    Reason = "disk"
+	ByUser        Reason = "user"
 )
 
 // NeedsAnswer is false of a pause that resuming alone ends.
@@ -95,18 +97,41 @@ func (r *Run) Resume(ctx context.Context, answer Answer, toPause int, budget Bud
 	return r.record(record{Answer: &answer})
 }
 
-// askUser reports whether the pause has been answered.
+// askUser waits for Ask or for a viewer, and reports whether the pause has been answered.
 func (r *Run) askUser(ctx context.Context) (answered bool, err error) {
-	if r.Ask == nil || !slices.Contains([]Reason{Approval, Question, OverBudget, Repetition}, r.pause.Reason) {
+	asks := r.Ask != nil && slices.Contains([]Reason{Approval, Question, OverBudget, Repetition, ByUser}, r.pause.Reason)
+	if !asks && !r.HasViewer && r.pause.Reason != ByUser {
 		return false, nil
 	}
 	r.clock.stop()
 	defer r.clock.start()
-	answer, answered := r.Ask(ctx, *r.pause)
-	if !answered {
-		return false, context.Cause(ctx)
+	var asking sync.WaitGroup
+	defer asking.Wait()
+	waiting, stop := context.WithCancel(ctx)
+	defer stop()
+	answers, pause := make(chan Answer, 1), *r.pause
+	if asks {
+		asking.Go(func() {
+			if answer, answered := r.Ask(waiting, pause); answered {
+				answers <- answer
+			} else {
+				stop()
+			}
+		})
+	} else {
+		api.Logf(ctx, "paused: %s; waiting for you in the viewer", clip(pause.Message, maxLogLine))
 	}
-	return true, r.Resume(ctx, answer, 0, Budget{})
+	for r.pause != nil {
+		select {
+		case answer := <-answers:
+			return true, r.Resume(ctx, answer, 0, Budget{})
+		case o := <-r.orders:
+			o.outcome <- r.obey(ctx, o.Command)
+		case <-waiting.Done():
+			return false, context.Cause(ctx)
+		}
+	}
+	return true, nil
 }
 
 // pauseFor pauses at a failure that the user can mend.

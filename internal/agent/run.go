@@ -7,6 +7,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -20,6 +21,7 @@ type Run struct {
 	progress
 	Environment
 	id      ID
+	store   Store
 	journal *journal
 	clock   clock
 	// isResumed says that an earlier process began the run.
@@ -30,6 +32,7 @@ type Run struct {
 	guarded *guardedMachine
 	toolbox *tools.Toolbox
 	tools   []tools.Tool
+	orders  chan order
 }
 
 // Environment is what a run needs and does not store.
@@ -42,6 +45,8 @@ type Environment struct {
 	ReadScript func(path string) ([]byte, error)
 	// Ask, unless nil, puts a pause to the user. Without an answer the run stays paused.
 	Ask func(context.Context, Pause) (answer Answer, answered bool)
+	// HasViewer keeps Work waiting at every pause, for a viewer's Command.
+	HasViewer bool
 }
 
 // Task is what the run was started with.
@@ -81,11 +86,25 @@ func (r *Run) Work(ctx context.Context, env Environment) error {
 		r.deleteVM(ctx) // in case a kill came first
 		return nil
 	}
-	release, err := r.holdVM(ctx)
-	defer release()
-	if err != nil || r.end != nil {
+	working, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stop, err := r.listen(cancel)
+	if err != nil {
 		return err
 	}
+	defer stop()
+	release, err := r.holdVM(working)
+	defer release()
+	if err == nil && r.end == nil {
+		err = r.work(working)
+	}
+	if r.end == nil && errors.Is(context.Cause(working), errCancelled) {
+		return r.finish(Cancelled, errCancelled.Error())
+	}
+	return err
+}
+
+func (r *Run) work(ctx context.Context) (err error) {
 	r.guarded = &guardedMachine{Machine: r.machine, run: r}
 	r.toolbox = tools.New(ctx, guardedHost{r.Host, r.guarded}, tools.Options{
 		Up: api.UpRequest{Target: r.target()}, Grid: r.model.Grid, OneVM: true,
@@ -95,7 +114,7 @@ func (r *Run) Work(ctx context.Context, env Environment) error {
 	r.tools = r.toolbox.Tools()
 	r.clock.start()
 	for r.end == nil && err == nil {
-		if r.pause == nil {
+		if r.obeyViewers(ctx) {
 			err = r.advance(ctx)
 		} else if answered, err := r.askUser(ctx); !answered || err != nil {
 			return err

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"path"
 	"path/filepath"
 	"slices"
@@ -31,10 +30,8 @@ func (r *Run) saveTest(ctx context.Context) error {
 	}
 	folder := filepath.Dir(r.task.SaveTest)
 	var text bytes.Buffer
-	writer, err := trace.NewWriter(r.task.VM, &text, io.Discard)
-	if err != nil {
-		return err
-	}
+	writer := trace.Script{Out: &text}
+	fmt.Fprintln(&text, trace.TestHeading)
 	if slices.ContainsFunc(r.deliveries, func(d delivery) bool { return d.IsNew }) {
 		fmt.Fprintln(&text, script.Join("guest", "mkdir -p "+path.Dir(startMark)+" && touch "+startMark))
 	}

@@ -49,10 +49,11 @@ const (
 	Done        State = "done"
 	GaveUp      State = "gave-up"
 	Failed      State = "failed"
+	Cancelled   State = "cancelled"
 )
 
 // HasEnded is false of a run that can go on.
-func (s State) HasEnded() bool { return s == Done || s == GaveUp || s == Failed }
+func (s State) HasEnded() bool { return s == Done || s == GaveUp || s == Failed || s == Cancelled }
 
 // Status reports on a run.
 type Status struct {
@@ -114,7 +115,7 @@ func (s Store) Create(id ID, task Task, choice ModelChoice, budget Budget) (*Run
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{id: id, journal: journal}
+	r := &Run{id: id, store: s, journal: journal}
 	if err := r.record(record{Format: format, Task: &task, Model: &choice, Limits: new(newLimits(budget))}); err != nil {
 		r.Close()
 		return nil, err
@@ -136,7 +137,7 @@ func (s Store) Open(id ID) (*Run, error) {
 		journal.close()
 		return nil, missing
 	}
-	r := &Run{id: id, journal: journal, isResumed: true}
+	r := &Run{id: id, store: s, journal: journal, isResumed: true}
 	for _, event := range records {
 		picture, err := journal.picture(event)
 		if err != nil {
@@ -168,7 +169,7 @@ func (s Store) List(ctx context.Context) (runs []Status, err error) {
 
 // read gives the zero Status for a run that was killed before its first record.
 func (s Store) read(id ID) (Status, error) {
-	records, _, err := readRecords(s.dir(id))
+	records, _, err := readRecords(s.dir(id), 0)
 	if len(records) == 0 {
 		return Status{}, err
 	}

@@ -30,6 +30,8 @@ func (r *Run) addTurn(ctx context.Context, anew bool) error {
 	control, err := r.awaitPerson(ctx)
 	if err != nil {
 		return r.pauseFor(ctx, LostVM, err)
+	} else if r.pause != nil {
+		return nil
 	}
 	m, parts, look := message{PersonInput: control.LastInput}, slices.Clone(r.notes), true
 	switch reply := r.lastReply(); {
@@ -82,7 +84,7 @@ func (r *Run) personHasActed(control api.Control) bool {
 	return !control.LastInput.IsZero() && !control.LastInput.Equal(r.personInput)
 }
 
-// awaitPerson returns once nobody has control of the desktop.
+// awaitPerson returns once nobody has control of the desktop, or a viewer has paused the run.
 func (r *Run) awaitPerson(ctx context.Context) (api.Control, error) {
 	control, err := r.control(ctx)
 	if err != nil || control.Controller == "" {
@@ -93,7 +95,7 @@ func (r *Run) awaitPerson(ctx context.Context) (api.Control, error) {
 	defer r.clock.start()
 	err = wait.Poll(ctx, time.Second/4, func() (bool, error) {
 		control, err = r.control(ctx)
-		return control.Controller == "", err
+		return control.Controller == "" || !r.obeyViewers(ctx), err
 	})
 	return control, err
 }

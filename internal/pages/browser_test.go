@@ -1,77 +1,20 @@
 package pages_test
 
 import (
-	"bufio"
-	"context"
-	"encoding/json"
-	"fmt"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"tart-remote/internal/pages"
 	"tart-remote/internal/testkit"
+	"tart-remote/internal/testkit/chromium"
 	"tart-remote/pkg/api"
 )
-
-// browser is a headless Chromium, driven through the DevTools protocol on a pair of pipes.
-type browser struct {
-	t        *testing.T
-	requests *os.File
-	replies  *bufio.Reader
-	session  string
-}
-
-func startBrowser(t *testing.T) *browser {
-	theirIn, requests, err := os.Pipe()
-	require.NoError(t, err)
-	replies, theirOut, err := os.Pipe()
-	require.NoError(t, err)
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
-	cmd := exec.CommandContext(ctx, "chromium", "--headless", "--no-sandbox", "--disable-gpu", "--remote-debugging-pipe",
-		"--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir="+t.TempDir(), "about:blank")
-	cmd.ExtraFiles, cmd.SysProcAttr = []*os.File{theirIn, theirOut}, &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	require.NoError(t, cmd.Start())
-	theirIn.Close()
-	theirOut.Close()
-	t.Cleanup(func() {
-		cancel()
-		_ = cmd.Wait() // it was killed
-		requests.Close()
-		replies.Close()
-	})
-	b := &browser{t: t, requests: requests, replies: bufio.NewReader(replies)}
-	var ids struct{ TargetID, SessionID string }
-	b.call(&ids, "Target.createTarget", `{"url": "about:blank"}`)
-	b.call(&ids, "Target.attachToTarget", fmt.Sprintf(`{"targetId": %q, "flatten": true}`, ids.TargetID))
-	b.session = ids.SessionID
-	b.call(&ids, "Emulation.setDeviceMetricsOverride", `{"width": 320, "height": 800, "deviceScaleFactor": 1, "mobile": false}`)
-	return b
-}
-
-func (b *browser) call(result any, method, params string) {
-	_, err := fmt.Fprintf(b.requests, `{"id": 1, "sessionId": %q, "method": %q, "params": %s}`+"\x00", b.session, method, params)
-	require.NoError(b.t, err)
-	var reply struct {
-		ID            int
-		Result, Error json.RawMessage
-	}
-	for reply.ID == 0 {
-		data, err := b.replies.ReadBytes(0)
-		require.NoError(b.t, err)
-		require.NoError(b.t, json.Unmarshal(data[:len(data)-1], &reply))
-	}
-	require.Empty(b.t, string(reply.Error), method)
-	require.NoError(b.t, json.Unmarshal(reply.Result, result))
-}
 
 // shown is what testdata/inspect.js finds.
 type shown struct {
@@ -82,20 +25,9 @@ type shown struct {
 	Styled, Overflows, RunsCode bool
 }
 
-func (b *browser) open(path string) shown {
-	var reply struct {
-		Result           struct{ Value shown }
-		ExceptionDetails json.RawMessage
-	}
-	b.call(&reply, "Page.navigate", fmt.Sprintf(`{"url": %q}`, &url.URL{Scheme: "file", Path: path}))
-	b.call(&reply, "Runtime.evaluate", fmt.Sprintf(`{"expression": %q, "awaitPromise": true, "returnByValue": true}`, read(b.t, "testdata/inspect.js")))
-	require.Empty(b.t, string(reply.ExceptionDetails))
-	return reply.Result.Value
-}
-
 func TestThePagesWorkFromDiskInABrowser(t *testing.T) {
 	testkit.SkipIfShort(t, "a browser")
-	testkit.Needs(t, "chromium", "ffmpeg")
+	testkit.Needs(t, "ffmpeg")
 	const markup = `</pre></bdi><script>alert(1)</script><img src=x>&amp;WWWWWWWWWWWWWWWWWWWW`
 	home := t.TempDir()
 	r := prepare(t, filepath.Join(home, "report"))
@@ -118,9 +50,10 @@ func TestThePagesWorkFromDiskInABrowser(t *testing.T) {
 
 	moved := filepath.Join(home, "moved #1 100% é")
 	require.NoError(t, os.Rename(r.dir, moved))
-	b := startBrowser(t)
+	tab := chromium.Start(t).NewTab(t, 320, 800)
 	check := func(path string, fields []string, want shown) {
-		got := b.open(path)
+		tab.Go((&url.URL{Scheme: "file", Path: path}).String())
+		got := chromium.Eval[shown](tab, read(t, "testdata/inspect.js"))
 		for _, field := range fields {
 			assert.Contains(t, got.Text, markup+"["+field+"]")
 		}

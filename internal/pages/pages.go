@@ -21,6 +21,11 @@ var (
 	templateFiles embed.FS
 	//go:embed style.css
 	stylesheet string
+
+	// Palette is the colours of every page, as variables of CSS.
+	//
+	//go:embed palette.css
+	Palette string
 )
 
 // templates are parsed on first use, since most commands write no page.
@@ -36,10 +41,10 @@ type head struct {
 	Sources string
 }
 
-func (head) Style() template.CSS { return template.CSS(stylesheet) }
+func (head) Style() template.CSS { return template.CSS(Palette + stylesheet) }
 
 func (h head) Policy() string {
-	hash := sha256.Sum256([]byte(stylesheet))
+	hash := sha256.Sum256([]byte(Palette + stylesheet))
 	return fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-%s'; img-src %s; media-src %[2]s",
 		base64.StdEncoding.EncodeToString(hash[:]), h.Sources)
 }

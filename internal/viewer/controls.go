@@ -2,9 +2,9 @@ package viewer
 
 import (
 	"context"
-	"strings"
 	"time"
 
+	"tart-remote/internal/takeover"
 	"tart-remote/pkg/api"
 )
 
@@ -13,34 +13,34 @@ import (
 // them, and which some layouts have no other way to type.
 type controls struct {
 	readOnly bool
-	sender   *sender
+	sender   *takeover.Sender
 	shown    func() *scene
 	notify   func(string)
 
-	gestures gestures
+	gestures takeover.Gestures
 	// sticky is held with the next key or click: few terminals report Cmd.
 	sticky modifiers
 }
 
 // run returns when the person leaves or the terminal has gone.
 func (c *controls) run(ctx context.Context, events <-chan event) {
-	defer func() { c.sender.leave(c.gestures.flush()...) }()
+	defer func() { c.sender.Leave(c.gestures.Flush()...) }()
 	var clickEnded <-chan time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-clickEnded:
-			c.sender.do(c.gestures.flush()...)
+			c.sender.Do(c.gestures.Flush()...)
 		case e, open := <-events:
-			if !open || e == (chord{ctrl, "]"}) || e == (chord{ctrl, "5"}) {
+			if key, _ := e.(chord); !open || key == (chord{ctrl, "]"}) || key == (chord{ctrl, "5"}) {
 				return
 			}
 			if !c.readOnly {
 				c.handle(e)
 			}
-			if report, ok := e.(mouse); ok && report.action != motion {
-				clickEnded = time.After(doubleClickWindow)
+			if report, ok := e.(mouse); ok && report.Action != takeover.Motion {
+				clickEnded = time.After(takeover.DoubleClickWindow)
 			}
 		}
 	}
@@ -51,7 +51,7 @@ func (c *controls) handle(e event) {
 		c.point(report)
 		return
 	}
-	c.sender.do(c.gestures.flush()...)
+	c.sender.Do(c.gestures.Flush()...)
 	switch e := e.(type) {
 	case typed:
 		if c.sticky == 0 {
@@ -62,7 +62,7 @@ func (c *controls) handle(e event) {
 	case chord:
 		c.press(e)
 	case pasted:
-		c.typeText(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(e)))
+		c.typeText(string(e))
 	case inputDropped:
 		c.notify(string(e))
 	}
@@ -71,20 +71,19 @@ func (c *controls) handle(e event) {
 func (c *controls) press(key chord) {
 	switch key {
 	case chord{ctrl, `\`}, chord{ctrl, "4"}:
-		c.sender.handBack()
+		c.sender.HandBack()
 	case chord{ctrl, "^"}, chord{ctrl, "6"}, chord{ctrl | shift, "6"}:
 		c.sticky = cmd
 		c.notify("Cmd is held for the next key or click")
 	default:
 		key.mods |= c.takeSticky()
-		c.sender.do(api.Step{Keys: key.strokes()})
+		c.sender.Do(api.Step{Keys: api.Chord(key.key, key.mods.keys()...)})
 	}
 }
 
-// typeText marks all text as secret, as people take over to enter passwords.
 func (c *controls) typeText(text string) {
 	if text != "" {
-		c.sender.do(api.Step{Type: &api.Typing{Text: text, Secret: true}})
+		c.sender.Do(takeover.Typed(text))
 	}
 }
 
@@ -93,10 +92,10 @@ func (c *controls) point(report mouse) {
 	if shown == nil {
 		return
 	}
-	if report.action == press {
-		report.mods |= c.takeSticky()
+	if report.Action == takeover.Press {
+		report.Modifiers = append(report.Modifiers, c.takeSticky().keys()...)
 	}
-	c.sender.do(c.gestures.feed(report, shown.layout, c.sender.hasControl(shown.controller))...)
+	c.sender.Do(c.gestures.Feed(takeover.Mouse(report), shown.layout, c.sender.HasControl(shown.controller))...)
 }
 
 func (c *controls) takeSticky() modifiers {

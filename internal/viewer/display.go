@@ -10,6 +10,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"tart-remote/internal/takeover"
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/wait"
 )
@@ -18,7 +19,6 @@ const (
 	// frameTimeout is how long a terminal gets to process a frame.
 	frameTimeout = 30 * time.Second
 	// A view that fails is asked for again, as links and supervisors come back.
-	retryPause = time.Second
 	maxRetries = 10
 	noticeTime = 8 * time.Second
 )
@@ -74,7 +74,7 @@ func (d *display) run(ctx context.Context) error {
 			failures++
 			d.view.Version, d.status.notice = 0, next.err.Error()
 			err = d.drawStatus()
-			_ = wait.Sleep(ctx, retryPause) // the loop ends with ctx
+			_ = wait.Sleep(ctx, takeover.RetryPause) // the loop ends with ctx
 		}
 		if err != nil {
 			return err

@@ -1,8 +1,7 @@
 package viewer
 
 import (
-	"image"
-
+	"tart-remote/internal/takeover"
 	"tart-remote/pkg/api"
 )
 
@@ -25,25 +24,8 @@ type pasted string
 // inputDropped says why some input was dropped.
 type inputDropped string
 
-// mouse is a report from the pointer.
-type mouse struct {
-	action mouseAction
-	// button is for a press or a release, and wheel for a scroll.
-	button api.Button
-	wheel  api.Direction
-	mods   modifiers
-	// at counts cells or pixels from zero, and may lie outside the window.
-	at image.Point
-}
-
-type mouseAction int
-
-const (
-	press mouseAction = iota
-	release
-	motion
-	scroll
-)
+// mouse is a report from the pointer, whose place counts cells or pixels from zero.
+type mouse takeover.Mouse
 
 // reply is the terminal's answer to a query.
 type reply struct {
@@ -88,14 +70,4 @@ func (m modifiers) keys() []api.Key {
 		}
 	}
 	return keys
-}
-
-// strokes presses the chord and lets go of it.
-func (c chord) strokes() []api.Stroke {
-	strokes := []api.Stroke{{Kind: api.KeyTap, Key: c.key}}
-	for _, held := range c.mods.keys() {
-		strokes = append([]api.Stroke{{Kind: api.KeyDown, Key: held}}, strokes...)
-		strokes = append(strokes, api.Stroke{Kind: api.KeyUp, Key: held})
-	}
-	return strokes
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"tart-remote/internal/takeover"
 	"tart-remote/pkg/api"
 )
 
@@ -25,7 +26,7 @@ func TestAReportLandsInThePartOfTheScreenThatItsCellShows(t *testing.T) {
 		if where.pixelMouse = rapid.Bool().Draw(t, "pixels"); where.pixelMouse {
 			at = times(at, where.cell).Add(image.Pt(number(0, where.cell.X-1), number(0, where.cell.Y-1)))
 		}
-		point, inside := where.point(at)
+		point, inside := where.Point(at)
 		require.True(t, inside && point.In(screen))
 		across, down := float64(screen.Width)/float64(where.area.Dx()), float64(screen.Height)/float64(where.area.Dy())
 		require.InDelta(t, (float64(offset.X)+0.5)*across, point.X, across/2+1)
@@ -58,11 +59,11 @@ func TestMouseReportsBecomeWholeSteps(t *testing.T) {
 		"hovering within a turn":  {"\x1b[<35;12;2M", true, []api.Step{{Move: &api.Move{Point: next}}}},
 		"a release with no press": {"\x1b[<0;12;2m", true, nil},
 	} {
-		var g gestures
+		var g takeover.Gestures
 		var got []api.Step
 		for _, e := range new(parser).feed([]byte(test.input)) {
-			got = append(got, g.feed(e.(mouse), where, test.hover)...)
+			got = append(got, g.Feed(takeover.Mouse(e.(mouse)), where, test.hover)...)
 		}
-		assert.Equal(t, test.want, append(got, g.flush()...), name)
+		assert.Equal(t, test.want, append(got, g.Flush()...), name)
 	}
 }

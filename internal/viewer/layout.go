@@ -34,9 +34,9 @@ func place(screen api.Size, room, cell image.Point) layout {
 	return layout{area: image.Rectangle{Min: corner, Max: corner.Add(size)}, cell: cell, screen: screen}
 }
 
-// point is the guest's point under the middle of a reported cell or pixel, or
+// Point is the guest's point under the middle of a reported cell or pixel, or
 // the nearest one if that lies beside the picture.
-func (l layout) point(at image.Point) (p api.Point, inside bool) {
+func (l layout) Point(at image.Point) (p api.Point, inside bool) {
 	area := l.area
 	if l.pixelMouse {
 		area = image.Rectangle{Min: times(area.Min, l.cell), Max: times(area.Max, l.cell)}
@@ -48,8 +48,8 @@ func (l layout) point(at image.Point) (p api.Point, inside bool) {
 	return api.Point{X: along(offset.X, area.Dx(), l.screen.Width), Y: along(offset.Y, area.Dy(), l.screen.Height)}, at.In(area)
 }
 
-// near reports whether two reports are close enough to count as one place.
-func (l layout) near(a, b image.Point) bool {
+// Near reports whether two reports are close enough to count as one place.
+func (l layout) Near(a, b image.Point) bool {
 	slack := 0
 	if l.pixelMouse {
 		slack = l.cell.X / 2

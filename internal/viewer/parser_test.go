@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"tart-remote/internal/takeover"
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop/keys"
 )
@@ -40,10 +41,10 @@ func samples() []sample {
 		{"\x1b[115;9u", chord{cmd, "s"}}, {"\x1b[93;5u", chord{ctrl, "]"}}, {"\x1b[27u", chord{0, "esc"}},
 		{"\x1b[99;133u", chord{ctrl, "c"}}, // with Num Lock on
 		{"\x1b[57414u", chord{0, "return"}},
-		{"\x1b[<0;10;5M", mouse{action: press, button: api.Left, at: image.Pt(9, 4)}},
-		{"\x1b[<18;1;1m", mouse{action: release, button: api.Right, mods: ctrl}},
-		{"\x1b[<35;-4;2M", mouse{action: motion, at: image.Pt(-5, 1)}},
-		{"\x1b[<65;1;1M", mouse{action: scroll, wheel: api.ScrollDown}},
+		{"\x1b[<0;10;5M", mouse{Action: takeover.Press, Button: api.Left, At: image.Pt(9, 4)}},
+		{"\x1b[<18;1;1m", mouse{Action: takeover.Release, Button: api.Right, Modifiers: []api.Key{api.Ctrl}}},
+		{"\x1b[<35;-4;2M", mouse{Action: takeover.Motion, At: image.Pt(-5, 1)}},
+		{"\x1b[<65;1;1M", mouse{Action: takeover.Scroll, Wheel: api.ScrollDown}},
 		{"\x1b[200~rm\x1d\x03\x1b[A\r\x1b[201~", pasted("rm\x1d\x03\x1b[A\r")},
 		{"\x1b[?62;4c", reply{to: askedAttributes, numbers: []int{62, 4}}},
 		{"\x1b[?1016;2$y", reply{to: askedMode, numbers: []int{1016, 2}}},
@@ -136,7 +137,7 @@ func FuzzParser(f *testing.F) {
 		for _, e := range append(events, p.expire()...) {
 			switch e := e.(type) {
 			case chord:
-				require.NoError(t, keys.Check(e.strokes()))
+				require.NoError(t, keys.Check(api.Chord(e.key, e.mods.keys()...)))
 			case typed:
 				require.NoError(t, keys.CheckText(string(e)))
 			case reply:

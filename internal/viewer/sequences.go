@@ -9,6 +9,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"tart-remote/internal/takeover"
 	"tart-remote/pkg/api"
 )
 
@@ -145,19 +146,19 @@ func mouseEvent(numbers []int, released bool) event {
 		return nil
 	}
 	code := numbers[0]
-	report := mouse{mods: modifiers(code>>2) & (shift | alt | ctrl), at: image.Pt(numbers[1]-1, numbers[2]-1)}
+	report := mouse{Modifiers: (modifiers(code>>2) & (shift | alt | ctrl)).keys(), At: image.Pt(numbers[1]-1, numbers[2]-1)}
 	switch {
 	case code&motionBit != 0:
-		report.action = motion
+		report.Action = takeover.Motion
 	case code&wheelBit != 0 && !released:
-		report.action = scroll
-		report.wheel = []api.Direction{api.ScrollUp, api.ScrollDown, api.ScrollLeft, api.ScrollRight}[code&buttonBits]
+		report.Action = takeover.Scroll
+		report.Wheel = []api.Direction{api.ScrollUp, api.ScrollDown, api.ScrollLeft, api.ScrollRight}[code&buttonBits]
 	case code&wheelBit != 0 || code&buttonBits == buttonBits:
 		return nil
 	default:
-		report.button = []api.Button{api.Left, api.Middle, api.Right}[code&buttonBits]
+		report.Action, report.Button = takeover.Press, []api.Button{api.Left, api.Middle, api.Right}[code&buttonBits]
 		if released {
-			report.action = release
+			report.Action = takeover.Release
 		}
 	}
 	return report

@@ -7,6 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"tart-remote/internal/takeover"
 	"tart-remote/pkg/api"
 )
 
@@ -14,7 +15,7 @@ import (
 type status struct {
 	vm         api.Name
 	readOnly   bool
-	person     person
+	person     takeover.Person
 	controller api.ViewerID
 	notice     string
 	expiry     <-chan time.Time
@@ -24,7 +25,7 @@ func (s status) line(width int) string {
 	const reversed, yellow = "\x1b[0;7m", "\x1b[0;30;43m"
 	style, who, help := reversed, "agents have control", "click or type to take over"
 	switch {
-	case s.person.is(s.controller):
+	case s.person.Is(s.controller):
 		style, who, help = yellow, "you have control", `Ctrl+\ hands back | Ctrl+^ holds Cmd`
 	case s.controller != "":
 		who, help = "another person has control", "watching"

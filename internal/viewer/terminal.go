@@ -11,6 +11,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"tart-remote/internal/takeover"
 )
 
 const (
@@ -47,7 +49,7 @@ func openTerminal(in, out *os.File) (*terminal, error) {
 	}
 	t := &terminal{
 		in: in, out: out, cooked: cooked,
-		events: make(chan event, maxQueue), answered: make(chan struct{}, 1), closing: make(chan struct{}),
+		events: make(chan event, takeover.MaxQueue), answered: make(chan struct{}, 1), closing: make(chan struct{}),
 	}
 	go t.listen()
 	return t, nil

@@ -20,11 +20,9 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/term"
 
+	"tart-remote/internal/takeover"
 	"tart-remote/pkg/api"
 )
-
-// lastInputTimeout is how long input that came before Ctrl+] may take to arrive.
-const lastInputTimeout = 10 * time.Second
 
 // Options says what to show, and where.
 type Options struct {
@@ -57,7 +55,7 @@ func Run(ctx context.Context, machine api.Machine, options Options) (err error) 
 	}
 	d := &display{
 		machine: machine, terminal: t, resized: resized,
-		status: status{vm: options.VM, readOnly: options.ReadOnly, person: newPerson()},
+		status: status{vm: options.VM, readOnly: options.ReadOnly, person: takeover.NewPerson()},
 	}
 	defer func() { err = cmp.Or(err, t.close(ctx, d.graphics.erase())) }()
 	if err := d.setUp(ctx, options); err != nil {
@@ -123,17 +121,18 @@ func runLoops(ctx context.Context, machine api.Machine, d *display) error {
 	defer end(nil)
 	group, ctx := errgroup.WithContext(ctx)
 
-	h := &sender{machine: machine, person: d.status.person, notify: notify, queue: make(chan request, maxQueue)}
+	h := takeover.NewSender(machine, d.status.person, func(err error) { notify(api.AsError(err).Describe()) })
 	c := &controls{readOnly: d.status.readOnly, sender: h, shown: d.shown.Load, notify: notify}
 	group.Go(recovering(func() error { return d.run(ctx) }))
 	group.Go(recovering(func() error {
 		c.run(ctx, d.terminal.events)
-		time.AfterFunc(lastInputTimeout, func() { end(api.Errorf(api.TimedOut, "sending it took more than %s", lastInputTimeout)) })
+		const limit = takeover.LastInputTimeout
+		time.AfterFunc(limit, func() { end(api.Errorf(api.TimedOut, "sending it took more than %s", limit)) })
 		return nil
 	}))
 	group.Go(recovering(func() error {
 		defer end(nil)
-		return h.run(ctx)
+		return h.Run(ctx)
 	}))
 	return group.Wait()
 }

@@ -23,7 +23,7 @@ type Desktop interface {
 // Batch is steps that are sent in one round trip.
 type Batch struct {
 	Steps []Step
-	// Viewer is set when a person gives the input; see Viewing.
+	// Viewer is set when a person gives the input; see Viewing. With no steps it only takes control.
 	Viewer ViewerID
 	// Driver, when given, is the only driver that these steps may use.
 	Driver DriverName

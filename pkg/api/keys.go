@@ -58,3 +58,12 @@ func NamedKeys() []Key {
 		"keys-light-toggle", "keys-light-up", "keys-light-down",
 	}
 }
+
+// Chord taps a key while modifiers are down.
+func Chord(key Key, modifiers ...Key) []Stroke {
+	strokes := []Stroke{{Kind: KeyTap, Key: key}}
+	for _, modifier := range modifiers {
+		strokes = append(append([]Stroke{{Kind: KeyDown, Key: modifier}}, strokes...), Stroke{Kind: KeyUp, Key: modifier})
+	}
+	return strokes
+}

@@ -12,4 +12,6 @@ type Replay struct {
 	Redrawn bool `json:",omitzero"`
 	// Guard expects the very text that Step's locator has as In, which would also accept a longer one.
 	Guard *Step `json:",omitzero"`
+	// Control is the InspectedControl.Identity of what lay at the step's point, named or not.
+	Control string `json:"-"`
 }

@@ -18,6 +18,8 @@ type Viewing interface {
 	Attend(ctx context.Context, viewer ViewerID) error
 	// Control asks nothing of the guest.
 	Control(ctx context.Context) (Control, error)
+	// Inspect reads controls, and sends no input.
+	Inspect(ctx context.Context, query InspectQuery) (Inspection, error)
 }
 
 // Control says whether a person has taken over.
@@ -37,12 +39,17 @@ type ViewRequest struct {
 	After  uint64
 	Fit    Size
 	Format Format
+	// Patch asks for a PNG of only what differs from the view After, with a pixel for each point.
+	// Fit and Format are then ignored.
+	Patch bool
 }
 
 // View is the screen at one moment, and who has control.
 type View struct {
 	Version uint64
+	// Picture has no data if it is a patch and no pixel has changed. Origin is where a patch goes.
 	Picture Picture
+	Origin  Point
 	// Controller is empty while agents have control.
 	Controller ViewerID
 }

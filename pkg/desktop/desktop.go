@@ -45,6 +45,7 @@ type Desktop struct {
 	refs      refs
 	ocr       ocrCache
 	feed      feed
+	patcher   patcher
 	// lastSender sent the last input. The input lock guards it.
 	lastSender Driver
 	// typedLine is what a guarded Return would enter in a terminal. The input lock protects it.
@@ -70,6 +71,7 @@ var (
 func New(config Config) *Desktop {
 	d := &Desktop{config: config, inputLock: newInputLock(), encoder: picture.NewEncoder()}
 	d.life, d.end = context.WithCancel(context.Background())
+	d.patcher.encoder = picture.NewEncoder()
 	d.drivers = newDriverSet(config, d.inputLock)
 	d.recorder, d.inUse, d.refs.file = config.Recorder, make(chan struct{}, 1), config.RefsFile
 	return d

@@ -120,7 +120,7 @@ func (f filling) selectLine(ctx context.Context) error {
 	if f.config.MacOS || f.field.Role != api.RoleTextField || f.field.Value == "" {
 		return nil
 	}
-	return f.send(ctx, keysInput(append(chord("end"), chord("home", api.Shift)...)))
+	return f.send(ctx, keysInput(append(api.Chord("end"), api.Chord("home", api.Shift)...)))
 }
 
 func (f filling) typeIntoCell(ctx context.Context) error {

@@ -23,6 +23,8 @@ type TargetRequest struct {
 // TargetReading answers a TargetRequest.
 type TargetReading struct {
 	risk.Target
+	// Identity is that of the control that has the focus, if a key was asked about.
+	Identity string
 	// Unsure says that the app was busy, or that the reading was cut.
 	Unsure bool
 	// ShowsPage says that the window has a document, whose tree may lag behind it.

@@ -23,15 +23,7 @@ func keysInput(strokes []api.Stroke) input {
 
 // press taps a key while modifiers are down, as a part of a larger step.
 func (b *batchRun) press(ctx context.Context, key api.Key, modifiers ...api.Key) error {
-	return b.send(ctx, keysInput(chord(key, modifiers...)))
-}
-
-func chord(key api.Key, modifiers ...api.Key) []api.Stroke {
-	strokes := []api.Stroke{{Kind: api.KeyTap, Key: key}}
-	for _, modifier := range modifiers {
-		strokes = append(append([]api.Stroke{{Kind: api.KeyDown, Key: modifier}}, strokes...), api.Stroke{Kind: api.KeyUp, Key: modifier})
-	}
-	return strokes
+	return b.send(ctx, keysInput(api.Chord(key, modifiers...)))
 }
 
 // replaceText types over all that the focused field holds.

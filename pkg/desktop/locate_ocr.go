@@ -66,7 +66,7 @@ func (s *search) lookByOCR(ctx context.Context, tree Found) (reading, error) {
 		matches = matches[min(locator.Nth-1, len(matches)):min(locator.Nth, len(matches))]
 	}
 	found := reading{Found: tree, from: fromOCR}
-	found.Count, found.Matches = len(matches), matches[:min(len(matches), MaxMatches)]
+	found.Count, found.Matches = len(matches), matches[:min(len(matches), s.query.MostMatches())]
 	previous := s.ocr.last
 	s.ocr.looked, s.ocr.last = true, api.Rect{}
 	switch len(matches) {

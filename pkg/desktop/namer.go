@@ -23,6 +23,8 @@ type NameRequest struct {
 	Gesture          Gesture
 	// WholeLabel keeps the values in a label that may change.
 	WholeLabel bool
+	// Inspects, in place of a Gesture, takes whatever control is there, and keeps its value.
+	Inspects bool
 }
 
 // Gesture is what the pointer does at a point.
@@ -49,6 +51,8 @@ type Naming struct {
 	Anchor api.Locator
 	// Control is zero if there is none.
 	Control Node
+	// Under is the identity of the control at the point, also if a gesture there cannot be written by its name.
+	Under string
 	// OnlyIfToggled says that the point may be on Control's label, which only the click itself can show.
 	OnlyIfToggled bool
 	// NeedsWindow says that Locator holds only in the control's window, which is not in front.

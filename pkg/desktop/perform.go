@@ -29,17 +29,17 @@ type batchRun struct {
 // Perform checks every step, and then runs them in order.
 func (d *Desktop) Perform(ctx context.Context, batch api.Batch, done func(api.Outcome) error) error {
 	if len(batch.Steps) == 0 {
-		turn, err := d.inputLock.acquireIgnoringControl(ctx)
-		if err == nil {
-			turn.end()
-		}
-		return err
+		return d.awaitEarlierInput(ctx, batch.Viewer)
 	}
 	if done == nil {
 		done = func(api.Outcome) error { return nil }
 	}
 	if batch.Viewer == "" {
 		defer d.agents.begin()()
+	} else if batch.Replayable { // or an agent could change the screen while it is read
+		if err := d.awaitEarlierInput(ctx, batch.Viewer); err != nil {
+			return err
+		}
 	}
 	defer d.drivers.retryDemoted(d.life)
 	b := &batchRun{Desktop: d, batch: batch, approvals: newApprovals(batch.Guard)}
@@ -71,6 +71,20 @@ func (d *Desktop) Perform(ctx context.Context, batch api.Batch, done func(api.Ou
 		}
 	}
 	return nil
+}
+
+// awaitEarlierInput first gives control to the viewer, if there is one.
+func (d *Desktop) awaitEarlierInput(ctx context.Context, viewer api.ViewerID) error {
+	if viewer != "" {
+		if err := d.inputLock.admit(viewer); err != nil {
+			return err
+		}
+	}
+	turn, err := d.inputLock.acquireIgnoringControl(ctx)
+	if err == nil {
+		turn.end()
+	}
+	return err
 }
 
 // errInStep adds the step's number to its error, and the point that it was aimed at.

@@ -230,7 +230,7 @@ func (p *replayPlan) finish(ctx context.Context) *api.Replay {
 	case given.Ref != "":
 		step, ok = steps.WithLocator(step, p.start.Locator), p.start.Locator.HasName()
 	}
-	p.replay.Fragile = cmp.Or(p.replay.Fragile, p.start.Fragile)
+	p.replay.Fragile, p.replay.Control = cmp.Or(p.replay.Fragile, p.start.Fragile), p.start.Under
 	if key, _, err := p.refs.lookUp(api.Ref(steps.WindowOf(step))); ok && err == nil && key.from == fromWindows {
 		title := p.titleOf(key.identity)
 		if step, ok = steps.WithWindow(step, title), title != ""; !ok {

@@ -1,6 +1,7 @@
 package desktop
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -98,7 +99,12 @@ type Query struct {
 	Counts bool
 	// Explain asks for Found.Nearest and for each node's Locator. It reads the whole tree.
 	Explain bool
+	// Limit, unless zero, takes the place of MaxMatches. Only the first MaxMatches get a Locator.
+	Limit int
 }
+
+// MostMatches is the most nodes in each list of the query's Found.
+func (q Query) MostMatches() int { return cmp.Or(q.Limit, MaxMatches) }
 
 // Scope is a part of a window. The zero Scope is all of it.
 type Scope string
@@ -128,7 +134,7 @@ const (
 	SetValue Action = "set-value"
 )
 
-// MaxMatches is the most nodes in each list of Found.
+// MaxMatches is how many controls an error lists.
 const MaxMatches = 10
 
 // Found answers a Query.

@@ -17,6 +17,9 @@ import (
 // The pauses between captures for viewers.
 const (
 	liveGap = 40 * time.Millisecond
+	// echoGap is for the echoFor after a person's input, while they wait to see it.
+	echoGap = 10 * time.Millisecond
+	echoFor = 150 * time.Millisecond
 	// idleGap is for a screen that has not changed for idleAfter, and while an agent is active.
 	idleGap   = 250 * time.Millisecond
 	idleAfter = 2 * time.Second
@@ -83,18 +86,24 @@ func (d *Desktop) NextView(ctx context.Context, req api.ViewRequest) (api.View, 
 		if version == req.After {
 			continue
 		}
+		view := api.View{Version: version, Controller: controller}
+		if req.Patch {
+			err = d.patcher.fill(&view, frame.shot, req.After)
+			return view, err
+		}
 		encoded, err := d.encode(frame.shot, *wanted.Screenshot)
 		if err != nil {
 			return api.View{}, err
 		}
-		return api.View{Version: version, Picture: *encoded, Controller: controller}, nil
+		view.Picture = *encoded
+		return view, nil
 	}
 }
 
 func (d *Desktop) captureForViewers() (feedFrame, error) {
 	f := &d.feed
 	for time.Since(f.ended) < d.viewGap() {
-		if err := wait.Sleep(d.life, liveGap/2); err != nil {
+		if err := wait.Sleep(d.life, echoGap); err != nil {
 			return feedFrame{}, err
 		}
 	}
@@ -116,10 +125,12 @@ func (d *Desktop) captureForViewers() (feedFrame, error) {
 // while an agent acts.
 func (d *Desktop) viewGap() time.Duration {
 	const longest = 3 * time.Second
-	f := &d.feed
+	f, control := &d.feed, d.inputLock.control()
 	switch {
-	case d.agents.recent() && d.inputLock.controller() == "":
+	case d.agents.recent() && control.Controller == "":
 		return min(max(idleGap, 4*f.took), longest)
+	case time.Since(control.LastInput) < echoFor:
+		return min(max(echoGap, f.took), longest)
 	case time.Since(f.changed) > idleAfter && time.Since(d.inputLock.lastInput().at) > idleAfter:
 		return min(max(idleGap, f.took), longest)
 	}

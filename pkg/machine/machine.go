@@ -54,6 +54,7 @@ type Machine struct {
 	helper        *helper.Driver
 	provisioner   *provision.Provisioner
 	trace         *trace.Recorder
+	feed          trace.Feed
 	recorder      desktop.Recorder // nil if the screen cannot be recorded
 	driversChosen atomic.Bool
 }
@@ -150,17 +151,26 @@ func (*Machine) Touch(context.Context) error { return nil }
 
 // Perform implements api.Machine.
 func (m *Machine) Perform(ctx context.Context, batch api.Batch, done func(api.Outcome) error) error {
-	return m.trace.Perform(ctx, batch, done)
+	return m.feed.Perform(ctx, m.trace, batch, done)
+}
+
+// WatchActivity implements api.Machine.
+func (m *Machine) WatchActivity(ctx context.Context, each func(api.Activity) error) error {
+	return m.feed.Watch(ctx, each)
 }
 
 // Elements implements api.Machine.
 func (m *Machine) Elements(ctx context.Context, query api.ElementQuery) (api.Listing, error) {
-	return m.guarded.Elements(ctx, query)
+	end := m.feed.Begin(ctx, "elements")
+	listing, err := m.guarded.Elements(ctx, query)
+	return listing, end(err)
 }
 
 // Text implements api.Machine.
 func (m *Machine) Text(ctx context.Context, query api.TextQuery) (api.WindowText, error) {
-	return m.guarded.Text(ctx, query)
+	end := m.feed.Begin(ctx, "text")
+	text, err := m.guarded.Text(ctx, query)
+	return text, end(err)
 }
 
 // Clipboard implements api.Machine.
@@ -168,7 +178,7 @@ func (m *Machine) Clipboard(ctx context.Context) (string, error) { return m.guar
 
 // Exec implements api.Machine.
 func (m *Machine) Exec(ctx context.Context, cmd api.Command, stdio api.Stdio) (int, error) {
-	code, err := m.trace.Exec(ctx, m.shell, cmd, stdio)
+	code, err := m.feed.Exec(ctx, cmd, func() (int, error) { return m.trace.Exec(ctx, m.shell, cmd, stdio) })
 	if err == nil && m.config.MayLosePower() {
 		// The command has run whatever follows, and an error would get it run again.
 		warnUnsynced(ctx, m.Guest.Sync(ctx))
@@ -205,12 +215,14 @@ func (m *Machine) Forward(ctx context.Context, port uint16, in io.Reader, out io
 // Push implements api.Machine.
 func (m *Machine) Push(ctx context.Context, path string, archive io.Reader) error {
 	defer m.trace.Omit(ctx, "push to "+path)
-	return m.keepWrites(ctx, m.Guest.Push(ctx, path, archive))
+	end := m.feed.Begin(ctx, "push", "…", path)
+	return end(m.keepWrites(ctx, m.Guest.Push(ctx, path, archive)))
 }
 
 // Pull implements api.Machine.
 func (m *Machine) Pull(ctx context.Context, path string, archive io.Writer) error {
-	return m.Guest.Pull(ctx, path, archive)
+	end := m.feed.Begin(ctx, "pull", path)
+	return end(m.Guest.Pull(ctx, path, archive))
 }
 
 // Provision implements api.Machine.
@@ -229,21 +241,23 @@ func (m *Machine) SetPermission(ctx context.Context, change api.PermissionChange
 
 // Open implements api.Machine.
 func (m *Machine) Open(ctx context.Context, req api.OpenRequest) error {
-	return m.trace.Open(ctx, req, func(ctx context.Context, req api.OpenRequest) error {
+	end := m.feed.Begin(ctx, trace.CommandLine(api.TraceEntry{Opened: req.Target, OpenedWith: req.Args})...)
+	return end(m.trace.Open(ctx, req, func(ctx context.Context, req api.OpenRequest) error {
 		if err := m.checkSession(ctx); err != nil {
 			return err
 		}
 		return m.OpenInFront(ctx, req, m.provisioner.Open)
-	})
+	}))
 }
 
 // StartIDE implements api.Machine.
 func (m *Machine) StartIDE(ctx context.Context, launch api.IDELaunch) error {
 	defer m.trace.Omit(ctx, "start-ide "+launch.Project)
+	end := m.feed.Begin(ctx, "start-ide")
 	if err := m.checkSession(ctx); err != nil {
-		return err
+		return end(err)
 	}
-	return ide.Start(ctx, m.Guest, cache.New(m.config.Settings.CacheDir), launch, m.config.Guest.Attached)
+	return end(ide.Start(ctx, m.Guest, cache.New(m.config.Settings.CacheDir), launch, m.config.Guest.Attached))
 }
 
 // StartTrace implements api.Machine.

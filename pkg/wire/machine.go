@@ -12,7 +12,12 @@ import (
 // aimed is a request to one machine.
 type aimed[Args any] struct {
 	Target api.Target
+	Caller api.Caller
 	Args   Args
+}
+
+func aim[Args any](ctx context.Context, m machine, args Args) aimed[Args] {
+	return aimed[Args]{m.target, api.CallerOf(ctx), args}
 }
 
 type recordRequest struct {
@@ -28,29 +33,31 @@ type tracePart struct {
 
 // The calls of a machine.
 const (
-	callTouch          Call[aimed[api.None], api.None]             = "machine/touch"
-	callExec           Call[aimed[api.Command], int]               = "machine/exec"
-	callForward        Call[aimed[uint16], api.None]               = "machine/forward"
-	callPush           Call[aimed[string], api.None]               = "machine/push"
-	callPull           Call[aimed[string], api.None]               = "machine/pull"
-	callPerform        Call[aimed[api.Batch], api.Outcome]         = "machine/perform"
-	callElements       Call[aimed[api.ElementQuery], api.Listing]  = "machine/elements"
-	callText           Call[aimed[api.TextQuery], api.WindowText]  = "machine/text"
-	callClipboard      Call[aimed[api.None], string]               = "machine/clipboard"
-	callRecord         Call[aimed[recordRequest], api.None]        = "machine/record"
-	callStartRecording Call[aimed[api.None], api.None]             = "machine/record/start"
-	callStopRecording  Call[aimed[api.Container], api.None]        = "machine/record/stop"
-	callDiscardVideo   Call[aimed[api.None], api.None]             = "machine/record/discard"
-	callProvision      Call[aimed[api.ProvisionRequest], api.None] = "machine/provision"
-	callSetPermission  Call[aimed[api.PermissionChange], api.None] = "machine/permission"
-	callOpen           Call[aimed[api.OpenRequest], api.None]      = "machine/open"
-	callStartIDE       Call[aimed[api.IDELaunch], api.None]        = "machine/start-ide"
-	callStartTrace     Call[aimed[api.None], api.None]             = "machine/trace/start"
-	callReadTrace      Call[aimed[api.TracePosition], tracePart]   = "machine/trace/read"
-	callEndTrace       Call[aimed[api.TracePosition], api.None]    = "machine/trace/end"
-	callNextView       Call[aimed[api.ViewRequest], api.View]      = "machine/view/next"
-	callAttend         Call[aimed[api.ViewerID], api.None]         = "machine/view/attend"
-	callControl        Call[aimed[api.None], api.Control]          = "machine/view/control"
+	callTouch          Call[aimed[api.None], api.None]               = "machine/touch"
+	callExec           Call[aimed[api.Command], int]                 = "machine/exec"
+	callForward        Call[aimed[uint16], api.None]                 = "machine/forward"
+	callPush           Call[aimed[string], api.None]                 = "machine/push"
+	callPull           Call[aimed[string], api.None]                 = "machine/pull"
+	callPerform        Call[aimed[api.Batch], api.Outcome]           = "machine/perform"
+	callElements       Call[aimed[api.ElementQuery], api.Listing]    = "machine/elements"
+	callText           Call[aimed[api.TextQuery], api.WindowText]    = "machine/text"
+	callClipboard      Call[aimed[api.None], string]                 = "machine/clipboard"
+	callRecord         Call[aimed[recordRequest], api.None]          = "machine/record"
+	callStartRecording Call[aimed[api.None], api.None]               = "machine/record/start"
+	callStopRecording  Call[aimed[api.Container], api.None]          = "machine/record/stop"
+	callDiscardVideo   Call[aimed[api.None], api.None]               = "machine/record/discard"
+	callProvision      Call[aimed[api.ProvisionRequest], api.None]   = "machine/provision"
+	callSetPermission  Call[aimed[api.PermissionChange], api.None]   = "machine/permission"
+	callOpen           Call[aimed[api.OpenRequest], api.None]        = "machine/open"
+	callStartIDE       Call[aimed[api.IDELaunch], api.None]          = "machine/start-ide"
+	callStartTrace     Call[aimed[api.None], api.None]               = "machine/trace/start"
+	callReadTrace      Call[aimed[api.TracePosition], tracePart]     = "machine/trace/read"
+	callEndTrace       Call[aimed[api.TracePosition], api.None]      = "machine/trace/end"
+	callNextView       Call[aimed[api.ViewRequest], api.View]        = "machine/view/next"
+	callAttend         Call[aimed[api.ViewerID], api.None]           = "machine/view/attend"
+	callControl        Call[aimed[api.None], api.Control]            = "machine/view/control"
+	callInspect        Call[aimed[api.InspectQuery], api.Inspection] = "machine/view/inspect"
+	callWatchActivity  Call[aimed[api.None], api.Activity]           = "machine/activity"
 )
 
 // Machine is one of the machines that a client's peer serves.
@@ -62,11 +69,11 @@ type machine struct {
 }
 
 func ask[Args, Res any](ctx context.Context, m machine, call Call[aimed[Args], Res], args Args) (Res, error) {
-	return call.Do(ctx, m.client, aimed[Args]{m.target, args})
+	return call.Do(ctx, m.client, aim(ctx, m, args))
 }
 
 func pipe[Args any](ctx context.Context, m machine, call Call[aimed[Args], api.None], args Args, in io.Reader, out io.Writer) error {
-	return errorOnly(call.Pipe(ctx, m.client, aimed[Args]{m.target, args}, api.Stdio{In: in, Out: out}))
+	return errorOnly(call.Pipe(ctx, m.client, aim(ctx, m, args), api.Stdio{In: in, Out: out}))
 }
 
 func (m machine) Touch(ctx context.Context) error {
@@ -74,7 +81,7 @@ func (m machine) Touch(ctx context.Context) error {
 }
 
 func (m machine) Exec(ctx context.Context, cmd api.Command, stdio api.Stdio) (int, error) {
-	return callExec.Pipe(ctx, m.client, aimed[api.Command]{m.target, cmd}, stdio)
+	return callExec.Pipe(ctx, m.client, aim(ctx, m, cmd), stdio)
 }
 
 func (m machine) Forward(ctx context.Context, port uint16, in io.Reader, out io.Writer) error {
@@ -90,7 +97,7 @@ func (m machine) Pull(ctx context.Context, path string, archive io.Writer) error
 }
 
 func (m machine) Perform(ctx context.Context, batch api.Batch, done func(api.Outcome) error) error {
-	err := callPerform.Stream(ctx, m.client, aimed[api.Batch]{m.target, batch}, api.Stdio{}, done)
+	err := callPerform.Stream(ctx, m.client, aim(ctx, m, batch), api.Stdio{}, done)
 	if err != nil && ctx.Err() != nil && slices.ContainsFunc(batch.Steps, mayHoldSecret) {
 		// A cancelled call returns at once, while the guest's keymap or clipboard still has the secret.
 		const cleanUpLimit = 5 * time.Second
@@ -154,7 +161,7 @@ func (m machine) StartTrace(ctx context.Context) error {
 }
 
 func (m machine) ReadTrace(ctx context.Context, after api.TracePosition, each func(api.TraceEntry) error) (end api.TracePosition, err error) {
-	err = callReadTrace.Stream(ctx, m.client, aimed[api.TracePosition]{m.target, after}, api.Stdio{}, func(part tracePart) error {
+	err = callReadTrace.Stream(ctx, m.client, aim(ctx, m, after), api.Stdio{}, func(part tracePart) error {
 		if part.Entry == nil {
 			end = part.End
 			return nil
@@ -178,4 +185,12 @@ func (m machine) Attend(ctx context.Context, viewer api.ViewerID) error {
 
 func (m machine) Control(ctx context.Context) (api.Control, error) {
 	return ask(ctx, m, callControl, api.None{})
+}
+
+func (m machine) Inspect(ctx context.Context, query api.InspectQuery) (api.Inspection, error) {
+	return ask(ctx, m, callInspect, query)
+}
+
+func (m machine) WatchActivity(ctx context.Context, each func(api.Activity) error) error {
+	return callWatchActivity.Stream(ctx, m.client, aim(ctx, m, api.None{}), api.Stdio{}, each)
 }

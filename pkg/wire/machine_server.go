@@ -20,6 +20,7 @@ func HandleMachines(mux *http.ServeMux, lend Lender) {
 	ms := machines{mux, lend}
 	answer(ms, callElements, api.Machine.Elements)
 	answer(ms, callNextView, api.Machine.NextView)
+	answer(ms, callInspect, api.Machine.Inspect)
 	answer(ms, callText, api.Machine.Text)
 	answer(ms, callClipboard, func(m api.Machine, ctx context.Context, _ api.None) (string, error) { return m.Clipboard(ctx) })
 	answer(ms, callControl, func(m api.Machine, ctx context.Context, _ api.None) (api.Control, error) { return m.Control(ctx) })
@@ -61,6 +62,9 @@ func HandleMachines(mux *http.ServeMux, lend Lender) {
 	stream(ms, callPerform, func(ctx context.Context, m api.Machine, batch api.Batch, _ api.Stdio, send func(api.Outcome) error) error {
 		return m.Perform(ctx, batch, send)
 	})
+	stream(ms, callWatchActivity, func(ctx context.Context, m api.Machine, _ api.None, _ api.Stdio, send func(api.Activity) error) error {
+		return m.WatchActivity(ctx, send)
+	})
 	stream(ms, callReadTrace, func(ctx context.Context, m api.Machine, after api.TracePosition, _ api.Stdio, send func(tracePart) error) error {
 		end, err := m.ReadTrace(ctx, after, func(entry api.TraceEntry) error { return send(tracePart{Entry: &entry}) })
 		if err != nil {
@@ -73,7 +77,7 @@ func HandleMachines(mux *http.ServeMux, lend Lender) {
 // stream serves a method that has streams and results.
 func stream[Args, Res any](ms machines, call Call[aimed[Args], Res], serve func(context.Context, api.Machine, Args, api.Stdio, func(Res) error) error) {
 	call.HandleStream(ms.mux, func(ctx context.Context, req aimed[Args], stdio api.Stdio, send func(Res) error) error {
-		return ms.lend(ctx, req.Target, func(ctx context.Context, m api.Machine) error {
+		return ms.lend(api.WithCaller(ctx, req.Caller), req.Target, func(ctx context.Context, m api.Machine) error {
 			return serve(ctx, m, req.Args, stdio, send)
 		})
 	})

@@ -15,7 +15,7 @@ func receiveVideo[Args any](ctx context.Context, m machine, call Call[aimed[Args
 	answer, committed := io.Pipe()
 	defer answer.Close()
 	defer context.AfterFunc(ctx, func() { answer.Close() })()
-	return call.Stream(ctx, m.client, aimed[Args]{m.target, args}, api.Stdio{In: answer, Out: out.Writer}, func(api.None) error {
+	return call.Stream(ctx, m.client, aim(ctx, m, args), api.Stdio{In: answer, Out: out.Writer}, func(api.None) error {
 		if err := out.Commit(); err != nil {
 			return err
 		}

@@ -15,7 +15,7 @@ import (
 
 // Protocol is in every call's path. gob ignores fields that it does not know,
 // so raise this whenever an older peer would misread or drop part of a call.
-const Protocol = "4"
+const Protocol = "5"
 
 // Call names a procedure that takes a Req and gives any number of Res.
 type Call[Req, Res any] string

@@ -132,13 +132,13 @@ func (all views) export(nodes []*locator.Node, query desktop.Query) (exported []
 	find := func(l api.Locator) []*locator.Node {
 		return all.find(desktop.Query{Locator: l, Roles: query.Roles, Scope: query.Scope, Owner: query.Owner})
 	}
-	for _, n := range nodes[:min(len(nodes), desktop.MaxMatches)] {
+	for i, n := range nodes[:min(len(nodes), query.MostMatches())] {
 		v := all.of(n)
 		node, _ := v.export(n)
 		if len(nodes) > 1 {
 			node.Value = shorten(node.Value, MaxLine)
 		}
-		if query.Explain {
+		if query.Explain && i < desktop.MaxMatches {
 			node.Locator = v.LocatorFor(n, find)
 		}
 		exported = append(exported, node)

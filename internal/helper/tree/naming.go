@@ -51,6 +51,13 @@ func (f Finder) NameControl(ctx context.Context, req desktop.NameRequest) (namin
 			return naming, err
 		}
 		n, why := all.controlOf(ctx, req)
+		var under string
+		if n != nil {
+			under = n.Identity
+		}
+		if why != "" {
+			n = nil
+		}
 		var unsure bool
 		if why == desktop.NoControl && req.Gesture == desktop.SingleClick && len(all) > 0 {
 			n, unsure = all[0].SwitchBefore(req.At), true
@@ -66,7 +73,7 @@ func (f Finder) NameControl(ctx context.Context, req desktop.NameRequest) (namin
 			naming.OnlyIfToggled = unsure
 		}
 		all.close()
-		naming.NeedsWindow = scope != ""
+		naming.NeedsWindow, naming.Under = scope != "", under
 		return naming, nil
 	}
 }
@@ -84,31 +91,47 @@ func (all views) name(n *locator.Node, req desktop.NameRequest) (naming desktop.
 	default:
 		naming.Fragile = "no label alone picks " + locator.Describe(n.Role, n.Label)
 	}
-	naming.Control, _ = v.export(n)
-	naming.Control.Value = ""
+	if naming.Control, _ = v.export(n); !req.Inspects {
+		naming.Control.Value = ""
+	}
 	return naming
 }
 
-// controlOf finds the control of a request, or says why there is none to name.
+// controlOf finds the control of a request, and says why if there is none, or if it is not to be named.
 func (all views) controlOf(ctx context.Context, req desktop.NameRequest) (*locator.Node, string) {
 	for _, v := range all {
 		if n := v.ByIdentity(req.Identity); n != nil {
 			return n, ""
 		}
 		if req.Identity == "" && (req.Window == "" || req.Window == v.surface.Identity) {
-			return v.controlAt(ctx, req.At, req.Gesture)
+			return v.controlAt(ctx, req)
 		}
 	}
 	return nil, desktop.NoControl
 }
 
-// controlAt is the control at a point, if a gesture on it by name would do the same.
-func (v *view) controlAt(ctx context.Context, at api.Point, gesture desktop.Gesture) (*locator.Node, string) {
-	hit, _ := v.hitAt(ctx, at)
-	if top, _ := v.screen.at(at); hit == nil || top.Kind == Tooltip {
+// controlAt is controlOf for a point.
+func (v *view) controlAt(ctx context.Context, req desktop.NameRequest) (*locator.Node, string) {
+	hit, _ := v.hitAt(ctx, req.At)
+	if top, _ := v.screen.at(req.At); hit == nil || top.Kind == Tooltip {
 		return nil, desktop.NoControl
 	}
-	target := v.Owner(hit)
+	switch target := v.Owner(hit); {
+	case target.Canvas:
+		return nil, "the place on a canvas matters"
+	case target.ScrollBar:
+		return nil, "the place on a scroll bar matters"
+	case target.IsWindow(), target.Document, target.Role == "" && target.ID == "":
+		return nil, desktop.NoControl
+	case req.Inspects:
+		return target, ""
+	default:
+		return target, v.whyNotByName(ctx, target, req.At, req.Gesture)
+	}
+}
+
+// whyNotByName is empty if a gesture on the target by name would do the same as at a point of it.
+func (v *view) whyNotByName(ctx context.Context, target *locator.Node, at api.Point, gesture desktop.Gesture) string {
 	what := locator.Describe(target.Role, target.Label)
 	action := desktop.Aim
 	if gesture == desktop.Pointing || gesture == desktop.Wheel {
@@ -118,21 +141,15 @@ func (v *view) controlAt(ctx context.Context, at api.Point, gesture desktop.Gest
 	lines := a.frames(ctx)
 	points := locator.Points(target, lines, a.clip)
 	switch blocked := v.obstacleTo(target, action); {
-	case target.Canvas:
-		return nil, "the place on a canvas matters"
-	case target.ScrollBar:
-		return nil, "the place on a scroll bar matters"
-	case target.IsWindow(), target.Document, target.Role == "" && target.ID == "":
-		return nil, desktop.NoControl
 	case blocked != "":
-		return nil, what + " " + string(blocked)
+		return what + " " + string(blocked)
 	case len(points) == 0, v.hasNoKnownPlace(target), !locator.ActsAlike(target, gesture, at, points[0], lines):
-		return nil, "the place within " + what + " matters"
+		return "the place within " + what + " matters"
 	}
 	if blocked, err := a.confirm(ctx, at); err != nil || blocked != "" {
-		return nil, what + " could not be confirmed at that point"
+		return what + " could not be confirmed at that point"
 	}
-	return target, ""
+	return ""
 }
 
 // hitAt is the innermost element at a point, or nil. sure is false if the app did not answer, or could only guess.

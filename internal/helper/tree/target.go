@@ -36,6 +36,9 @@ func (f Finder) TargetOf(ctx context.Context, req desktop.TargetRequest) (target
 	} else {
 		target.Target, target.Unread = v.KeyTarget(), v.unreadWindow()
 		target.Unsure = v.focusMayBeOld(ctx)
+		if focus := v.Focus(); focus != nil {
+			target.Identity = focus.Identity
+		}
 		// A terminal's own dialogs and search field are judged as any app's.
 		target.Terminal = target.Terminal || IsTerminal(surface.App) && (target.Unread != nil || target.Control.Role == api.RoleTextArea)
 	}

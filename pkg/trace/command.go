@@ -4,15 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"tart-remote/internal/script"
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop/steps"
 )
 
-// Line is the line of a script that does what an entry did.
-func Line(entry api.TraceEntry) string { return script.Join(commandOf(entry)...) }
-
-func commandOf(entry api.TraceEntry) []string {
+// CommandLine is the words of the command that does what an entry did.
+func CommandLine(entry api.TraceEntry) []string {
 	switch {
 	case entry.Step != nil:
 		return steps.CommandLine(*entry.Step)

@@ -1,0 +1,213 @@
+// Package codegen writes the lines of a script from what a person does and picks in a viewer.
+package codegen
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/desktop/steps"
+	"tart-remote/pkg/trace"
+)
+
+// Guest is the part of a machine that a Recorder uses.
+type Guest interface {
+	Perform(ctx context.Context, batch api.Batch, done func(api.Outcome) error) error
+	Inspect(ctx context.Context, query api.InspectQuery) (api.Inspection, error)
+	Open(ctx context.Context, req api.OpenRequest) error
+}
+
+// Recorder passes a person's input on to a guest, and while it is on notes each action.
+// It is safe to use from several goroutines.
+type Recorder struct {
+	guest Guest
+
+	// acting is held while the guest is used, and guards the typing that is not yet an action.
+	acting sync.Mutex
+	typing *typing
+	pause  *time.Timer
+
+	mu      sync.Mutex
+	on      bool
+	actions []action
+	lastID  int
+	version int
+}
+
+// action is one thing that the person did.
+type action struct {
+	id    int
+	entry api.TraceEntry
+	// typed is nil unless it is text, and the entry's step is then made from it.
+	typed *typing
+}
+
+// NewRecorder makes one that is off.
+func NewRecorder(guest Guest) *Recorder { return &Recorder{guest: guest} }
+
+// IsOn reports whether input is being recorded.
+func (r *Recorder) IsOn() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.on
+}
+
+func (r *Recorder) change(do func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	do()
+	r.version++
+}
+
+// act holds the guest for work that ends any typing.
+func (r *Recorder) act(ctx context.Context, work func() error) error {
+	r.acting.Lock()
+	defer r.acting.Unlock()
+	r.endTyping(ctx)
+	return work()
+}
+
+func (r *Recorder) edit(ctx context.Context, do func()) error {
+	return r.act(ctx, func() error { r.change(do); return nil })
+}
+
+// Switch starts or stops recording. The actions so far stay.
+func (r *Recorder) Switch(ctx context.Context, on bool) error {
+	return r.edit(ctx, func() { r.on = on })
+}
+
+// Clear forgets every action.
+func (r *Recorder) Clear(ctx context.Context) error {
+	return r.edit(ctx, func() { r.actions = nil })
+}
+
+// Remove forgets the action of a Block.
+func (r *Recorder) Remove(ctx context.Context, id int) error {
+	return r.edit(ctx, func() { r.actions = slices.DeleteFunc(r.actions, func(a action) bool { return a.id == id }) })
+}
+
+// SetSecret says whether the text of a Block comes from a variable. That of a password field always does.
+func (r *Recorder) SetSecret(ctx context.Context, id int, secret bool) error {
+	return r.edit(ctx, func() {
+		if i := slices.IndexFunc(r.actions, func(a action) bool { return a.id == id && a.typed != nil }); i >= 0 {
+			r.actions[i].typed.secret = secret || r.actions[i].typed.intoPassword()
+		}
+	})
+}
+
+func (r *Recorder) add(a action) {
+	r.change(func() { r.addLocked(a) })
+}
+
+func (r *Recorder) addLocked(a action) {
+	r.lastID++
+	a.id = r.lastID
+	r.actions = append(r.actions, a)
+}
+
+// last is zero if there is no action.
+func (r *Recorder) last() action {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.actions) == 0 {
+		return action{}
+	}
+	return r.actions[len(r.actions)-1]
+}
+
+func (r *Recorder) checkRoom() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.actions) >= trace.MaxEntries {
+		return api.Errorf(api.Usage, "the recording is full at %d actions, so that was not done", trace.MaxEntries).WithFix("stop it, or download and clear it")
+	}
+	return nil
+}
+
+// Perform sends a person's batch.
+func (r *Recorder) Perform(ctx context.Context, batch api.Batch, done func(api.Outcome) error) error {
+	if !r.IsOn() || len(batch.Steps) == 0 {
+		return r.guest.Perform(ctx, batch, done)
+	}
+	r.acting.Lock()
+	defer r.acting.Unlock()
+	for _, step := range batch.Steps {
+		if err := r.checkRoom(); err != nil {
+			return err
+		}
+		if err := r.perform(ctx, batch.Viewer, step); err != nil {
+			if !api.Refused.Is(err) && !api.Usage.Is(err) {
+				r.endTyping(ctx)
+				r.add(action{entry: api.TraceEntry{Omitted: "input that failed, of which a part may have arrived"}})
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Recorder) perform(ctx context.Context, viewer api.ViewerID, step api.Step) error {
+	if step.Type != nil || slices.Equal(step.Keys, api.Chord(backspace)) {
+		return r.performTyping(ctx, viewer, step)
+	}
+	r.endTyping(ctx)
+	if step.Scroll != nil && scrollsOn(r.last().entry.Step, *step.Scroll) {
+		_, err := r.send(ctx, viewer, step, false)
+		if err == nil {
+			r.change(func() { r.actions[len(r.actions)-1].addNotches(step.Scroll.Notches) })
+		}
+		return err
+	}
+	entry, err := r.send(ctx, viewer, step, true)
+	if err == nil {
+		r.add(action{entry: entry})
+	}
+	return err
+}
+
+func (r *Recorder) send(ctx context.Context, viewer api.ViewerID, step api.Step, replayable bool) (api.TraceEntry, error) {
+	entry := api.TraceEntry{Step: &step}
+	err := r.guest.Perform(ctx, api.Batch{Steps: []api.Step{step}, Viewer: viewer, Replayable: replayable}, func(outcome api.Outcome) error {
+		entry.Outcome = outcome
+		return nil
+	})
+	return entry, err
+}
+
+// scrollsOn reports whether the wheel goes on turning as in the last step, which may be nil.
+func scrollsOn(last *api.Step, next api.Scroll) bool {
+	return last != nil && last.Scroll != nil && last.Scroll.Direction == next.Direction && *last.Scroll.At == *next.At &&
+		last.Scroll.Notches+next.Notches <= steps.MaxNotches
+}
+
+func (a *action) addNotches(notches int) {
+	total := a.entry.Step.Scroll.Notches + notches
+	a.entry.Step.Scroll.Notches = total
+	if step := a.replay().Step; step != nil {
+		step.Scroll.Notches = total
+	}
+}
+
+func (a *action) replay() api.Replay { return *cmp.Or(a.entry.Outcome.Replay, &api.Replay{}) }
+
+// Hover moves the pointer to a point, and records that.
+func (r *Recorder) Hover(ctx context.Context, viewer api.ViewerID, at api.Point) error {
+	return r.Perform(ctx, api.Batch{Steps: []api.Step{{Move: &api.Move{Point: at}}}, Viewer: viewer}, nil)
+}
+
+// Open starts an app or opens an address, and records that.
+func (r *Recorder) Open(ctx context.Context, req api.OpenRequest) error {
+	return r.act(ctx, func() error {
+		if err := r.checkRoom(); err != nil {
+			return err
+		}
+		if err := r.guest.Open(ctx, req); err != nil {
+			return err
+		}
+		r.add(action{entry: api.TraceEntry{Opened: req.Target, OpenedWith: req.Args}})
+		return nil
+	})
+}

@@ -1,0 +1,59 @@
+// Text reaches the page only as text nodes. The policy's trusted types forbid every other way.
+
+/**
+ * @template {HTMLElement} [T=HTMLElement]
+ * @param {string} id
+ * @param {new () => T} [kind]
+ * @returns {T}
+ */
+export function byId(id, kind) {
+  const element = document.getElementById(id);
+  if (!(element instanceof (kind ?? HTMLElement))) throw new Error(`the page has no #${id}`);
+  return /** @type {T} */ (element);
+}
+
+/** @param {string} id */
+export const button = id => byId(id, HTMLButtonElement);
+
+/** @param {string} selector */
+export const buttons = selector => [.../** @type {NodeListOf<HTMLButtonElement>} */ (document.querySelectorAll(`button${selector}`))];
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @param {(Node | string)[]} children
+ */
+export function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+/**
+ * Changes a list, and keeps its end in view unless the person has scrolled away from it.
+ * @param {HTMLElement} list
+ * @param {() => void} change
+ */
+export function keepingEnd(list, change) {
+  const atEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 8;
+  change();
+  if (atEnd) list.scrollTop = list.scrollHeight;
+}
+
+/**
+ * Makes a button act only at a second click, for what cannot be undone.
+ * @param {HTMLButtonElement} target
+ * @param {string} question
+ * @param {() => void} act
+ */
+export function confirmed(target, question, act) {
+  const label = target.textContent;
+  target.onblur = () => { target.textContent = label; };
+  target.onclick = () => {
+    const asked = target.textContent === question;
+    target.focus(); // Safari's buttons take none from a click
+    target.textContent = asked ? label : question;
+    if (asked) act();
+  };
+}

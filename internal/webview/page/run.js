@@ -1,0 +1,92 @@
+// The run of the built-in agent that is working on this VM.
+
+import { button, buttons, byId, confirmed, keepingEnd, make } from "./dom.js";
+import { ask, on } from "./link.js";
+import { complain, notify } from "./notice.js";
+
+const section = byId("run"), reply = byId("run-reply-text", HTMLInputElement), verbs = buttons("[data-verb]");
+/** A click that was meant for one approval must not land on the next. */
+const readingTime = 700;
+/** @type {RunReport | null} */
+let run = null;
+let enabling = 0;
+
+/** @type {Record<string, string>} */
+const pauseTitles = { approval: "Approve this?", question: "The model asks", budget: "Out of budget", user: "You have paused it" };
+
+/** @param {string} name @param {number} used @param {number} most @param {(amount: number) => string} format */
+const meter = (name, used, most, format) => make("label", {}, `${format(used)} of ${format(most)} ${name}`, make("progress", { max: most, value: used }));
+
+/** @param {RunReport} report @returns {[title: string, text: string, fix?: string] | undefined} */
+function callout({ id, state, pause, attended, answer, error, files }) {
+  const resume = attended ? "" : `No process is working on it. To go on: tart-remote run --resume ${id} --web`;
+  if (pause) return [pauseTitles[pause.reason] ?? "Paused", pause.reason === "user" ? "" : pause.message, [pause.fix, resume].filter(Boolean).join("\n")];
+  if (state === "interrupted") return ["Interrupted", "", resume];
+  if (state === "done") return ["Answer", answer, files.join("\n")];
+  return error ? ["Ended", error] : undefined;
+}
+
+/** @param {RunReport} report */
+function showControls({ attended, pause }) {
+  const isQuestion = pause?.reason === "question", needsAnswer = isQuestion || pause?.reason === "approval";
+  /** @type {Record<string, string | false>} */
+  const labels = {
+    approve: needsAnswer && (isQuestion ? "Yes" : "Approve"), deny: needsAnswer && (isQuestion ? "No" : "Deny"),
+    resume: pause !== undefined && !needsAnswer && "Resume", pause: !pause && "Pause",
+  };
+  byId("run-controls").hidden = !attended;
+  for (const verb of verbs) {
+    const label = labels[String(verb.dataset.verb)];
+    verb.hidden = !label;
+    verb.textContent = label || "";
+  }
+  reply.placeholder = isQuestion ? "Your answer" : needsAnswer ? "Deny, and say what to do instead" : "Tell the model";
+}
+
+/** @param {RunReport | null} report */
+function show(report) {
+  const isNewPause = report?.id !== run?.id || report?.pause?.number !== run?.pause?.number;
+  run = report;
+  section.hidden = !report;
+  if (!report) return;
+  const { used, budget } = report, compact = new Intl.NumberFormat("en", { notation: "compact" }).format;
+  section.dataset.state = byId("run-state").textContent = report.state;
+  byId("run-id").textContent = report.id;
+  byId("run-model").textContent = report.model;
+  byId("run-task").textContent = report.task;
+  byId("run-budget").replaceChildren(
+    meter("turns", used.turns, budget.turns, String), meter("tokens", used.tokens, budget.tokens, compact),
+    meter("min", used.time, budget.time, nanoseconds => String(Math.round(nanoseconds / 6e9) / 10)));
+  const words = byId("run-words");
+  keepingEnd(words, () => words.replaceChildren(...(report.messages ?? []).map(({ fromUser, text }) => make("li", { className: fromUser ? "from-user" : "" }, text))));
+  const parts = callout(report);
+  byId("run-callout").hidden = !parts;
+  ["title", "text", "fix"].forEach((part, i) => { byId(`run-callout-${part}`).textContent = parts?.[i] ?? ""; });
+  showControls(report);
+  if (isNewPause) {
+    for (const verb of verbs) verb.disabled = true;
+    clearTimeout(enabling);
+    enabling = setTimeout(() => verbs.forEach(verb => { verb.disabled = false; }), readingTime);
+  }
+}
+
+/** @param {Verb} verb @param {string} [text] */
+async function steer(verb, text = "") {
+  if (!run) return;
+  if (!run.pause && verb !== "cancel") notify("The run will take that before its next action");
+  await ask({ type: "steer", run: run.id, command: { verb, text, pause: run.pause?.number ?? 0 } });
+}
+
+for (const verb of verbs) verb.onclick = () => steer(/** @type {Verb} */ (verb.dataset.verb)).catch(complain);
+confirmed(button("run-cancel"), "End it for good?", () => steer("cancel").catch(complain));
+byId("run-reply").onsubmit = event => {
+  event.preventDefault();
+  const text = reply.value;
+  reply.value = "";
+  steer("reply", text).catch(problem => {
+    reply.value ||= text;
+    complain(problem);
+  });
+};
+on("run", ({ report }) => show(report));
+on("closed", () => { byId("run-controls").hidden = true; });
