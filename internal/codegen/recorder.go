@@ -154,6 +154,9 @@ func (r *Recorder) perform(ctx context.Context, viewer api.ViewerID, step api.St
 		return r.performTyping(ctx, viewer, step)
 	}
 	r.endTyping(ctx)
+	if step.Click != nil {
+		step.Click = withoutDefaults(*step.Click)
+	}
 	if step.Scroll != nil && scrollsOn(r.last().entry.Step, *step.Scroll) {
 		_, err := r.send(ctx, viewer, step, false)
 		if err == nil {
@@ -175,6 +178,17 @@ func (r *Recorder) send(ctx context.Context, viewer api.ViewerID, step api.Step,
 		return nil
 	})
 	return entry, err
+}
+
+// withoutDefaults keeps --button left and --count 1 out of the script.
+func withoutDefaults(click api.Click) *api.Click {
+	if click.Button == api.Left {
+		click.Button = ""
+	}
+	if click.Count == 1 {
+		click.Count = 0
+	}
+	return &click
 }
 
 // scrollsOn reports whether the wheel goes on turning as in the last step, which may be nil.

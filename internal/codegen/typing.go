@@ -152,7 +152,7 @@ func (t typing) isFill() bool {
 func (r *Recorder) dropEarlierEdits(fill *typing) {
 	for i, a := range slices.Backward(r.actions) {
 		step := cmp.Or(a.entry.Step, &api.Step{})
-		switch isClick := step.Click != nil && step.Click.Button == api.Left; {
+		switch isClick := step.Click != nil && cmp.Or(step.Click.Button, api.Left) == api.Left; {
 		case a.typed != nil && a.typed.field.Identity == fill.field.Identity:
 			r.actions, fill.first = r.actions[:i], a.typed.first
 		case isClick && a.replay().Control == fill.field.Identity:

@@ -40,6 +40,7 @@ var sections = []section{
 	{name: "png", alone: pngEncoder},
 	{name: "locators", alone: locators},
 	{name: "suites", alone: suites},
+	{name: "web", alone: webViewer},
 	{name: "linux", withGuest: realGuest},
 	{name: "viewer", withGuest: viewers},
 	{name: "supervisor", withGuest: idleSupervisors},

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/stretchr/testify/require"
 
 	"tart-remote/internal/relay"
@@ -78,6 +79,16 @@ func OfMac(t testing.TB, transport Transport, mac *standin.Mac, network relay.Ne
 		testkit.Run(t, exec.Command("cp", mac.DarwinBuild, filepath.Join(filepath.Dir(c.Program), "tart-remote-builds/darwin-arm64"))).OK(t)
 	}
 	return c, between
+}
+
+// OfVM makes a caller whose host is this machine, with the VM's state folder. It gets there through a real sshd and a relay.
+func OfVM(t testing.TB, transport Transport, vm testkit.VM) (Caller, *relay.Relay) {
+	t.Helper()
+	sshd := testkit.StartSSHD(t)
+	login := "export TART_STATE_DIR=" + shellescape.Quote(vm.State) + "\n"
+	require.NoError(t, os.WriteFile(filepath.Join(sshd.Home, ".bashrc"), []byte(login), 0o644))
+	between := relay.New(t, fmt.Sprintf("127.0.0.1:%d", sshd.Port), relay.Network{})
+	return New(t, transport, sshd.Config(t, Host, between.Port)).With("TART_VM=" + vm.Name), between
 }
 
 // Package lays a program out as an installed package, and returns the executable. The other builds

@@ -1,6 +1,7 @@
 package chromium
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"unicode"
@@ -58,6 +59,7 @@ func (tab *Tab) Drag(from, to Place) {
 
 // Wheel turns it by one notch, whose direction the signs give.
 func (tab *Tab) Wheel(at Place, right, down int) {
+	tab.MoveTo(at)
 	tab.mouse("mouseWheel", at, Params{"deltaX": 120 * right, "deltaY": 120 * down})
 }
 
@@ -122,7 +124,8 @@ func (tab *Tab) Insert(text string) { tab.Call("Input.insertText", Params{"text"
 
 // Paste puts a text on the browser's clipboard, and presses Ctrl+V.
 func (tab *Tab) Paste(text string) {
-	Eval[*bool](tab, fmt.Sprintf("navigator.clipboard.writeText(%q)", text))
+	literal, _ := json.Marshal(text) // a string cannot fail
+	Eval[*bool](tab, fmt.Sprintf("navigator.clipboard.writeText(%s)", literal))
 	tab.Press("v", Ctrl)
 }
 

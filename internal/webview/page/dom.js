@@ -57,3 +57,6 @@ export function confirmed(target, question, act) {
     if (asked) act();
   };
 }
+
+/** A command line, which wraps between its flags and never inside one. @param {string} line */
+export const commandLine = line => line.split(/(--[a-z-]+)/).map((part, i) => (i % 2 ? make("span", { className: "flag" }, part) : part));

@@ -1,4 +1,4 @@
-import { button, byId, make } from "./dom.js";
+import { button, byId, commandLine, make } from "./dom.js";
 import { ask, on } from "./link.js";
 import { complain, copyCommand, describe, notify } from "./notice.js";
 import { inspect, setPicker } from "./picker.js";
@@ -12,8 +12,8 @@ let isOpen = false, isPointing = false;
 /** @param {Control} control */
 function card({ role, label, id, value, states, locator, fragile, commands }) {
   const facts = { Role: role, Label: label, Value: value, ID: id, State: states?.join(", "), Locator: locator || "none", Fragile: fragile };
-  const rows = Object.entries(facts).flatMap(([name, fact]) => (fact ? [make("dt", {}, name), make("dd", {}, name === "Locator" ? make("code", {}, fact) : fact)] : []));
-  const copiers = (commands ?? []).map(command => make("button", { title: "Copy", onclick: () => copyCommand(command) }, command));
+  const rows = Object.entries(facts).flatMap(([name, fact]) => (fact ? [make("dt", {}, name), make("dd", {}, name === "Locator" ? make("code", {}, ...commandLine(fact)) : fact)] : []));
+  const copiers = (commands ?? []).map(command => make("button", { title: "Copy", onclick: () => copyCommand(command) }, ...commandLine(command)));
   return make("li", {}, make("dl", {}, ...rows), ...copiers);
 }
 

@@ -1,4 +1,4 @@
-import { button, byId, confirmed, keepingEnd, make } from "./dom.js";
+import { button, byId, commandLine, confirmed, keepingEnd, make } from "./dom.js";
 import { focusKeys } from "./keyboard.js";
 import { ask, on } from "./link.js";
 import { complain, copy, notify } from "./notice.js";
@@ -17,10 +17,10 @@ const tell = question => ask(question).catch(complain);
 function row({ id, lines, secret, mayChange }) {
   const all = lines.split("\n");
   const kindOf = (/** @type {number} */ i) => (all[i].startsWith("#") ? "comment" : i < all.length - 1 ? "before" : "");
-  const item = make("li", {}, make("pre", {}, ...all.map((line, i) => make("div", { className: kindOf(i) }, line))));
+  const item = make("li", {}, make("pre", {}, ...all.map((line, i) => make("div", { className: kindOf(i) }, ...commandLine(line)))));
   if (mayChange) {
     const title = secret ? "This may have been a password. Write it in the script as it was typed." : "Take this text from a variable";
-    item.append(make("button", { className: "small", title, onclick: () => tell({ type: "secret", block: id, on: !secret }) }, secret ? "Not secret" : "Secret"));
+    item.append(make("button", { className: "small", title, onclick: () => tell({ type: "secret", block: id, on: !secret }) }, secret ? "Not secret" : "Make secret"));
   }
   item.append(make("button", { className: "small", ariaLabel: `Remove ${all.at(-1)}`, title: "Remove", onclick: () => tell({ type: "remove", block: id }) }, "✕"));
   return item;

@@ -12,6 +12,8 @@ const guest = new OffscreenCanvas(0, 0);
 const guestContext = /** @type {OffscreenCanvasRenderingContext2D} */ (guest.getContext("2d", { alpha: false }));
 let drawing = Promise.resolve();
 let owesDrawn = false;
+/** @type {PointerEvent | undefined} */
+let lastMove;
 
 /** Gives the canvas one pixel for each of the display's, so that only we scale, and only once. */
 function layOut() {
@@ -52,8 +54,11 @@ function askForNext() {
 
 /** The guest's point under the mouse, which may lie beside the screen. @param {MouseEvent} event @returns {Point} */
 export function pointOf(event) {
+  // A wheel's event and a click's have only whole pixels.
+  const isRounded = lastMove && Math.abs(lastMove.clientX - event.clientX) < 1 && Math.abs(lastMove.clientY - event.clientY) < 1;
+  const { clientX, clientY } = isRounded && !event.type.startsWith("pointer") ? /** @type {PointerEvent} */ (lastMove) : event;
   const box = canvas.getBoundingClientRect();
-  return { x: Math.floor((event.clientX - box.left) * guest.width / box.width), y: Math.floor((event.clientY - box.top) * guest.height / box.height) };
+  return { x: Math.floor((clientX - box.left) * guest.width / box.width), y: Math.floor((clientY - box.top) * guest.height / box.height) };
 }
 
 /** How many of the guest's points a hand may slip within a click. */
@@ -83,6 +88,7 @@ export function outline(controls) {
 }
 
 on("frame", frame => { drawing = drawing.then(() => draw(frame)).catch(complain); });
+screen.addEventListener("pointermove", event => { lastMove = event; });
 document.addEventListener("visibilitychange", askForNext);
 new ResizeObserver(layOut).observe(viewport, { box: "border-box" });
 addEventListener("resize", layOut); // which a change of the display's density also fires

@@ -1,6 +1,6 @@
 // What each caller does, as it happens.
 
-import { byId, keepingEnd, make } from "./dom.js";
+import { byId, commandLine, keepingEnd, make } from "./dom.js";
 import { on } from "./link.js";
 import { mark } from "./screen.js";
 
@@ -21,10 +21,10 @@ function row({ command, pid, line, began, milliseconds, marks, failure }) {
   // A command that is its own one step says nothing more as a caller.
   const caller = `${line.startsWith(`${command} `) || line === command ? "command line" : command} · pid ${pid}`;
   const item = make("li", { className: state, title: state },
-    make("code", {}, line),
+    make("code", {}, ...commandLine(line)),
     make("span", { className: "quiet" }, milliseconds === null ? "running" : duration(milliseconds)),
     make("span", { className: "quiet caller" }, `${new Date(began).toLocaleTimeString()} · ${caller}`));
-  if (failure) item.append(make("div", { className: "callout" }, failure.message, make("p", { className: "quiet" }, failure.fix)));
+  if (failure) item.append(make("div", { className: "callout" }, ...commandLine(failure.message), make("p", { className: "quiet" }, failure.fix)));
   if (marks) {
     item.onpointerenter = () => mark(marks, false);
     item.onpointerleave = () => mark([], false);

@@ -1,0 +1,113 @@
+package agent_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"tart-remote/internal/testkit"
+	"tart-remote/internal/testkit/apps"
+	"tart-remote/internal/testkit/chromium"
+	"tart-remote/internal/testkit/modelserver"
+	"tart-remote/internal/testkit/native"
+	"tart-remote/pkg/api"
+)
+
+func saying(text string, reply modelserver.Response) modelserver.Response {
+	reply.Text = text
+	return reply
+}
+
+func TestARunIsSteeredFromThePage(t *testing.T) {
+	t.Parallel()
+	desktop := apps.NewDesktop(t)
+	form, browser := desktop.OpenForm(apps.GTK3, "Shop"), chromium.Start(t)
+	open := func(t *testing.T, server *testkit.Process) chromium.Viewer {
+		return browser.OpenViewer(t, chromium.AddressOf(t, server), api.Size{Width: native.Width, Height: native.Height})
+	}
+	reply := func(page chromium.Viewer, text string) {
+		page.Fill("#run-reply-text", text)
+		page.ClickButton("Reply")
+	}
+	// untilOrder lets a test decide when a step ends.
+	const untilOrder = `{"action":"wait","text":"Placed for Ann","timeout":"25s"}`
+
+	t.Run("run --web waits there for approvals and answers", func(t *testing.T) {
+		u := scripted(t, desktop,
+			saying("I will fill in the <b>customer</b>.", act(`{"action":"fill","text":"Customer","value":"Bob"}`)),
+			saying("Bob's old row can go.", act(deleteRow("Bob"), deleteRow("Carol"))),
+			call("ask_user", field("question", "Which item do you want?")), act(click("Item 2")), say("Bob has item 2."))
+		running := testkit.Start(t, u.command(u.taskArgs("--web", "--max-turns", "4")...))
+		page := open(t, running)
+		page.AwaitText("#run-callout", `"Bob`)
+		assert.Equal(t, "Do the job", page.Text("#run-task"))
+		assert.Equal(t, "I will fill in the <b>customer</b>.\nBob's old row can go.", page.Text("#run-words"))
+		assert.Contains(t, page.Text("#run-budget"), "2 of 4 turns")
+		page.AwaitText("#step-list", "fill --text Customer Bob")
+		page.Await(`witness.button("Approve")`)
+		page.Photograph("run-approval")
+		form.Presses.Expect(t)
+
+		page.ClickButton("Approve")
+		form.Presses.Expect(t, "Delete Bob")
+		page.AwaitText("#run-callout", `"Carol`)
+		stale := `(await import("./link.js")).ask({type: "steer", run: %q, command: {verb: "approve", pause: 1}}).then(() => "", e => e.message)`
+		page.Await(`(await `+stale+`).includes("not waiting for that")`, idIn(running.Stderr()))
+		page.ClickButton("Deny")
+		page.AwaitText("#run-callout", "Which item do you want?")
+		assert.Contains(t, u.told().Results[0].Text, "the user has refused")
+		page.SetDark(true)
+		page.Photograph("run-question")
+		reply(page, " The second ")
+		page.AwaitText("#run-callout", "the budget of turns (4) is used up")
+		assert.Equal(t, "The user says: The second", u.told().Results[0].Text)
+		page.ClickButton("Resume")
+
+		assert.Equal(t, "Bob has item 2.\n", running.Wait().OK(t).Stdout)
+		form.Presses.Expect(t, "Item 2")
+		page.AwaitText("#outage", "The viewer has ended")
+		assert.Contains(t, page.Text("#run-callout"), "Bob has item 2.")
+		page.Photograph("run-done")
+	})
+
+	t.Run("view --web pauses, tells and cancels the run of another process", func(t *testing.T) {
+		u := scripted(t, desktop, act(untilOrder, click("Item 3"), click("Item 4")), act(`{"action":"wait","text":"Never","timeout":"25s"}`, click("Item 5")))
+		page := open(t, u.vm.Start("view", "--web"))
+		running := testkit.Start(t, u.command(u.taskArgs("--json")...))
+		page.AwaitText("#step-list .running", "Placed for Ann")
+		page.AwaitText("#run-state", "running")
+		page.Photograph("run-running")
+		page.ClickButton("Pause")
+		u.vm.Feed("fill --text Customer Ann\nclick --text Order", "do").OK(t)
+		page.AwaitText("#run-callout", "You have paused it")
+		page.Photograph("run-paused")
+		form.Presses.Expect(t, "Order")
+
+		reply(page, "Take no item")
+		page.AwaitText("#step-list .running", "Never")
+		assert.Contains(t, u.told().Text, "The user says: Take no item")
+		page.ClickButton("Cancel run")
+		page.ClickButton("End it for good?")
+		ended := u.finished(running.Wait()).exits(1, "cancelled")
+		assert.Equal(t, "cancelled", ended.status().State)
+		page.AwaitText("#run-state", "cancelled")
+		ended.resume().exits(1, "cancelled")
+		u.vm.Run("click", "--text", "Item 6").OK(t)
+		form.Presses.Expect(t, "Item 6")
+	})
+
+	t.Run("a run that has exited at a pause shows how to go on", func(t *testing.T) {
+		u := scripted(t, desktop, act(deleteRow("Alice")), say("Done"))
+		paused := u.start().exits(6)
+		page := open(t, u.vm.Start("view", "--web"))
+		page.AwaitText("#run-callout", "tart-remote run --resume "+paused.id+" --web")
+		require.Empty(t, page.Text("#run-controls"))
+		page.Photograph("run-exited")
+
+		resumed := testkit.Start(t, u.command("--resume", paused.id, "--web"))
+		page.ClickButton("Approve")
+		resumed.Wait().OK(t)
+		form.Presses.Expect(t, "Delete Alice")
+	})
+}

@@ -1,0 +1,180 @@
+package web_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"tart-remote/internal/testkit"
+	"tart-remote/internal/testkit/apps"
+	"tart-remote/internal/testkit/chromium"
+	"tart-remote/pkg/api"
+)
+
+const signUp = `<title>Sign up</title><body style="font: 18px sans-serif; margin: 3em; line-height: 2.6"><h1>Create an account</h1>
+<form method=post action=/submit enctype=multipart/form-data>
+<label>Full name <input name=name></label><br>
+<label>Password <input name=password type=password></label><br>
+<label>City <input name=city value=Paris></label><br>
+<label><input name=news type=checkbox> Send me news</label><br>
+<button>Sign up</button></form>`
+
+func startRecording(page chromium.Viewer) {
+	page.ClickButton("Record")
+	page.ClickButton("Start recording")
+	page.Await(`witness.button("Stop recording")`)
+}
+
+// download returns the script's file, and its lines but for waits and the heading.
+func download(page chromium.Viewer) (path string, lines []string) {
+	page.ClickButton("Download")
+	path = page.Downloaded("native.steps")
+	text, err := os.ReadFile(path)
+	require.NoError(page.T, err)
+	for _, line := range strings.Split(strings.TrimSpace(string(text)), "\n")[1:] {
+		if !strings.HasPrefix(line, "wait ") {
+			lines = append(lines, line)
+		}
+	}
+	return path, lines
+}
+
+func replay(vm testkit.VM, path string, env ...string) testkit.Result {
+	test := vm.Command("test", path)
+	test.Env = append(test.Env, env...)
+	return testkit.Run(vm.T, test)
+}
+
+func TestARecordedFormPassesAsATest(t *testing.T) {
+	t.Parallel()
+	desktop := apps.NewDesktop(t)
+	vm, guest := desktop.VM, desktop.OpenBrowser(apps.Chromium)
+	guest.Show(t, signUp)
+	page := watch(t, chromium.Start(t), serve(t, vm))
+	name, city := centreOf(vm, "Full name", api.RoleTextField), centreOf(vm, "City", api.RoleTextField)
+	news, submit := centreOf(vm, "Send me news", api.RoleCheckBox), centreOf(vm, "Sign up", api.RoleButton)
+	startRecording(page)
+	page.Photograph("record-empty")
+
+	page.ClickOn(name)
+	page.Type("Anx")
+	page.AwaitText("#script", "Anx")
+	page.Press("Backspace", 0)
+	page.Type("n ")
+	page.Compose("た", "たなか")
+	page.Insert("田中")
+	page.Press("Tab", 0)
+	page.Type("s3cret")
+	page.AwaitText("#script", "TART_SECRET_1")
+	page.Type("-pw")
+	page.ClickOn(city)
+	page.Press("a", chromium.Ctrl)
+	page.Type("Kyoto")
+	page.ClickOn(news)
+	page.ClickButton("Add expect")
+	page.ClickOn(news)
+	page.AwaitText("#script", "--checked")
+	page.ClickButton("Add expect")
+	page.MoveTo(page.At(name.X, name.Y))
+	page.AwaitText("#outlines", "Full name")
+	page.Photograph("record")
+	page.Press("Escape", 0)
+	guest.Navigates(t, func() { page.ClickOn(submit) })
+	want := []string{"submit", "name=Ann 田中", "password=s3cret-pw", "city=Kyoto", "news=on"}
+	guest.Events.Expect(t, want...)
+	thanks := centreOf(vm, "Thanks, Ann 田中", api.RoleHeading)
+	page.ClickButton("Add expect")
+	page.ClickOn(api.Point{X: 60, Y: thanks.Y})
+
+	page.Call("Page.reload", nil)
+	page.AwaitScreen()
+	page.ClickButton("Record")
+	page.AwaitText("#script", "Thanks")
+	page.ClickButton("Stop recording")
+	path, lines := download(page)
+	assert.Equal(t, []string{
+		"fill --text 'Full name' --role textfield 'Ann 田中'",
+		"key tab",
+		"fill --text Password --role password --secret-env TART_SECRET_1",
+		"fill --text City --role textfield Kyoto",
+		"click --text 'Send me news' --role checkbox",
+		"expect --text 'Send me news' --role checkbox --checked",
+		"click --text 'Sign up' --role button",
+		"expect --text 'Thanks, Ann 田中' --role heading",
+	}, lines)
+	assert.NotContains(t, page.Text("body"), "s3cret")
+
+	guest.Show(t, `<div style="height: 90px"></div>`+signUp)
+	guest.Navigates(t, func() { replay(vm, path, "TART_SECRET_1=s3cret-pw").Exits(t, 0, "[1/1] passed") })
+	guest.Events.Expect(t, want...)
+
+	guest.Show(t, strings.Replace(signUp, "type=checkbox", `type=checkbox onclick="return false"`, 1))
+	assert.Contains(t, replay(vm, path, "TART_SECRET_1=s3cret-pw").Exits(t, 1).Stdout, "it is unchecked")
+}
+
+func TestARecordingReplaysInEveryToolkit(t *testing.T) {
+	t.Parallel()
+	for _, toolkit := range apps.Toolkits() {
+		t.Run(string(toolkit), func(t *testing.T) {
+			desktop := apps.NewDesktop(t)
+			vm, form := desktop.VM, desktop.OpenForm(toolkit, "Shop")
+			page := watch(t, chromium.Start(t), serve(t, vm))
+			startRecording(page)
+			page.ClickOn(centreOf(vm, "Customer", api.RoleTextField))
+			page.Type("Zoë")
+			role := api.RolePassword
+			if toolkit == apps.GTK4 { // whose password field looks like any other while it is empty
+				role = api.RoleTextField
+			}
+			page.ClickOn(centreOf(vm, "Password", role))
+			page.Type("hunter2")
+			page.ClickOn(centreOf(vm, "Delete", api.RoleButton))
+			page.ClickOn(centreOf(vm, "Order", api.RoleButton))
+			placed := centreOf(vm, "Placed for Zoë", api.RoleText)
+			page.ClickButton("Add expect")
+			page.ClickOn(placed)
+			form.Presses.Expect(t, "Delete Alice", "Order")
+			path, lines := download(page)
+			page.Close()
+			assert.Contains(t, lines, "fill --text Password: --role password --secret-env TART_SECRET_1")
+			assert.Contains(t, lines, "expect --text 'Placed for Zoë' --role text")
+			assert.NotContains(t, strings.Join(lines, "\n"), "# fragile")
+
+			vm.Run("window", "close", "Shop").OK(t)
+			form = desktop.OpenForm(toolkit, "Shop")
+			replay(vm, path, "TART_SECRET_1=other").Exits(t, 0, "[1/1] passed")
+			form.ExpectValue(t, "Customer", "Zoë")
+			form.ExpectValue(t, "Password", "other")
+		})
+	}
+}
+
+func TestTextThatMayBeAPasswordIsSecretUntilThePersonSaysOtherwise(t *testing.T) {
+	t.Parallel()
+	desktop := apps.NewDesktop(t)
+	page := watch(t, chromium.Start(t), serve(t, desktop.VM))
+	startRecording(page)
+	page.Fill("#open-target", "xterm -- -T typing -e 'head -n 1 >>typed'")
+	page.Press("Enter", 0)
+	page.Type("sudo-password")
+	page.AwaitText("#script", "type --secret-env TART_SECRET_1")
+	page.Press("Enter", 0)
+	desktop.Witness().AwaitFile("typed", "sudo-password\n")
+	assert.NotContains(t, page.Text("body"), "sudo-password")
+	page.Photograph("record-unsure")
+
+	page.ClickButton("Not secret")
+	page.AwaitText("#script", "type sudo-password")
+	page.ClickOn(api.Point{X: 900, Y: 700})
+	page.AwaitText("#script li:last-child", "# fragile")
+	page.Click(`document.querySelector("#script li:last-child [title=Remove]")`)
+	page.Await(`!witness.shown("#script .comment")`)
+	page.ClickButton("Hand back")
+	path, lines := download(page)
+	assert.Equal(t, []string{"open xterm -- -T typing -e 'head -n 1 >>typed'", "type sudo-password", "key return"}, lines)
+	replay(desktop.VM, path).OK(t)
+	desktop.Witness().AwaitFile("typed", "sudo-password\nsudo-password\n")
+}
