@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 	"unicode"
-	"unicode/utf16"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/lazy"
@@ -21,7 +20,7 @@ const (
 	typingPause = 400 * time.Millisecond
 	// An app that is slow to show a text is asked again.
 	lookAttempts, lookGap = 3, 150 * time.Millisecond
-	lookTimeout           = 20 * time.Second
+	lookTimeout           = 8 * time.Second
 )
 
 // typing is text and backspaces, with no other input between them.
@@ -33,9 +32,10 @@ type typing struct {
 	// first is the replay of the first key.
 	first api.Replay
 
-	// field had the focus afterwards. It is zero if that is not known.
-	field  api.InspectedControl
-	secret bool
+	// before had the focus at the first key, and field after the last. Each is zero if it is not known.
+	// A script names the field as it was before, since text can change its label, and in GTK 4 its role.
+	before, field api.InspectedControl
+	secret        bool
 }
 
 func (t *typing) erase(count int) {
@@ -52,12 +52,19 @@ func (t typing) then(next typing) typing {
 }
 
 func (r *Recorder) performTyping(ctx context.Context, viewer api.ViewerID, step api.Step) error {
+	var before api.InspectedControl
+	if r.typing == nil {
+		if err := r.guest.Perform(ctx, api.Batch{Viewer: viewer}, nil); err != nil { // so that no agent moves the focus
+			return err
+		}
+		before = r.focus(ctx)
+	}
 	entry, err := r.send(ctx, viewer, step, r.typing == nil)
 	if err != nil {
 		return err
 	}
 	if r.typing == nil {
-		r.typing = &typing{first: *cmp.Or(entry.Outcome.Replay, &api.Replay{})}
+		r.typing = &typing{before: before, first: *cmp.Or(entry.Outcome.Replay, &api.Replay{})}
 	}
 	if step.Type == nil {
 		r.typing.erase(1)
@@ -69,6 +76,16 @@ func (r *Recorder) performTyping(ctx context.Context, viewer api.ViewerID, step 
 	}
 	r.pause = time.AfterFunc(typingPause, func() { r.EndTyping(context.WithoutCancel(ctx)) })
 	return nil
+}
+
+// focus is zero if it cannot be read, which makes the text secret.
+func (r *Recorder) focus(ctx context.Context) api.InspectedControl {
+	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+	defer cancel()
+	if found, _ := r.guest.Inspect(ctx, api.InspectQuery{}); len(found.Controls) == 1 {
+		return found.Controls[0]
+	}
+	return api.InspectedControl{}
 }
 
 // EndTyping puts the last keys into the Script now, and not only after a pause.
@@ -86,20 +103,16 @@ func (r *Recorder) endTyping(ctx context.Context) {
 	typed, earlier := *r.typing, r.last().typed
 	r.typing = nil
 	whole, goesOn := typed, false
-	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
-	defer cancel()
 	for range lookAttempts {
-		if focus, _ := r.guest.Inspect(ctx, api.InspectQuery{}); len(focus.Controls) == 1 { // an unknown field makes the text secret
-			typed.field = focus.Controls[0]
-		}
-		if whole, goesOn = typed, earlier != nil && earlier.field.Identity == typed.field.Identity; goesOn {
+		typed.field = r.focus(ctx)
+		if whole, goesOn = typed, earlier != nil && earlier.field.Identity == typed.before.Identity; goesOn {
 			whole = earlier.then(typed)
 		}
 		if !whole.mayLag() || wait.Sleep(ctx, lookGap) != nil {
 			break
 		}
 	}
-	whole.secret = whole.intoPassword() || !whole.isShown() || namesSecret().MatchString(whole.field.Label+" "+whole.field.ID)
+	whole.secret = whole.intoPassword() || !whole.isShown() || namesSecret().MatchString(whole.before.Label+" "+whole.before.ID)
 	r.change(func() {
 		if goesOn {
 			r.actions = r.actions[:len(r.actions)-1]
@@ -116,7 +129,13 @@ func (r *Recorder) endTyping(ctx context.Context) {
 // namesSecret is for a field that shows its secret, as a password field does after a click on its eye.
 var namesSecret = lazy.Regexp(`(?i)pass(word|phrase|code|wd)|secret|api.?key|\b(pin|token|cvv|cvc)\b`)
 
-func (t typing) intoPassword() bool { return t.field.Role == api.RolePassword }
+func (t typing) intoPassword() bool {
+	return t.before.Role == api.RolePassword || t.field.Role == api.RolePassword
+}
+
+func (t typing) keptFocus() bool {
+	return t.before.Identity != "" && t.before.Identity == t.field.Identity
+}
 
 // isShown reports whether the guest shows the text, so that it cannot have gone to a prompt for a password.
 // A field may add punctuation, or change the case.
@@ -129,7 +148,10 @@ func (t typing) isShown() bool {
 }
 
 func (t typing) mayLag() bool {
-	if t.intoPassword() {
+	if !t.keptFocus() {
+		return false
+	}
+	if t.field.Role == api.RolePassword {
 		return t.field.Length >= 0 && t.field.Length < len(t.text)
 	}
 	return t.field.HoldsValue && !t.isShown()
@@ -139,10 +161,10 @@ func (t typing) mayLag() bool {
 // password field counts too, since its variable then has the whole password.
 func (t typing) isFill() bool {
 	switch field := t.field; {
-	case !field.Locator.HasName():
+	case !t.keptFocus() || !t.before.Locator.HasName():
 		return false
-	case t.intoPassword():
-		return !t.mayLag() && field.Length != 0 || field.Length == len(utf16.Encode(t.text))
+	case field.Role == api.RolePassword:
+		return true
 	default:
 		return (field.Role == api.RoleTextField || field.Role == api.RoleTextArea) && !field.Shortened && field.Value == string(t.text)
 	}
@@ -153,8 +175,8 @@ func (r *Recorder) dropEarlierEdits(fill *typing) {
 	for i, a := range slices.Backward(r.actions) {
 		step := cmp.Or(a.entry.Step, &api.Step{})
 		switch isClick := step.Click != nil && cmp.Or(step.Click.Button, api.Left) == api.Left; {
-		case a.typed != nil && a.typed.field.Identity == fill.field.Identity:
-			r.actions, fill.first = r.actions[:i], a.typed.first
+		case a.typed != nil && a.typed.keptFocus() && a.typed.field.Identity == fill.field.Identity && a.typed.before.Locator.HasName():
+			r.actions, fill.first, fill.before = r.actions[:i], a.typed.first, a.typed.before
 		case isClick && a.replay().Control == fill.field.Identity:
 			r.actions, fill.first = r.actions[:i], a.replay()
 		case !isEditing(step.Keys): // those that are go only if they come after something else in the field
@@ -180,10 +202,10 @@ func (t typing) entries() (entries []api.TraceEntry) {
 	}
 	text := string(t.text)
 	if t.isFill() {
-		if t.intoPassword() && t.field.Length == 0 {
+		if text == "" && t.field.Length == 0 {
 			t.secret = false // it has been emptied
 		}
-		add(api.Step{Fill: &api.Fill{Locator: t.field.Locator, Value: text, Secret: t.secret}}, api.Replay{Fragile: t.field.Fragile, Guard: t.field.Guard})
+		add(api.Step{Fill: &api.Fill{Locator: t.before.Locator, Value: text, Secret: t.secret}}, api.Replay{Fragile: t.before.Fragile, Guard: t.before.Guard})
 		return entries
 	}
 	if t.erased > 0 {

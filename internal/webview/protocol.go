@@ -73,14 +73,14 @@ const (
 
 // event is a message to the page. One field is set.
 type event struct {
-	Welcome  *welcome        `json:"welcome,omitzero"`
-	Outage   *outage         `json:"outage,omitzero"`
-	Control  controller      `json:"control,omitzero"`
-	Activity *activity       `json:"activity,omitzero"`
-	Run      *runState       `json:"run,omitzero"`
-	Script   *codegen.Script `json:"script,omitzero"`
-	Notice   *problem        `json:"notice,omitzero"`
-	Reply    *reply          `json:"reply,omitzero"`
+	Welcome    *welcome        `json:"welcome,omitzero"`
+	Outage     *outage         `json:"outage,omitzero"`
+	Control    controller      `json:"control,omitzero"`
+	Activities []activity      `json:"activities,omitzero"`
+	Run        *runState       `json:"run,omitzero"`
+	Script     *codegen.Script `json:"script,omitzero"`
+	Notice     *problem        `json:"notice,omitzero"`
+	Reply      *reply          `json:"reply,omitzero"`
 }
 
 type welcome struct {

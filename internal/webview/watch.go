@@ -28,8 +28,12 @@ func (t *tab) watchGuest(ctx context.Context) {
 		group, watching := errgroup.WithContext(ctx)
 		group.Go(func() error { return t.sendFrames(watching) })
 		group.Go(func() error {
-			return t.machine.WatchActivity(watching, func(a api.Activity) error {
-				t.send(ctx, event{Activity: activityOf(a)})
+			return t.machine.WatchActivity(watching, func(news []api.Activity) error {
+				shown := make([]activity, len(news))
+				for i, a := range news {
+					shown[i] = activityOf(a)
+				}
+				t.send(ctx, event{Activities: shown})
 				return nil
 			})
 		})
@@ -111,8 +115,8 @@ func (t *tab) nameController(viewer api.ViewerID) controller {
 	return byOther
 }
 
-func activityOf(a api.Activity) *activity {
-	shown := &activity{ID: a.ID, Command: a.Caller.Command, PID: a.Caller.PID, Line: script.Join(a.Words...), Began: a.Began, Marks: a.Marks}
+func activityOf(a api.Activity) activity {
+	shown := activity{ID: a.ID, Command: a.Caller.Command, PID: a.Caller.PID, Line: script.Join(a.Words...), Began: a.Began, Marks: a.Marks}
 	if !a.Ended.IsZero() {
 		shown.Milliseconds = new(a.Ended.Sub(a.Began).Milliseconds())
 	}

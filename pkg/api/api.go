@@ -31,9 +31,9 @@ type Machine interface {
 	Setup
 	Tracing
 	Viewing
-	// WatchActivity passes what callers have done lately, and then each thing as it begins and
-	// ends, until ctx ends. A slow reader misses some, and holds up nobody.
-	WatchActivity(ctx context.Context, each func(Activity) error) error
+	// WatchActivity first passes what callers have done lately, even if that is nothing, and then
+	// what begins and ends, until ctx ends. A slow reader misses some, and holds up nobody.
+	WatchActivity(ctx context.Context, each func([]Activity) error) error
 	// Touch resets the idle timer, which renews the VM's time to live.
 	Touch(ctx context.Context) error
 }

@@ -155,7 +155,7 @@ func (m *Machine) Perform(ctx context.Context, batch api.Batch, done func(api.Ou
 }
 
 // WatchActivity implements api.Machine.
-func (m *Machine) WatchActivity(ctx context.Context, each func(api.Activity) error) error {
+func (m *Machine) WatchActivity(ctx context.Context, each func([]api.Activity) error) error {
 	return m.feed.Watch(ctx, each)
 }
 

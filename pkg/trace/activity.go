@@ -16,8 +16,8 @@ import (
 const (
 	// keptActivities is how many of the latest a new watcher is told of.
 	keptActivities = 200
-	// watchGap lets a quick step reach a watcher once, and not also as it begins.
-	watchGap = 50 * time.Millisecond
+	// watchGap gathers quick steps, so that showing them takes little from an agent on the same machine.
+	watchGap = 250 * time.Millisecond
 
 	maxWords, maxWordLength, maxFailureLength = 50, 300, 4000
 )
@@ -39,33 +39,39 @@ type change struct {
 	number uint64
 }
 
-// Watch passes the latest activities, and then each as it begins and ends, until ctx ends.
-func (f *Feed) Watch(ctx context.Context, each func(api.Activity) error) error {
-	for seen := uint64(0); ; {
-		news, changed := f.since(seen)
-		for _, c := range news {
-			if err := each(c.Activity); err != nil {
-				return err
-			}
-			seen = max(seen, c.number)
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
+// Watch is api.Machine's WatchActivity.
+func (f *Feed) Watch(ctx context.Context, each func([]api.Activity) error) error {
+	var seen uint64
+	for {
+		news, changed := f.takeNews(&seen)
+		if err := each(news); err != nil {
+			return err
 		}
 		if err := wait.Sleep(ctx, watchGap); err != nil {
 			return err
 		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
 	}
 }
 
-func (f *Feed) since(seen uint64) (news []change, changed <-chan struct{}) {
+// takeNews gives what has changed after the number seen, which it raises.
+func (f *Feed) takeNews(seen *uint64) (news []api.Activity, changed <-chan struct{}) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.changed == nil {
 		f.changed = make(chan struct{})
 	}
-	return slices.DeleteFunc(slices.Clone(f.recent), func(c change) bool { return c.number <= seen }), f.changed
+	for _, c := range f.recent {
+		if c.number > *seen {
+			news = append(news, c.Activity)
+		}
+	}
+	*seen = f.changes
+	return news, f.changed
 }
 
 func (f *Feed) publish(activity api.Activity) {

@@ -57,7 +57,7 @@ const (
 	callAttend         Call[aimed[api.ViewerID], api.None]           = "machine/view/attend"
 	callControl        Call[aimed[api.None], api.Control]            = "machine/view/control"
 	callInspect        Call[aimed[api.InspectQuery], api.Inspection] = "machine/view/inspect"
-	callWatchActivity  Call[aimed[api.None], api.Activity]           = "machine/activity"
+	callWatchActivity  Call[aimed[api.None], []api.Activity]         = "machine/activity"
 )
 
 // Machine is one of the machines that a client's peer serves.
@@ -191,6 +191,6 @@ func (m machine) Inspect(ctx context.Context, query api.InspectQuery) (api.Inspe
 	return ask(ctx, m, callInspect, query)
 }
 
-func (m machine) WatchActivity(ctx context.Context, each func(api.Activity) error) error {
+func (m machine) WatchActivity(ctx context.Context, each func([]api.Activity) error) error {
 	return callWatchActivity.Stream(ctx, m.client, aim(ctx, m, api.None{}), api.Stdio{}, each)
 }

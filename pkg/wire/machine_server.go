@@ -62,7 +62,7 @@ func HandleMachines(mux *http.ServeMux, lend Lender) {
 	stream(ms, callPerform, func(ctx context.Context, m api.Machine, batch api.Batch, _ api.Stdio, send func(api.Outcome) error) error {
 		return m.Perform(ctx, batch, send)
 	})
-	stream(ms, callWatchActivity, func(ctx context.Context, m api.Machine, _ api.None, _ api.Stdio, send func(api.Activity) error) error {
+	stream(ms, callWatchActivity, func(ctx context.Context, m api.Machine, _ api.None, _ api.Stdio, send func([]api.Activity) error) error {
 		return m.WatchActivity(ctx, send)
 	})
 	stream(ms, callReadTrace, func(ctx context.Context, m api.Machine, after api.TracePosition, _ api.Stdio, send func(tracePart) error) error {

@@ -139,7 +139,7 @@ func TestARecordingReplaysInEveryToolkit(t *testing.T) {
 			form.Presses.Expect(t, "Delete Alice", "Order")
 			path, lines := download(page)
 			page.Close()
-			assert.Contains(t, lines, "fill --text Password: --role password --secret-env TART_SECRET_1")
+			assert.Contains(t, lines, "fill --text Password: --role "+string(role)+" --secret-env TART_SECRET_1")
 			assert.Contains(t, lines, "expect --text 'Placed for Zoë' --role text")
 			assert.NotContains(t, strings.Join(lines, "\n"), "# fragile")
 

@@ -36,7 +36,7 @@ interface ServerEvents {
   welcome: { vm: string; host: string; readOnly: boolean };
   outage: Problem & { cause: "stopped" | "refused" | "link" | "screen" };
   control: Controller;
-  activity: Activity;
+  activities: Activity[];
   run: { report: RunReport | null };
   script: Script;
   notice: Problem;

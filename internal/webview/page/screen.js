@@ -11,7 +11,8 @@ const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d",
 const guest = new OffscreenCanvas(0, 0);
 const guestContext = /** @type {OffscreenCanvasRenderingContext2D} */ (guest.getContext("2d", { alpha: false }));
 let drawing = Promise.resolve();
-let owesDrawn = false;
+const markTime = 3000;
+let owesDrawn = false, unmarking = 0;
 /** @type {PointerEvent | undefined} */
 let lastMove;
 
@@ -26,11 +27,20 @@ function layOut() {
   screen.style.width = `${canvas.width / devicePixelRatio}px`;
   screen.style.height = `${canvas.height / devicePixelRatio}px`;
   context.imageSmoothingEnabled = !Number.isInteger(scale);
-  context.imageSmoothingQuality = "high";
-  paint();
+  context.imageSmoothingQuality = scale < 0.5 ? "high" : "low"; // which above a half is both sharper and quicker
+  paint({ x: 0, y: 0, width: guest.width, height: guest.height });
 }
 
-const paint = () => context.drawImage(guest, 0, 0, canvas.width, canvas.height);
+/** @param {Rect} changed */
+function paint({ x, y, width, height }) {
+  const scale = canvas.width / guest.width, bleed = 4;
+  context.save();
+  context.beginPath();
+  context.rect(Math.floor(x * scale) - bleed, Math.floor(y * scale) - bleed, Math.ceil(width * scale) + 2 * bleed, Math.ceil(height * scale) + 2 * bleed);
+  context.clip();
+  context.drawImage(guest, 0, 0, canvas.width, canvas.height);
+  context.restore();
+}
 
 /** @param {LinkEvents["frame"]} frame */
 async function draw({ screen: size, at, patch }) {
@@ -41,8 +51,8 @@ async function draw({ screen: size, at, patch }) {
     layOut();
   }
   guestContext.drawImage(bitmap, at.x, at.y);
+  paint({ ...at, width: bitmap.width, height: bitmap.height });
   bitmap.close();
-  paint();
   owesDrawn = true;
   askForNext();
 }
@@ -72,9 +82,11 @@ export function placeOnScreen(element, { x, y, width, height }) {
   return element;
 }
 
-/** @param {Point[]} points @param {boolean} fades */
-export function mark(points, fades) {
-  byId("marks").replaceChildren(...points.map(point => placeOnScreen(make("div", { className: fades ? "fades" : "" }), point)));
+/** @param {Point[]} points @param {boolean} briefly */
+export function mark(points, briefly) {
+  byId("marks").replaceChildren(...points.map(point => placeOnScreen(make("div", {}), point)));
+  clearTimeout(unmarking);
+  if (briefly) unmarking = setTimeout(() => mark([], false), markTime);
 }
 
 /** Outlines those that are in view. One alone also gets its role and label. @param {Control[]} controls */

@@ -5,12 +5,12 @@ import { on } from "./link.js";
 import { mark } from "./screen.js";
 
 const list = byId("step-list");
-const mostRows = 500;
-/** Steps that come so soon after connecting had happened before. */
-const historyTime = 500;
+const mostRows = 200, clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
 /** @type {Map<string, HTMLLIElement>} */
 const rows = new Map();
-let shownVM = "", connectedAt = Infinity;
+let shownVM = "";
+/** The first steps of a connection had happened before it. */
+let isHistory = true;
 
 /** @param {number} milliseconds */
 const duration = milliseconds => (milliseconds < 1000 ? `${milliseconds} ms` : `${(milliseconds / 1000).toFixed(1)} s`);
@@ -23,7 +23,7 @@ function row({ command, pid, line, began, milliseconds, marks, failure }) {
   const item = make("li", { className: state, title: state },
     make("code", {}, ...commandLine(line)),
     make("span", { className: "quiet" }, milliseconds === null ? "running" : duration(milliseconds)),
-    make("span", { className: "quiet caller" }, `${new Date(began).toLocaleTimeString()} · ${caller}`));
+    make("span", { className: "quiet caller" }, `${clock.format(new Date(began))} · ${caller}`));
   if (failure) item.append(make("div", { className: "callout" }, ...commandLine(failure.message), make("p", { className: "quiet" }, failure.fix)));
   if (marks) {
     item.onpointerenter = () => mark(marks, false);
@@ -32,21 +32,29 @@ function row({ command, pid, line, began, milliseconds, marks, failure }) {
   return item;
 }
 
-on("activity", activity => keepingEnd(list, () => {
+/** @param {Activity} activity */
+function add(activity) {
   const item = row(activity), before = rows.get(activity.id);
   if (before) before.replaceWith(item);
   else list.append(item);
   rows.set(activity.id, item);
-  for (const [id, oldest] of [...rows].slice(0, -mostRows)) {
+  if (rows.size > mostRows) {
+    const [[id, oldest]] = rows;
     oldest.remove();
     rows.delete(id);
   }
-  if (activity.marks && performance.now() - connectedAt > historyTime) mark(activity.marks, true);
-}));
+}
+
+on("activities", activities => {
+  keepingEnd(list, () => activities.forEach(add));
+  const marks = activities.findLast(activity => activity.marks)?.marks;
+  if (marks && !isHistory) mark(marks, true);
+  isHistory = false;
+});
 
 /** Those that do end are sent again after a reconnection. */
 function forgetRunning() {
-  connectedAt = Infinity;
+  isHistory = true;
   for (const item of list.querySelectorAll(".running")) {
     item.className = "unknown";
     item.children[1].textContent = "outcome unknown";
@@ -55,7 +63,6 @@ function forgetRunning() {
 
 on("outage", forgetRunning);
 on("closed", forgetRunning);
-on("frame", () => { connectedAt = Math.min(connectedAt, performance.now()); });
 on("welcome", ({ vm }) => {
   forgetRunning();
   if (vm === shownVM) return;
