@@ -21,7 +21,9 @@ const (
 type Report struct {
 	Status
 	// Attended says that a process is working on it, so it can be steered.
-	Attended bool      `json:"attended"`
+	Attended bool `json:"attended"`
+	// Booting says that it is still making a VM of its own.
+	Booting  bool      `json:"booting"`
 	Used     Budget    `json:"used"`
 	Budget   Budget    `json:"budget"`
 	Messages []Message `json:"messages"`
@@ -89,7 +91,7 @@ func (w *Watcher) report(ctx context.Context, id ID, run *watchedRun) *Report {
 		}
 	}
 	if report.Attended && report.State == Interrupted {
-		report.State = Running
+		report.State, report.Booting = Running, run.guest == nil && run.task.Disposable != nil
 	}
 	return report
 }

@@ -133,9 +133,10 @@ type activity struct {
 	Line    string    `json:"line"`
 	Began   time.Time `json:"began"`
 	// Milliseconds is nil while it runs.
-	Milliseconds *int64      `json:"milliseconds"`
-	Marks        []api.Point `json:"marks"`
-	Failure      *problem    `json:"failure"`
+	Milliseconds  *int64      `json:"milliseconds"`
+	Marks         []api.Point `json:"marks"`
+	Failure       *problem    `json:"failure"`
+	NeedsApproval bool        `json:"needsApproval"`
 }
 
 type runState struct {

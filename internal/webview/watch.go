@@ -41,7 +41,11 @@ func (t *tab) watchGuest(ctx context.Context) {
 		if t.isOut.Store(true); t.shown.Swap(nil) != nil {
 			told, pause = outage{}, takeover.RetryPause
 		}
-		if failure := *problemOf(err); failure != told.problem {
+		failure := *problemOf(err)
+		if api.AsError(err).Unanswered { // whose own words are about an action
+			failure = problem{Message: "the other side has hung up or fallen silent"}
+		}
+		if failure != told.problem {
 			told = outage{t.causeOf(ctx, err), failure}
 			t.send(ctx, event{Outage: &told})
 		}
@@ -121,7 +125,7 @@ func activityOf(a api.Activity) activity {
 		shown.Milliseconds = new(a.Ended.Sub(a.Began).Milliseconds())
 	}
 	if a.Failure != nil {
-		shown.Failure = problemOf(a.Failure)
+		shown.Failure, shown.NeedsApproval = problemOf(a.Failure), a.Failure.Kind == api.Paused
 	}
 	return shown
 }

@@ -1,8 +1,11 @@
 package desktop_test
 
 import (
+	"bytes"
 	"context"
 	"image"
+	"image/draw"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -74,7 +77,7 @@ func TestViewersShareCapturesAndStandBackForAnAgent(t *testing.T) {
 	}
 	assert.InDelta(t, 26, captures(1, func(*rig) {}), 7)
 	assert.InDelta(t, 26, captures(5, func(*rig) {}), 7)
-	assert.InDelta(t, 26, captures(5, func(r *rig) { require.NoError(r.t, r.asPerson("ann", clickAt(1, 1))) }), 7)
+	assert.InDelta(t, 36, captures(5, func(r *rig) { require.NoError(r.t, r.asPerson("ann", clickAt(1, 1))) }), 7, "a person waits to see their input")
 	assert.InDelta(t, 5, captures(5, func(r *rig) {
 		require.NoError(r.t, r.do(typing(strings.Repeat("a", 100))))
 		assert.Equal(r.t, time.Second, r.elapsed())
@@ -138,5 +141,41 @@ func TestControlOutlivesAViewersEarlierConnection(t *testing.T) {
 		earlierEnds()
 		time.Sleep(time.Minute)
 		fails(t, r.do(clickAt(2, 2)), api.Refused, "a person has control")
+	})
+}
+
+func TestPatchesAddUpToTheScreen(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig) {
+		random := rand.New(rand.NewPCG(1, 2))
+		var spots []image.Rectangle
+		r.paint = func(img *image.RGBA, _ time.Duration) {
+			for i, spot := range spots {
+				fill(img, spot, uint8(i))
+			}
+		}
+		patch := func(after uint64) api.View {
+			view, err := r.NextView(t.Context(), api.ViewRequest{After: after, Patch: true})
+			require.NoError(t, err)
+			return view
+		}
+		view := patch(0)
+		require.Equal(t, view.Picture.Screen, view.Picture.Size)
+		shown := image.NewRGBA(image.Rect(0, 0, view.Picture.Size.Width, view.Picture.Size.Height))
+		for range 50 {
+			draw.Draw(shown, shown.Rect.Add(image.Point(view.Origin)), decode(t, &view.Picture), image.Point{}, draw.Src)
+			whole := image.NewRGBA(shown.Rect)
+			draw.Draw(whole, whole.Rect, decode(t, new(patch(12345).Picture)), image.Point{}, draw.Src)
+			require.True(t, bytes.Equal(whole.Pix, shown.Pix), "after %v", spots)
+
+			corner := image.Pt(random.IntN(shown.Rect.Dx()), random.IntN(shown.Rect.Dy()))
+			spots = append(spots, image.Rectangle{Min: corner, Max: corner.Add(image.Pt(2+random.IntN(9), 2+random.IntN(9)))})
+			view = patch(view.Version)
+			require.LessOrEqual(t, max(view.Picture.Size.Width, view.Picture.Size.Height), 128)
+		}
+
+		require.NoError(t, r.asPerson("ann"))
+		view = patch(view.Version)
+		assert.EqualValues(t, "ann", view.Controller, "a batch with no steps takes control")
+		assert.Empty(t, view.Picture.Data)
 	})
 }

@@ -3,6 +3,7 @@ package trace
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -96,6 +97,9 @@ func (f *Feed) begin(ctx context.Context, words []string, marks []api.Point) api
 }
 
 func (f *Feed) end(activity api.Activity, err error) {
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("its caller has stopped it, or has gone")
+	}
 	if activity.Ended = time.Now(); err != nil {
 		failure := api.AsError(err)
 		activity.Failure = &api.Error{Kind: failure.Kind, Message: shorten(f.secrets.hideLines(failure.Describe()), maxFailureLength), Fix: failure.Fix}
@@ -166,11 +170,19 @@ func (f *Feed) endStep(activity api.Activity, step api.Step, outcome api.Outcome
 		step = steps.AsSecret(step)
 	}
 	f.secrets.add(step)
-	activity.Words, activity.Marks = shortened(steps.CommandLine(step)), steps.Marks(step, outcome.At)
+	activity.Words, activity.Marks = shortened(wordsOf(step)), steps.Marks(step, outcome.At)
 	f.end(activity, nil)
 }
 
-func wordsWithoutText(step api.Step) []string { return steps.CommandLine(steps.WithText(step, "…")) }
+func wordsWithoutText(step api.Step) []string { return wordsOf(steps.WithText(step, "…")) }
+
+// wordsOf leaves out a screenshot's size and format, which an agent repeats at every look.
+func wordsOf(step api.Step) []string {
+	if step.Screenshot != nil {
+		step.Screenshot = &api.Screenshot{Region: step.Screenshot.Region}
+	}
+	return steps.CommandLine(step)
+}
 
 func shortened(words []string) []string {
 	if len(words) > maxWords {

@@ -6,8 +6,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"tart-remote/internal/relay"
+	"tart-remote/internal/standin"
 	"tart-remote/internal/testkit"
 	"tart-remote/internal/testkit/apps"
+	"tart-remote/internal/testkit/caller"
 	"tart-remote/internal/testkit/chromium"
 	"tart-remote/internal/testkit/modelserver"
 	"tart-remote/internal/testkit/native"
@@ -34,17 +37,18 @@ func TestARunIsSteeredFromThePage(t *testing.T) {
 	const untilOrder = `{"action":"wait","text":"Placed for Ann","timeout":"25s"}`
 
 	t.Run("run --web waits there for approvals and answers", func(t *testing.T) {
-		u := scripted(t, desktop,
-			saying("I will fill in the <b>customer</b>.", act(`{"action":"fill","text":"Customer","value":"Bob"}`)),
+		const task = "Order an item for Bob, and remove the old rows"
+		u := newUser(t, desktop.VM, modelserver.Chat, modelserver.InOrder(
+			saying("I will fill in the customer first.", act(`{"action":"fill","text":"Customer","value":"Bob"}`)),
 			saying("Bob's old row can go.", act(deleteRow("Bob"), deleteRow("Carol"))),
-			call("ask_user", field("question", "Which item do you want?")), act(click("Item 2")), say("Bob has item 2."))
-		running := testkit.Start(t, u.command(u.taskArgs("--web", "--max-turns", "4")...))
+			call("ask_user", field("question", "Which <b>item</b>?")), act(click("Item 2")), say("Bob has item 2.")))
+		running := testkit.Start(t, u.command(append([]string{task, "--web", "--max-turns", "4"}, u.model.Flags()...)...))
 		page := open(t, running)
 		page.AwaitText("#run-callout", `"Bob`)
-		assert.Equal(t, "Do the job", page.Text("#run-task"))
-		assert.Equal(t, "I will fill in the <b>customer</b>.\nBob's old row can go.", page.Text("#run-words"))
+		assert.Equal(t, task, page.Text("#run-task"))
+		assert.Equal(t, "I will fill in the customer first.\nBob's old row can go.", page.Text("#run-words"))
 		assert.Contains(t, page.Text("#run-budget"), "2 of 4 turns")
-		page.AwaitText("#step-list", "fill --text Customer Bob")
+		page.AwaitText("#step-list .held", "click --text Delete --in Bob")
 		page.Await(`witness.button("Approve")`)
 		page.Photograph("run-approval")
 		form.Presses.Expect(t)
@@ -55,7 +59,7 @@ func TestARunIsSteeredFromThePage(t *testing.T) {
 		stale := `(await import("./link.js")).ask({type: "steer", run: %q, command: {verb: "approve", pause: 1}}).then(() => "", e => e.message)`
 		page.Await(`(await `+stale+`).includes("not waiting for that")`, idIn(running.Stderr()))
 		page.ClickButton("Deny")
-		page.AwaitText("#run-callout", "Which item do you want?")
+		page.AwaitText("#run-callout", "Which <b>item</b>?")
 		assert.Contains(t, u.told().Results[0].Text, "the user has refused")
 		page.SetDark(true)
 		page.Photograph("run-question")
@@ -110,4 +114,32 @@ func TestARunIsSteeredFromThePage(t *testing.T) {
 		resumed.Wait().OK(t)
 		form.Presses.Expect(t, "Delete Alice")
 	})
+}
+
+func TestAPageShowsARunsOwnVMOnAMacFromItsBootUntilItIsCancelled(t *testing.T) {
+	t.Parallel()
+	mac := standin.New(t, standin.Options{Cliclick: true})
+	laptop, _ := caller.OfMac(t, caller.SystemSSH, mac, relay.Network{})
+	server := modelserver.New(t, modelserver.Chat, modelserver.InOrder(call("open", field("target", "TextEdit")), call("ask_user", field("question", "Shall I?"))))
+	laptop = laptop.With("TART_VM=", "TART_DISPLAY=1024x768").With(server.Env()...)
+	browser := chromium.Start(t)
+	running := laptop.Start(append([]string{"run", "Ask me", "--web"}, server.Flags()...)...)
+	page := browser.OpenViewer(t, chromium.AddressOf(t, running), api.Size{Width: 1024, Height: 768})
+	id := idIn(running.Stderr())
+
+	page.AwaitText("#outage", "The run is starting its VM")
+	page.Photograph("run-booting")
+	testkit.Eventually(t, "the model asks", func() bool { return len(server.Requests()) == 2 || !running.Running() })
+	page.AwaitText("#run-callout", "Shall I?")
+	page.AwaitScreen()
+	page.ClickButton("Take control")
+	page.Type("Hi")
+	apps.Await(t, "the editor's text", "Hi", mac.Guest("run-"+id).Text)
+	page.Photograph("run-on-mac")
+
+	page.ClickButton("Cancel run")
+	page.ClickButton("End it for good?")
+	running.Wait().Exits(t, 1, "cancelled")
+	page.AwaitText("#run-state", "cancelled")
+	assert.NotContains(t, laptop.Run("ls").OK(t).Stdout, id)
 }

@@ -181,7 +181,9 @@ func TestThePageWorksByKeyboardInTheDarkAndInANarrowWindow(t *testing.T) {
 	desktop.VM.Run("type", "!").OK(t)
 	desktop.Witness().AwaitFile(typed, "ok!")
 
-	background := func() string { return chromium.Eval[string](page.Tab, "getComputedStyle(document.body).backgroundColor") }
+	background := func() string {
+		return chromium.Eval[string](page.Tab, "getComputedStyle(document.body).backgroundColor")
+	}
 	light := background()
 	page.SetDark(true)
 	assert.NotEqual(t, light, background())

@@ -31,14 +31,22 @@ export function make(tag, properties, ...children) {
 }
 
 /**
- * Changes a list, and keeps its end in view unless the person has scrolled away from it.
+ * Keeps the end of a list in view as it grows or is resized, unless the person has scrolled away from it.
  * @param {HTMLElement} list
- * @param {() => void} change
  */
-export function keepingEnd(list, change) {
-  const atEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 8;
-  change();
-  if (atEnd) list.scrollTop = list.scrollHeight;
+export function followEnd(list) {
+  let follows = true, lastTop = 0;
+  const scroll = () => {
+    if (follows) list.scrollTop = list.scrollHeight;
+    lastTop = list.scrollTop;
+  };
+  list.addEventListener("scroll", () => {
+    follows = list.scrollHeight - list.scrollTop - list.clientHeight < 8 || follows && list.scrollTop >= lastTop;
+    lastTop = list.scrollTop;
+  });
+  new MutationObserver(scroll).observe(list, { childList: true });
+  new ResizeObserver(scroll).observe(list);
+  return list;
 }
 
 /**

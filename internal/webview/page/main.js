@@ -18,7 +18,6 @@ function select(chosen) {
   }
   stopPicking();
   setInspecting(chosen.id === "tab-inspect");
-  byId("step-list").scrollTop = byId("step-list").scrollHeight;
 }
 
 for (const tab of tabs) {

@@ -52,7 +52,7 @@ interface VMRow { vm: string; owner: string; state: string; mayUse: boolean }
 
 interface Activity {
   id: string; command: string; pid: number; line: string; began: string;
-  milliseconds: number | null; marks: Point[] | null; failure: Problem | null;
+  milliseconds: number | null; marks: Point[] | null; failure: Problem | null; needsApproval: boolean;
 }
 
 interface Inspection { count: number; gap: string; controls: Control[] }
@@ -68,6 +68,6 @@ interface Budget { turns: number; tokens: number; /** In nanoseconds. */ time: n
 interface RunReport {
   id: string; state: "running" | "paused" | "interrupted" | "done" | "gave-up" | "failed" | "cancelled";
   task: string; model: string; answer: string; error?: string; files: string[];
-  pause?: { number: number; reason: string; message: string; fix?: string };
-  attended: boolean; used: Budget; budget: Budget; messages: { fromUser: boolean; text: string }[] | null;
+  pause?: { number: number; reason: string; message: string; fix?: string; risk?: { action: string; effect: string } };
+  attended: boolean; booting: boolean; used: Budget; budget: Budget; messages: { fromUser: boolean; text: string }[] | null;
 }

@@ -1,11 +1,11 @@
-import { button, byId, commandLine, confirmed, keepingEnd, make } from "./dom.js";
+import { button, byId, commandLine, confirmed, followEnd, make } from "./dom.js";
 import { focusKeys } from "./keyboard.js";
 import { ask, on } from "./link.js";
 import { complain, copy, notify } from "./notice.js";
 import { setPicker } from "./picker.js";
 import { status } from "./status.js";
 
-const list = byId("script"), toggle = button("recording"), target = byId("open-target", HTMLInputElement);
+const list = followEnd(byId("script")), toggle = button("recording"), target = byId("open-target", HTMLInputElement);
 const pickers = { expect: button("add-expect"), hover: button("add-hover") };
 /** @type {Script} It stays when the server has ended, so that it can still be saved. */
 let script = { on: false, text: "", blocks: [] };
@@ -41,7 +41,7 @@ function show(next) {
   for (const id of ["download", "copy-script", "clear"]) button(id).disabled = script.blocks.length === 0;
   if (!script.on) stopPicking();
   const hadFocus = list.contains(document.activeElement);
-  keepingEnd(list, () => list.replaceChildren(...script.blocks.map(row)));
+  list.replaceChildren(...script.blocks.map(row));
   if (hadFocus) list.focus();
 }
 

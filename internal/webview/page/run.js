@@ -1,10 +1,11 @@
 // The run of the built-in agent that is working on this VM.
 
-import { button, buttons, byId, confirmed, keepingEnd, make } from "./dom.js";
+import { button, buttons, byId, confirmed, followEnd, make } from "./dom.js";
 import { ask, on } from "./link.js";
 import { complain, notify } from "./notice.js";
 
-const section = byId("run"), reply = byId("run-reply-text", HTMLInputElement), verbs = buttons("[data-verb]");
+const section = byId("run"), words = followEnd(byId("run-words"));
+const reply = byId("run-reply-text", HTMLInputElement), verbs = buttons("[data-verb]");
 /** A click that was meant for one approval must not land on the next. */
 const readingTime = 700;
 /** @type {RunReport | null} */
@@ -12,7 +13,7 @@ let run = null;
 let enabling = 0;
 
 /** @type {Record<string, string>} */
-const pauseTitles = { approval: "Approve this?", question: "The model asks", budget: "Out of budget", user: "You have paused it" };
+const pauseTitles = { question: "The model asks", budget: "Out of budget", user: "You have paused it" };
 
 /** @param {string} name @param {number} used @param {number} most @param {(amount: number) => string} format */
 const meter = (name, used, most, format) => make("label", {}, `${format(used)} of ${format(most)} ${name}`, make("progress", { max: most, value: used }));
@@ -20,6 +21,7 @@ const meter = (name, used, most, format) => make("label", {}, `${format(used)} o
 /** @param {RunReport} report @returns {[title: string, text: string, fix?: string] | undefined} */
 function callout({ id, state, pause, attended, answer, error, files }) {
   const resume = attended ? "" : `No process is working on it. To go on: tart-remote run --resume ${id} --web`;
+  if (pause?.risk) return ["Approve this?", `The agent is about to ${pause.risk.action}, which ${pause.risk.effect}.`, resume];
   if (pause) return [pauseTitles[pause.reason] ?? "Paused", pause.reason === "user" ? "" : pause.message, [pause.fix, resume].filter(Boolean).join("\n")];
   if (state === "interrupted") return ["Interrupted", "", resume];
   if (state === "done") return ["Answer", answer, files.join("\n")];
@@ -57,8 +59,7 @@ function show(report) {
   byId("run-budget").replaceChildren(
     meter("turns", used.turns, budget.turns, String), meter("tokens", used.tokens, budget.tokens, compact),
     meter("min", used.time, budget.time, nanoseconds => String(Math.round(nanoseconds / 6e9) / 10)));
-  const words = byId("run-words");
-  keepingEnd(words, () => words.replaceChildren(...(report.messages ?? []).map(({ fromUser, text }) => make("li", { className: fromUser ? "from-user" : "" }, text))));
+  words.replaceChildren(...(report.messages ?? []).map(({ fromUser, text }) => make("li", { className: fromUser ? "from-user" : "" }, text)));
   const parts = callout(report);
   byId("run-callout").hidden = !parts;
   ["title", "text", "fix"].forEach((part, i) => { byId(`run-callout-${part}`).textContent = parts?.[i] ?? ""; });
@@ -88,5 +89,6 @@ byId("run-reply").onsubmit = event => {
     complain(problem);
   });
 };
+on("welcome", () => show(null));
 on("run", ({ report }) => show(report));
 on("closed", () => { byId("run-controls").hidden = true; });

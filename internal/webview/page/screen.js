@@ -100,6 +100,13 @@ export function outline(controls) {
 }
 
 on("frame", frame => { drawing = drawing.then(() => draw(frame)).catch(complain); });
+on("welcome", ({ vm }) => {
+  if (vm !== canvas.dataset.vm) { // the last VM's picture must not pass for this one's
+    drawing = drawing.then(() => { guest.width = canvas.width = 0; });
+    mark([], false);
+  }
+  canvas.dataset.vm = vm;
+});
 screen.addEventListener("pointermove", event => { lastMove = event; });
 document.addEventListener("visibilitychange", askForNext);
 new ResizeObserver(layOut).observe(viewport, { box: "border-box" });

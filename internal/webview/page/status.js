@@ -8,7 +8,9 @@ export const status = { vm: "", host: "", readOnly: false, isLive: false };
 
 const control = button("control");
 const controllers = { agents: "Agents have control", you: "You have control", other: "Another person has control" };
-let serverHasEnded = false;
+let serverHasEnded = false, isBooting = false;
+/** @type {ServerEvents["outage"] | undefined} */
+let outage;
 
 export const takesInput = () => status.isLive && !status.readOnly;
 
@@ -33,6 +35,7 @@ function showOutage(title, message = "", ...advice) {
 on("welcome", ({ vm, host, readOnly }) => {
   Object.assign(status, { vm, host, readOnly });
   serverHasEnded = false;
+  outage = undefined;
   document.title = `${vm} · tart-remote`;
   document.body.classList.toggle("read-only", readOnly);
   byId("read-only").hidden = !readOnly;
@@ -41,15 +44,28 @@ on("welcome", ({ vm, host, readOnly }) => {
   showOutage(`Connecting to ${vm}`);
 });
 
-on("outage", ({ cause, message, fix }) => {
+function explainOutage() {
+  if (!outage) return;
+  const { cause, message, fix } = outage;
+  if (isBooting && cause !== "link") return showOutage("The run is starting its VM", "", "The screen shows once it is up.");
   const titles = {
     stopped: `${status.vm} is not running`, refused: `You may not use ${status.vm}`,
     link: `The link to ${status.host || status.vm} is lost`, screen: "The screen cannot be captured",
   };
   showOutage(titles[cause], message, fix, "The page reconnects by itself.");
+}
+
+on("outage", next => {
+  outage = next;
+  explainOutage();
+});
+on("run", ({ report }) => {
+  isBooting = report?.booting ?? false;
+  explainOutage();
 });
 
 on("closed", ({ cause, reason }) => {
+  outage = undefined;
   serverHasEnded ||= cause === "ended";
   if (cause === "refused") {
     showOutage("This address does not open the viewer", reason, "Open the whole address that tart-remote printed. Each start prints a new one.");
@@ -62,6 +78,7 @@ on("closed", ({ cause, reason }) => {
 
 on("frame", () => {
   status.isLive = true;
+  outage = undefined;
   byId("outage").hidden = true;
 });
 on("control", showController);

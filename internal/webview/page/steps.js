@@ -1,10 +1,10 @@
 // What each caller does, as it happens.
 
-import { byId, commandLine, keepingEnd, make } from "./dom.js";
+import { byId, commandLine, followEnd, make } from "./dom.js";
 import { on } from "./link.js";
 import { mark } from "./screen.js";
 
-const list = byId("step-list");
+const list = followEnd(byId("step-list"));
 const mostRows = 200, clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
 /** @type {Map<string, HTMLLIElement>} */
 const rows = new Map();
@@ -16,15 +16,15 @@ let isHistory = true;
 const duration = milliseconds => (milliseconds < 1000 ? `${milliseconds} ms` : `${(milliseconds / 1000).toFixed(1)} s`);
 
 /** @param {Activity} activity */
-function row({ command, pid, line, began, milliseconds, marks, failure }) {
-  const state = failure ? "failed" : milliseconds === null ? "running" : "done";
+function row({ command, pid, line, began, milliseconds, marks, failure, needsApproval }) {
+  const state = needsApproval ? "held" : failure ? "failed" : milliseconds === null ? "running" : "done";
   // A command that is its own one step says nothing more as a caller.
   const caller = `${line.startsWith(`${command} `) || line === command ? "command line" : command} · pid ${pid}`;
   const item = make("li", { className: state, title: state },
     make("code", {}, ...commandLine(line)),
-    make("span", { className: "quiet" }, milliseconds === null ? "running" : duration(milliseconds)),
+    make("span", { className: "quiet" }, needsApproval ? "needs approval" : milliseconds === null ? "running" : duration(milliseconds)),
     make("span", { className: "quiet caller" }, `${clock.format(new Date(began))} · ${caller}`));
-  if (failure) item.append(make("div", { className: "callout" }, ...commandLine(failure.message), make("p", { className: "quiet" }, failure.fix)));
+  if (failure && !needsApproval) item.append(make("div", { className: "callout" }, ...commandLine(failure.message), make("p", { className: "quiet" }, failure.fix)));
   if (marks) {
     item.onpointerenter = () => mark(marks, false);
     item.onpointerleave = () => mark([], false);
@@ -46,9 +46,9 @@ function add(activity) {
 }
 
 on("activities", activities => {
-  keepingEnd(list, () => activities.forEach(add));
-  const marks = activities.findLast(activity => activity.marks)?.marks;
-  if (marks && !isHistory) mark(marks, true);
+  activities.forEach(add);
+  const aimed = activities.findLast(activity => activity.marks);
+  if (aimed?.marks && (!isHistory || aimed.needsApproval)) mark(aimed.marks, !aimed.needsApproval);
   isHistory = false;
 });
 
