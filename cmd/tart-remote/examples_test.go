@@ -20,6 +20,7 @@ import (
 
 	"tart-remote/internal/script"
 	"tart-remote/internal/testkit"
+	"tart-remote/internal/trace"
 )
 
 func TestEveryCommandInTheSkillsAndTheManualParses(t *testing.T) {
@@ -193,5 +194,5 @@ func (e *examples) inScript(text string) {
 func isOurVariable(name string) bool {
 	const tartsOwn = "TART_HOME"
 	reference, _ := commandReference(wholeApp(io.Discard))
-	return name == tartsOwn || regexp.MustCompile(`\b`+name+`\b`).MatchString(reference)
+	return name == tartsOwn || name == trace.SecretVariable(1) || regexp.MustCompile(`\b`+name+`\b`).MatchString(reference)
 }

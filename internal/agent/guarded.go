@@ -173,7 +173,7 @@ func (m *guardedMachine) do(ctx context.Context, req request) (action, error) {
 		}
 		return done, nil
 	}
-	if call.intent == nil && !m.run.obeyViewers(ctx) {
+	if call.intent == nil && !m.run.applyWaitingCommands(ctx) {
 		return action{}, api.Errorf(api.Paused, "the run is paused")
 	}
 	done := action{TraceEntry: req.entry, Continues: req.continues}

@@ -125,8 +125,8 @@ func (r *Run) askUser(ctx context.Context) (answered bool, err error) {
 		select {
 		case answer := <-answers:
 			return true, r.Resume(ctx, answer, 0, Budget{})
-		case o := <-r.orders:
-			o.outcome <- r.obey(ctx, o.Command)
+		case sent := <-r.commands:
+			sent.outcome <- r.applyCommand(ctx, sent.Command)
 		case <-waiting.Done():
 			return false, context.Cause(ctx)
 		}

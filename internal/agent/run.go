@@ -28,11 +28,11 @@ type Run struct {
 	isResumed bool
 
 	// Work sets these.
-	machine api.Machine
-	guarded *guardedMachine
-	toolbox *tools.Toolbox
-	tools   []tools.Tool
-	orders  chan order
+	machine  api.Machine
+	guarded  *guardedMachine
+	toolbox  *tools.Toolbox
+	tools    []tools.Tool
+	commands chan waitingCommand
 }
 
 // Environment is what a run needs and does not store.
@@ -92,12 +92,12 @@ func (r *Run) Work(ctx context.Context, env Environment) error {
 	if err != nil {
 		return err
 	}
-	defer stop()
 	release, err := r.holdVM(working)
 	defer release()
 	if err == nil && r.end == nil {
 		err = r.work(working)
 	}
+	stop() // first, so that no cancel is accepted after this check
 	if r.end == nil && errors.Is(context.Cause(working), errCancelled) {
 		return r.finish(Cancelled, errCancelled.Error())
 	}
@@ -114,7 +114,7 @@ func (r *Run) work(ctx context.Context) (err error) {
 	r.tools = r.toolbox.Tools()
 	r.clock.start()
 	for r.end == nil && err == nil {
-		if r.obeyViewers(ctx) {
+		if r.applyWaitingCommands(ctx) {
 			err = r.advance(ctx)
 		} else if answered, err := r.askUser(ctx); !answered || err != nil {
 			return err

@@ -38,8 +38,8 @@ const callSteer wire.Call[Command, api.None] = "run/steer"
 
 var errCancelled = errors.New("the run was cancelled from a viewer")
 
-// order is a Command whose sender waits for its outcome.
-type order struct {
+// waitingCommand is a Command whose sender waits for its outcome.
+type waitingCommand struct {
 	Command
 	outcome chan error
 }
@@ -49,7 +49,7 @@ func (s Store) socket(id ID) daemon.Daemon {
 	return daemon.Daemon{Socket: daemon.SocketPath(filepath.Join(filepath.Dir(string(s)), "run"), "run "+string(id))}
 }
 
-// Steer returns once the run has obeyed, which it does before its next action.
+// Steer returns once the run has taken the command, which it does before its next action.
 func (s Store) Steer(ctx context.Context, id ID, command Command) error {
 	client := wire.Client{Peer: "the run " + string(id), Transport: wire.NewTransport(func(ctx context.Context) (net.Conn, error) {
 		conn, err := s.socket(id).Dial(ctx)
@@ -73,17 +73,17 @@ func (r *Run) listen(cancel context.CancelCauseFunc) (stop func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	r.orders = make(chan order)
+	r.commands = make(chan waitingCommand)
 	stopped, mux := make(chan struct{}), http.NewServeMux()
 	callSteer.Handle(mux, func(_ context.Context, command Command) (api.None, error) {
 		if command.Verb == VerbCancel {
 			cancel(errCancelled)
 			return api.None{}, nil
 		}
-		o := order{command, make(chan error, 1)}
+		sent := waitingCommand{command, make(chan error, 1)}
 		select { // also if the sender has gone: a tab may be closed right after its button
-		case r.orders <- o:
-			return api.None{}, <-o.outcome
+		case r.commands <- sent:
+			return api.None{}, <-sent.outcome
 		case <-stopped:
 			return api.None{}, api.Errorf(api.Failed, "the run stopped before it came to that")
 		}
@@ -97,12 +97,12 @@ func (r *Run) listen(cancel context.CancelCauseFunc) (stop func(), err error) {
 	}, nil
 }
 
-// obeyViewers carries out the commands that wait, and reports whether the run is still to go on.
-func (r *Run) obeyViewers(ctx context.Context) bool {
+// applyWaitingCommands carries out the commands that wait, and reports whether the run is still to go on.
+func (r *Run) applyWaitingCommands(ctx context.Context) bool {
 	for r.pause == nil {
 		select {
-		case o := <-r.orders:
-			o.outcome <- r.obey(ctx, o.Command)
+		case sent := <-r.commands:
+			sent.outcome <- r.applyCommand(ctx, sent.Command)
 		default:
 			return true
 		}
@@ -110,7 +110,7 @@ func (r *Run) obeyViewers(ctx context.Context) bool {
 	return false
 }
 
-func (r *Run) obey(ctx context.Context, command Command) error {
+func (r *Run) applyCommand(ctx context.Context, command Command) error {
 	isCurrent := r.pause != nil && r.pause.Number == command.Pause
 	switch command.Verb {
 	case VerbPause:
@@ -123,7 +123,7 @@ func (r *Run) obey(ctx context.Context, command Command) error {
 			return api.Errorf(api.Usage, "the reply is empty")
 		}
 		if !isCurrent && r.pause != nil && r.pause.NeedsAnswer() {
-			return api.Errorf(api.Failed, "the run has just paused, and your reply would have answered that unread")
+			return api.Errorf(api.Failed, "the run has paused since you began your reply").WithFix("read why, and send it again if it still fits")
 		}
 		return r.Resume(ctx, Answer{Text: command.Text}, 0, Budget{})
 	case VerbApprove, VerbDeny, VerbResume:

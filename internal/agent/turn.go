@@ -95,7 +95,7 @@ func (r *Run) awaitPerson(ctx context.Context) (api.Control, error) {
 	defer r.clock.start()
 	err = wait.Poll(ctx, time.Second/4, func() (bool, error) {
 		control, err = r.control(ctx)
-		return control.Controller == "" || !r.obeyViewers(ctx), err
+		return control.Controller == "" || !r.applyWaitingCommands(ctx), err
 	})
 	return control, err
 }

@@ -37,10 +37,10 @@ type Message struct {
 
 // Watcher follows the journals of one VM's runs, whichever process writes them. It takes no lock.
 type Watcher struct {
-	store Store
-	host  string
-	vm    api.Name
-	runs  map[ID]*watchedRun
+	store  Store
+	host   string
+	target api.Target
+	runs   map[ID]*watchedRun
 }
 
 type watchedRun struct {
@@ -52,9 +52,9 @@ type watchedRun struct {
 	isOther bool
 }
 
-// Watch follows the runs on a VM of a host, which is empty for this machine.
-func (s Store) Watch(host string, vm api.Name) *Watcher {
-	return &Watcher{store: s, host: host, vm: vm, runs: map[ID]*watchedRun{}}
+// Watch follows the runs on a VM of a host, which is empty for this machine. It leaves out other owners'.
+func (s Store) Watch(host string, target api.Target) *Watcher {
+	return &Watcher{store: s, host: host, target: target, runs: map[ID]*watchedRun{}}
 }
 
 // Latest is the run that has a process, or else the one that was last active. It is nil if there is none.
@@ -106,9 +106,13 @@ func (w *Watcher) catchUp(id ID, run *watchedRun) {
 		run.noteWords(event)
 		run.apply(event, nil)
 	}
-	if run.length = length; err != nil || length > 0 && (run.task.Host != w.host || run.task.VM.Key() != w.vm.Key()) {
+	if run.length = length; err != nil || length > 0 && !w.follows(run.task) {
 		*run = watchedRun{isOther: true}
 	}
+}
+
+func (w *Watcher) follows(task Task) bool {
+	return task.Host == w.host && task.VM.Key() == w.target.VM.Key() && w.target.MayUse(task.VM, task.Owner) == nil
 }
 
 // noteWords comes before the record is applied. It leaves out the answer, which a Status has.

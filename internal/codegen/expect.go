@@ -22,23 +22,33 @@ func (r *Recorder) Expect(ctx context.Context, viewer api.ViewerID, query api.In
 		expect, replay := api.Expect{Locator: query.Locator, Count: found.Count, Absent: found.Count == 0}, api.Replay{}
 		if found.Count == 1 {
 			control := found.Controls[0]
+			control.HoldsValue = control.HoldsValue && !r.isRevealed(control)
 			expect, replay = expectation(control), api.Replay{Fragile: control.Fragile, Guard: control.Guard}
 		}
 		switch {
 		case !expect.HasName():
 			return api.Errorf(api.Failed, "no expect was added: %s", cmp.Or(replay.Fragile, found.Gap, "that has no locator"))
-		case r.showsSecret(expect.Label, expect.In, expect.Window, expect.Value):
+		case r.wouldShowSecret(api.Step{Expect: &expect}):
 			return api.Errorf(api.Failed, "no expect was added, because it would hold a secret")
 		}
 		trial := expect
 		trial.Timeout = trialTimeout
-		if _, err := r.send(ctx, viewer, api.Step{Expect: &trial}, false); err != nil {
+		tried, err := r.send(ctx, viewer, api.Step{Expect: &trial}, true)
+		if err != nil {
 			return api.Errorf(api.Failed, "no expect was added, because it does not hold: %w", err)
 		}
-		replay.Step = &api.Step{Expect: &expect}
+		waits := cmp.Or(tried.Outcome.Replay, &api.Replay{})
+		replay.Step, replay.Arrival, replay.Redrawn = &api.Step{Expect: &expect}, waits.Arrival, waits.Redrawn
+		replay.Fragile = cmp.Or(replay.Fragile, waits.Fragile)
 		r.add(action{entry: api.TraceEntry{Step: replay.Step, Outcome: api.Outcome{Replay: &replay}}})
 		return nil
 	})
+}
+
+func (r *Recorder) wouldShowSecret(step api.Step) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return showsSecret(step, r.secretsLocked())
 }
 
 func expectation(control api.InspectedControl) api.Expect {

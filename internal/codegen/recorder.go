@@ -33,6 +33,8 @@ type Recorder struct {
 	mu      sync.Mutex
 	on      bool
 	actions []action
+	// dropped is those of the removed actions that had a secret, which the screen may yet show.
+	dropped []action
 	lastID  int
 	version int
 }
@@ -81,19 +83,45 @@ func (r *Recorder) Switch(ctx context.Context, on bool) error {
 
 // Clear forgets every action.
 func (r *Recorder) Clear(ctx context.Context) error {
-	return r.edit(ctx, func() { r.actions = nil })
+	return r.edit(ctx, func() { r.dropLocked(0, len(r.actions)) })
 }
 
 // Remove forgets the action of a Block.
 func (r *Recorder) Remove(ctx context.Context, id int) error {
-	return r.edit(ctx, func() { r.actions = slices.DeleteFunc(r.actions, func(a action) bool { return a.id == id }) })
+	return r.edit(ctx, func() {
+		if i := slices.IndexFunc(r.actions, func(a action) bool { return a.id == id }); i >= 0 {
+			r.dropLocked(i, i+1)
+		}
+	})
+}
+
+func (r *Recorder) dropLocked(from, to int) {
+	for _, a := range r.actions[from:to] {
+		if a.secret() != "" {
+			r.dropped = append(r.dropped, a)
+		}
+	}
+	r.actions = slices.Delete(r.actions, from, to)
+}
+
+// RemoveWait takes from a Block its wait for what had appeared before it.
+func (r *Recorder) RemoveWait(ctx context.Context, id int) error {
+	return r.edit(ctx, func() {
+		for _, a := range r.actions {
+			if a.id == id && a.typed != nil {
+				a.typed.first.Arrival = nil
+			} else if a.id == id && a.entry.Outcome.Replay != nil {
+				a.entry.Outcome.Replay.Arrival = nil
+			}
+		}
+	})
 }
 
 // SetSecret says whether the text of a Block comes from a variable. That of a password field always does.
 func (r *Recorder) SetSecret(ctx context.Context, id int, secret bool) error {
 	return r.edit(ctx, func() {
 		if i := slices.IndexFunc(r.actions, func(a action) bool { return a.id == id && a.typed != nil }); i >= 0 {
-			r.actions[i].typed.secret = secret || r.actions[i].typed.intoPassword()
+			r.actions[i].typed.choice = map[bool]secrecy{true: madeSecret, false: madePlain}[secret]
 		}
 	})
 }
@@ -165,10 +193,31 @@ func (r *Recorder) perform(ctx context.Context, viewer api.ViewerID, step api.St
 		return err
 	}
 	entry, err := r.send(ctx, viewer, step, true)
-	if err == nil {
-		r.add(action{entry: entry})
+	if err != nil {
+		return err
 	}
-	return err
+	switch done, last := (action{entry: entry}), r.last(); {
+	case len(step.Keys) > 0 && last.typed != nil && showsOnlyText(done.replay().Arrival):
+		// What typing brings up, such as suggestions or a count of characters, differs from run to run.
+		entry.Outcome.Replay.Arrival = nil
+	case isEditing(&step) && isEditing(last.entry.Step):
+		r.change(func() { last.addKeys(step.Keys) })
+		return nil
+	}
+	r.add(action{entry: entry})
+	return nil
+}
+
+func showsOnlyText(arrival *api.Step) bool {
+	return arrival != nil && steps.LocatorOf(*arrival).Role == api.RoleText
+}
+
+func (a *action) addKeys(strokes []api.Stroke) {
+	all := slices.Concat(a.entry.Step.Keys, strokes)
+	a.entry.Step.Keys = all
+	if step := a.replay().Step; step != nil {
+		step.Keys = all
+	}
 }
 
 func (r *Recorder) send(ctx context.Context, viewer api.ViewerID, step api.Step, replayable bool) (api.TraceEntry, error) {

@@ -8,7 +8,7 @@ import (
 	"tart-remote/internal/trace"
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop/steps"
-	secrets "tart-remote/pkg/trace"
+	tracing "tart-remote/pkg/trace"
 )
 
 // shortestSecret keeps a key or two, of which nobody knows where they went, from ruling out every label that has them.
@@ -26,6 +26,8 @@ type Script struct {
 type Block struct {
 	ID    int    `json:"id"`
 	Lines string `json:"lines"`
+	// Wait is the line that RemoveWait takes out, if Lines has it.
+	Wait string `json:"wait"`
 	// Secret says that its text comes from a variable, and MayChange that SetSecret can change that.
 	Secret    bool `json:"secret"`
 	MayChange bool `json:"mayChange"`
@@ -42,52 +44,82 @@ func (r *Recorder) Version() int {
 func (r *Recorder) Script() Script {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var entries []api.TraceEntry
-	counts := make([]int, len(r.actions))
-	for i, a := range r.actions {
-		own := a.entries()
-		entries, counts[i] = append(entries, own...), len(own)
-	}
-	entries = secrets.WithoutSecrets(entries)
-
 	var text strings.Builder
-	text.WriteString(trace.TestHeading + "\n")
-	script, writer := Script{On: r.on, Blocks: []Block{}}, trace.Script{Out: &text}
+	var variables variables
+	var clock time.Time
+	script, writer, secrets := Script{On: r.on, Blocks: []Block{}}, trace.Script{Out: &text}, r.secretsLocked()
 	for i, a := range r.actions {
-		start := text.Len()
-		for _, entry := range entries[:counts[i]] {
-			entry.Time = time.Unix(int64(i), 0) // a person gives the screen time between any two actions
-			_ = writer.Add(entry)               // a Builder cannot fail
+		if i == 0 || !a.onlyEdits() || !r.actions[i-1].onlyEdits() {
+			clock = clock.Add(time.Second) // a person has given the screen time
 		}
-		entries = entries[counts[i]:]
-		block := Block{ID: a.id, Lines: strings.TrimSuffix(text.String()[start:], "\n")}
-		if a.typed != nil && len(a.typed.text) > 0 {
-			block.Secret, block.MayChange = a.typed.secret, !a.typed.intoPassword()
+		start, block := text.Len(), Block{ID: a.id}
+		for _, entry := range a.entries() {
+			if entry.Time = clock; a.typed != nil {
+				variables.assign(&entry, *a.typed, secrets)
+			}
+			entry = withoutSecrets(entry, secrets)
+			if replay := entry.Outcome.Replay; replay != nil && replay.Arrival != nil {
+				block.Wait = trace.Line(api.TraceEntry{Step: replay.Arrival})
+			}
+			_ = writer.Add(entry) // a Builder cannot fail
+		}
+		block.Lines = strings.TrimSuffix(text.String()[start:], "\n")
+		if a.typed != nil && a.typed.text() != "" {
+			block.Secret, block.MayChange = a.typed.isSecret(), !a.typed.intoPassword()
 		}
 		script.Blocks = append(script.Blocks, block)
 	}
-	script.Text = text.String()
+	script.Text = trace.TestHeading + "\n" + variables.comments() + text.String()
 	return script
 }
+
+// onlyEdits is true of an action after which the next keys need no wait, if they only edit too.
+func (a *action) onlyEdits() bool { return a.typed != nil || isEditing(a.entry.Step) }
 
 func (a *action) entries() []api.TraceEntry {
 	if a.typed == nil {
 		return []api.TraceEntry{a.entry}
 	}
-	entries := a.typed.entries()
-	for i, entry := range entries {
-		if len(steps.SecretText(*entry.Step)) < shortestSecret {
-			entries[i].Step = new(steps.WithoutSecret(*entry.Step))
-		}
-	}
-	return entries
+	return a.typed.entries()
 }
 
-func (r *Recorder) showsSecret(texts ...string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	shown := strings.Join(texts, "\n")
-	return slices.ContainsFunc(r.actions, func(a action) bool {
-		return a.typed != nil && a.typed.secret && len(a.typed.text) >= shortestSecret && strings.Contains(shown, string(a.typed.text))
-	})
+// secret is empty if the action has none that is worth looking for.
+func (a *action) secret() string {
+	if a.typed == nil || !a.typed.isSecret() || len(a.typed.wholeText()) < shortestSecret {
+		return ""
+	}
+	return a.typed.wholeText()
+}
+
+// secretsLocked has those of every action, since a text can be made secret after the screen has shown it.
+func (r *Recorder) secretsLocked() *tracing.Secrets {
+	var secrets tracing.Secrets
+	for _, a := range slices.Concat(r.dropped, r.actions) {
+		secrets.Add(a.secret())
+	}
+	return &secrets
+}
+
+// withoutSecrets leaves a line that `test` refuses in place of one that needs a secret to name its control.
+func withoutSecrets(entry api.TraceEntry, secrets *tracing.Secrets) api.TraceEntry {
+	if entry.Step == nil {
+		return entry
+	}
+	step := steps.WithoutSecret(*entry.Step)
+	if entry.Step = &step; showsSecret(step, secrets) {
+		if step = steps.WithLocator(step, api.Locator{Label: "LABEL"}); step.Expect != nil {
+			step.Expect.Value = ""
+		}
+		entry.Outcome.Replay = &api.Replay{Fragile: "its label or value shows a secret"}
+	} else if replay := entry.Outcome.Replay; replay != nil && replay.Step != nil {
+		entry.Outcome.Replay = new(*replay)
+		entry.Outcome.Replay.Step = new(steps.WithoutSecret(*replay.Step))
+	}
+	return secrets.Hide(entry)
+}
+
+// showsSecret looks at what a step has taken from the screen.
+func showsSecret(step api.Step, secrets *tracing.Secrets) bool {
+	l := steps.LocatorOf(step)
+	return slices.ContainsFunc([]string{l.Label, l.Contains, l.In, l.ID, l.Window}, secrets.ShowIn) || step.Expect != nil && secrets.ShowIn(step.Expect.Value)
 }

@@ -54,54 +54,64 @@ type Gestures struct {
 }
 
 // Feed returns the steps that a report completes. The pointer follows the mouse
-// only while hover is set.
-func (g *Gestures) Feed(report Mouse, where Layout, hover bool) []api.Step {
+// only while hover is set. The steps count also with an error.
+func (g *Gestures) Feed(report Mouse, where Layout, hover bool) (steps []api.Step, err error) {
 	at, inside := where.Point(report.At)
-	var steps []api.Step
 	if report.Action == Scroll || !where.Near(report.At, g.clickedAt) {
 		steps = g.Flush()
 	}
 	switch {
 	case report.Action == Release:
-		return append(steps, g.release(report, where)...)
+		released, err := g.release(report, where)
+		return append(steps, released...), err
 	case report.Action == Press:
 		g.down = nil
 		if inside {
 			g.down = &report
 		}
+	case inside && report.Action == Scroll && len(report.Modifiers) > 0:
+		err = errModifiers("the wheel")
 	case inside && report.Action == Scroll:
 		steps = append(steps, api.Step{Scroll: &api.Scroll{Direction: report.Wheel, Notches: 1, At: &at}})
 	case inside && hover && g.down == nil && g.click == nil:
 		steps = append(steps, api.Step{Move: &api.Move{Point: at}})
 	}
-	return steps
+	return steps, err
 }
 
-func (g *Gestures) release(report Mouse, where Layout) (steps []api.Step) {
+// errModifiers refuses a gesture that would mean something else without its keys, as a copy would become a move.
+func errModifiers(gesture string) error {
+	return api.Errorf(api.Usage, "nothing was sent: %s cannot be sent with modifier keys", gesture)
+}
+
+func (g *Gestures) release(report Mouse, where Layout) (steps []api.Step, err error) {
 	down := g.down
 	if down == nil || down.Button != report.Button {
-		return nil
+		return nil, nil
 	}
 	g.down = nil
 	from, _ := where.Point(down.At)
 	if down.Button == api.Left && !where.Near(down.At, report.At) {
+		if len(down.Modifiers)+len(report.Modifiers) > 0 {
+			return g.Flush(), errModifiers("a drag")
+		}
 		to, _ := where.Point(report.At)
-		return append(g.Flush(), api.Step{Drag: &api.Drag{From: from, To: to}})
+		return append(g.Flush(), api.Step{Drag: &api.Drag{From: from, To: to}}), nil
 	}
 	click := &api.Click{At: from, Button: down.Button, Count: 1, Modifiers: down.Modifiers}
 	if down.Button != api.Left {
-		return append(g.Flush(), api.Step{Click: click})
+		return append(g.Flush(), api.Step{Click: click}), nil
 	}
 	if g.click == nil || !slices.Equal(g.click.Modifiers, click.Modifiers) {
 		steps = g.Flush()
 		g.click, g.clickedAt = click, down.At
-		return steps
+		return steps, nil
 	}
 	const triple = 3
 	if g.click.Count++; g.click.Count == triple {
-		return g.Flush()
+		return g.Flush(), nil
 	}
-	return nil
+	return nil, nil
 }
 
 // Flush gives up waiting for another click.

@@ -71,6 +71,8 @@ type Sender struct {
 	// stale counts the requests that were waiting at a failure. Their steps count on the input
 	// that failed, as a password does on the click in its field, so they are not sent.
 	stale int
+	// busySince is nil while nothing waits or is being sent.
+	busySince atomic.Pointer[time.Time]
 	// Once the person has left, no notice is seen, so a failure is kept in lost.
 	left atomic.Bool
 	lost error
@@ -117,6 +119,12 @@ func (s *Sender) HasControl(controller api.ViewerID) bool {
 	return controller == s.person.viewerID(s.turns)
 }
 
+// IsBehind reports whether the guest has not caught up with the person for a second.
+func (s *Sender) IsBehind() bool {
+	since := s.busySince.Load()
+	return since != nil && time.Since(*since) > time.Second
+}
+
 func (s *Sender) enqueue(r request) bool {
 	select {
 	case s.queue <- r:
@@ -150,6 +158,7 @@ func (s *Sender) takeTurn(ctx context.Context, viewer api.ViewerID) bool {
 
 	var steps []api.Step
 	for r := range s.queue {
+		s.busySince.CompareAndSwap(nil, new(time.Now()))
 		if r.step != nil && s.stale == 0 {
 			steps = merge(steps, *r.step)
 		}
@@ -160,6 +169,9 @@ func (s *Sender) takeTurn(ctx context.Context, viewer api.ViewerID) bool {
 		}
 		if r.call != nil {
 			s.report(r.call(ctx, viewer))
+		}
+		if len(s.queue) == 0 {
+			s.busySince.Store(nil)
 		}
 		if r.handBack {
 			return true

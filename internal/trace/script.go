@@ -114,8 +114,11 @@ func (w *Script) withSecretVariable(step api.Step) api.Step {
 		return step
 	}
 	w.secrets++
-	return steps.WithSecretVariable(step, fmt.Sprintf("TART_SECRET_%d", w.secrets))
+	return steps.WithSecretVariable(step, SecretVariable(w.secrets))
 }
+
+// SecretVariable names the variable of a script's Nth secret.
+func SecretVariable(number int) string { return fmt.Sprintf("TART_SECRET_%d", number) }
 
 // withRelativePicture names the picture of an `expect --image` from the script's folder.
 func (w *Script) withRelativePicture(step api.Step) api.Step {

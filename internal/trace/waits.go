@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"slices"
 	"time"
 
 	"tart-remote/pkg/api"
@@ -20,19 +21,25 @@ type pacer struct {
 	launched bool
 	// waited is the last wait of the trace's own since then, or nil.
 	waited *api.Step
+	// arrivals are the waits that have been added since then.
+	arrivals []api.Step
+}
+
+func (p *pacer) hasAwaited(arrival api.Step) bool {
+	return awaitsSame(p.waited, arrival) || slices.ContainsFunc(p.arrivals, func(added api.Step) bool { return awaitsSame(&added, arrival) })
 }
 
 // before lists the waits that come before an entry.
 func (p *pacer) before(entry api.TraceEntry, replay api.Replay, effect steps.Effect) (waits []api.Step) {
+	if arrival := replay.Arrival; arrival != nil && !p.acted.IsZero() && !p.hasAwaited(*arrival) {
+		waits, p.arrivals = append(waits, *arrival), append(p.arrivals, *arrival)
+	}
+	if (effect != steps.Waits || replay.Redrawn) && p.needsRest(entry, replay) {
+		waits = append(waits, api.Step{Wait: &api.Wait{Stable: true}})
+	}
 	if effect == steps.Waits {
 		p.waited = entry.Step
 	} else {
-		if replay.Arrival != nil && !p.acted.IsZero() && !awaitsSame(p.waited, *replay.Arrival) {
-			waits = append(waits, *replay.Arrival)
-		}
-		if p.needsRest(entry, replay) {
-			waits = append(waits, api.Step{Wait: &api.Wait{Stable: true}})
-		}
 		*p = pacer{acted: entry.Time.Add(entry.Took), launched: entry.Step == nil}
 	}
 	if replay.Guard != nil {

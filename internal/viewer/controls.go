@@ -95,7 +95,10 @@ func (c *controls) point(report mouse) {
 	if report.Action == takeover.Press {
 		report.Modifiers = append(report.Modifiers, c.takeSticky().keys()...)
 	}
-	c.sender.Do(c.gestures.Feed(takeover.Mouse(report), shown.layout, c.sender.HasControl(shown.controller))...)
+	steps, err := c.gestures.Feed(takeover.Mouse(report), shown.layout, c.sender.HasControl(shown.controller))
+	if c.sender.Do(steps...); err != nil {
+		c.notify(err.Error())
+	}
 }
 
 func (c *controls) takeSticky() modifiers {

@@ -62,7 +62,9 @@ func TestMouseReportsBecomeWholeSteps(t *testing.T) {
 		var g takeover.Gestures
 		var got []api.Step
 		for _, e := range new(parser).feed([]byte(test.input)) {
-			got = append(got, g.Feed(takeover.Mouse(e.(mouse)), where, test.hover)...)
+			steps, err := g.Feed(takeover.Mouse(e.(mouse)), where, test.hover)
+			require.NoError(t, err, name)
+			got = append(got, steps...)
 		}
 		assert.Equal(t, test.want, append(got, g.Flush()...), name)
 	}

@@ -16,13 +16,15 @@ func (t *tab) handleInput(req request) error {
 	}
 	switch req.Type {
 	case mouseInput:
-		if err := errNoPoint(req); err != nil {
+		if err := checkHasPoint(req); err != nil {
 			return err
 		}
 		// A replay has no pointer that wanders, so a recording has none either.
 		hover := t.sender.HasControl(shown.controller) && !t.recorder.IsOn()
 		report := takeover.Mouse{Action: req.Action, Button: req.Button, Wheel: req.Wheel, Modifiers: req.Modifiers, At: image.Point(*req.At)}
-		t.sender.Do(t.gestures.Feed(report, layout{shown.screen, req.Slack}, hover)...)
+		steps, err := t.gestures.Feed(report, layout{shown.screen, req.Slack}, hover)
+		t.sender.Do(steps...)
+		return err
 	case keyInput:
 		t.sender.Do(api.Step{Keys: api.Chord(req.Key, req.Modifiers...)})
 	case pasteInput:
@@ -62,7 +64,7 @@ func errNoPicture() error {
 	return api.Errorf(api.Failed, "no input is sent while the screen does not show")
 }
 
-func errNoPoint(req request) error {
+func checkHasPoint(req request) error {
 	if req.At == nil {
 		return api.Errorf(api.Usage, "the request %q needs a point", req.Type)
 	}

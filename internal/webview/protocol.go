@@ -65,6 +65,7 @@ const (
 	readScript      requestType = "script"
 	clearRecording  requestType = "clear"
 	removeBlock     requestType = "remove"
+	removeWait      requestType = "removeWait"
 	setSecret       requestType = "secret"
 	addExpect       requestType = "expect"
 	addHover        requestType = "hover"
@@ -79,8 +80,10 @@ type event struct {
 	Activities []activity      `json:"activities,omitzero"`
 	Run        *runState       `json:"run,omitzero"`
 	Script     *codegen.Script `json:"script,omitzero"`
-	Notice     *problem        `json:"notice,omitzero"`
-	Reply      *reply          `json:"reply,omitzero"`
+	// Behind says whether the person's input has been on its way for a while.
+	Behind *bool    `json:"behind,omitzero"`
+	Notice *problem `json:"notice,omitzero"`
+	Reply  *reply   `json:"reply,omitzero"`
 }
 
 type welcome struct {

@@ -81,6 +81,9 @@ func (t *tab) handle(ctx context.Context, req request) error {
 	default: // what is copied or recorded depends on the input before it
 		t.sender.Call(func(ctx context.Context, viewer api.ViewerID) error {
 			result, err := t.handleInOrder(ctx, viewer, req)
+			if req.ID == 0 { // it is input, and what waits behind it counts on it
+				return err
+			}
 			t.answer(ctx, req, result, err)
 			return nil
 		})
@@ -118,6 +121,8 @@ func (t *tab) handleInOrder(ctx context.Context, viewer api.ViewerID, req reques
 		err = t.recorder.Clear(ctx)
 	case removeBlock:
 		err = t.recorder.Remove(ctx, req.Block)
+	case removeWait:
+		err = t.recorder.RemoveWait(ctx, req.Block)
 	case setSecret:
 		err = t.recorder.SetSecret(ctx, req.Block, req.On)
 	case addExpect:
@@ -126,7 +131,7 @@ func (t *tab) handleInOrder(ctx context.Context, viewer api.ViewerID, req reques
 			err = t.recorder.Expect(ctx, viewer, query)
 		}
 	case addHover:
-		if err = errNoPoint(req); err == nil {
+		if err = checkHasPoint(req); err == nil {
 			err = t.recorder.Hover(ctx, viewer, *req.At)
 		}
 	case addOpen:
@@ -188,7 +193,7 @@ func (t *tab) listVMs(ctx context.Context, _ request) (reply, error) {
 // steer reaches only the run that the tab shows.
 func (t *tab) steer(ctx context.Context, req request) (reply, error) {
 	var shown agent.ID
-	if report := t.server.Runs.Watch(t.server.HostName, t.target.VM).Latest(ctx); report != nil {
+	if report := t.server.Runs.Watch(t.server.HostName, t.target).Latest(ctx); report != nil {
 		shown = report.ID
 	}
 	if shown != req.Run {

@@ -64,7 +64,7 @@ func (t *tab) run(terminal context.Context) {
 	})
 	go t.watchGuest(ctx)
 	go func() {
-		if t.followRunAndScript(ctx); ctx.Err() == nil {
+		if t.followState(ctx); ctx.Err() == nil {
 			_ = t.conn.Close(closeEnded, "") // the browser may have gone
 		}
 	}()

@@ -130,11 +130,16 @@ func activityOf(a api.Activity) activity {
 	return shown
 }
 
-// followRunAndScript sends each as it changes. It returns with ctx, or after a last look once the server is ending.
-func (t *tab) followRunAndScript(ctx context.Context) {
-	runs := t.server.Runs.Watch(t.server.HostName, t.target.VM)
+// followState sends the run, the script and whether input is behind, as each changes.
+// It returns with ctx, or after a last look once the server is ending.
+func (t *tab) followState(ctx context.Context) {
+	runs := t.server.Runs.Watch(t.server.HostName, t.target)
 	var told *runState
-	for version, isLast := -1, false; ; {
+	for version, isBehind, isLast := -1, false, false; ; {
+		if t.sender.IsBehind() != isBehind {
+			isBehind = !isBehind
+			t.send(ctx, event{Behind: &isBehind})
+		}
 		if now := (&runState{runs.Latest(ctx)}); !reflect.DeepEqual(now, told) {
 			told = now
 			t.send(ctx, event{Run: now})

@@ -7,7 +7,7 @@ import (
 )
 
 // Namer is a Tree that can also say what is at a point, and how a later run finds a control again.
-// Its calls change nothing.
+// Its calls change nothing, but that naming a click may take the pointer to its point.
 type Namer interface {
 	NameControl(ctx context.Context, req NameRequest) (Naming, error)
 	// WindowAt is the window that a click at a point reaches. A menu counts as its window. It is zero if there is none.

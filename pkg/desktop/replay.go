@@ -47,6 +47,9 @@ func (b *batchRun) planReplay(ctx context.Context, step api.Step) *replayPlan {
 		look(func(ctx context.Context) { now = b.readScene(ctx) })
 		before = cmp.Or(b.lastScene.Swap(now), &scene{})
 	}
+	if mayHoldEarly(step) {
+		look(func(ctx context.Context) { b.noteArrivalForCheck(ctx, &p.replay, *step.Expect) })
+	}
 	look(p.nameEnds)
 	if now != nil && step.Window == nil && step.Quit == nil && step.SetClipboard == nil {
 		locator := cmp.Or(p.start.Locator, steps.LocatorOf(step))

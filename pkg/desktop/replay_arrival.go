@@ -69,6 +69,23 @@ func (b *batchRun) noteArrival(ctx context.Context, replay *api.Replay, before, 
 	})
 }
 
+// mayHoldEarly is true of a check that a replay could pass on the screen from before the last input.
+func mayHoldEarly(step api.Step) bool {
+	return step.Expect != nil && (step.Expect.Absent || step.Expect.Count > 0 || step.Expect.AsksState())
+}
+
+// noteArrivalForCheck gives a check the wait that the next input would get.
+func (b *batchRun) noteArrivalForCheck(ctx context.Context, replay *api.Replay, check api.Expect) {
+	before := b.lastScene.Load()
+	if before == nil {
+		return
+	}
+	b.noteArrival(ctx, replay, before, b.readScene(ctx), api.Locator{})
+	if check.Absent && check.HasName() && replay.Arrival == nil && len(before.matches(check.Locator)) == 0 {
+		replay.Redrawn, replay.Fragile = true, "it also holds before the app has answered; first expect something that shows that it has"
+	}
+}
+
 // newText picks a text that has appeared. It is zero if none has.
 func (b *batchRun) newText(ctx context.Context, before, now *scene, roles []api.Role) api.Locator {
 	if len(before.nodes) == 0 {

@@ -25,7 +25,7 @@ const (
 
 // Feed tells viewers what callers are doing. Unlike a trace it is always on, and only in memory. The zero Feed is ready.
 type Feed struct {
-	secrets secrets
+	secrets Secrets
 
 	mu      sync.Mutex
 	recent  []change
@@ -154,7 +154,7 @@ func (f *Feed) Perform(ctx context.Context, performer Performer, batch api.Batch
 	})
 	if running != nil && err != nil {
 		failed := batch.Steps[batch.FailedStep(err, finished)] // a later one may have failed its check
-		f.secrets.add(failed)
+		f.noteSecret(failed)
 		running.Words, running.Marks = shortened(wordsWithoutText(failed)), steps.Marks(failed, api.AsError(err).Point)
 		f.end(*running, err)
 	}
@@ -169,9 +169,14 @@ func (f *Feed) endStep(activity api.Activity, step api.Step, outcome api.Outcome
 	if outcome.IntoPassword {
 		step = steps.AsSecret(step)
 	}
-	f.secrets.add(step)
+	f.noteSecret(step)
 	activity.Words, activity.Marks = shortened(wordsOf(step)), steps.Marks(step, outcome.At)
 	f.end(activity, nil)
+}
+
+func (f *Feed) noteSecret(step api.Step) {
+	f.secrets.Add(steps.SecretText(step))
+	f.secrets.keepLast(keptActivities)
 }
 
 func wordsWithoutText(step api.Step) []string { return wordsOf(steps.WithText(step, "…")) }

@@ -20,7 +20,7 @@ const screenshotTimeout = 5 * time.Second
 type Recorder struct {
 	desktop api.Desktop
 	journal *journal
-	secrets secrets
+	secrets Secrets
 	// personRecorded keeps a person's consecutive inputs to one entry.
 	personRecorded atomic.Bool
 }
@@ -54,7 +54,7 @@ func (r *Recorder) ReadTrace(ctx context.Context, after api.TracePosition, each 
 func (r *Recorder) EndTrace(ctx context.Context, saved api.TracePosition) error {
 	kept, err := r.journal.end(saved)
 	if err == nil {
-		r.secrets.forget()
+		r.secrets.keepLast(0)
 	}
 	if kept && err == nil {
 		api.Warnf(ctx, "more steps came while the files were saved; `tart-remote trace stop` to another folder saves those")
@@ -82,7 +82,7 @@ func (r *Recorder) Perform(ctx context.Context, batch api.Batch, done func(api.O
 	err := r.desktop.Perform(ctx, illustrated, func(outcome api.Outcome) error {
 		step := batch.Steps[finished]
 		r.record(ctx, began, api.TraceEntry{Step: new(steps.WithoutSecret(step)), Outcome: outcome})
-		r.secrets.add(step) // its own control was named before it was typed
+		r.secrets.Add(steps.SecretText(step)) // its own control was named before it was typed
 		if step.Screenshot == nil && !batch.Illustrate {
 			outcome.Picture = nil
 		}
@@ -98,7 +98,7 @@ func (r *Recorder) Perform(ctx context.Context, batch api.Batch, done func(api.O
 	// A step that waits for approval has not happened. It is recorded when it does.
 	if err != nil && callerFailure == nil && !api.Paused.Is(err) {
 		step := batch.Steps[batch.FailedStep(err, finished)]
-		r.secrets.add(step)
+		r.secrets.Add(steps.SecretText(step))
 		r.record(ctx, began, api.TraceEntry{Step: new(steps.WithoutSecret(step)), Failure: failureOf(err), Outcome: r.screenshot(ctx)})
 	}
 	return err
@@ -178,7 +178,7 @@ func (r *Recorder) screenshot(ctx context.Context) (outcome api.Outcome) {
 // record does not fail the action, which has happened and must not be repeated.
 func (r *Recorder) record(ctx context.Context, began time.Time, entry api.TraceEntry) {
 	entry.Time, entry.Took = began, time.Since(began)
-	if err := r.journal.append(r.secrets.hide(entry)); err != nil {
+	if err := r.journal.append(r.secrets.Hide(entry)); err != nil {
 		api.Warnf(ctx, "this action is missing from the trace: %v", err)
 	}
 }

@@ -11,17 +11,18 @@ import (
 	"tart-remote/pkg/desktop/steps"
 )
 
-// secrets keeps what a trace's steps have typed in secret out of the texts that the trace takes from
+// Secrets keeps what a trace's steps have typed in secret out of the texts that the trace takes from
 // the screen, where an app may show it. They are only in memory.
-type secrets struct {
+type Secrets struct {
 	mu sync.Mutex
 	// forms are the start of each secret, as a label, a message or an address would have it.
 	forms []string
 }
 
-func (s *secrets) add(step api.Step) {
+// Add takes a secret's text, which may be empty.
+func (s *Secrets) Add(secret string) {
 	const longest = 32 // a message may shorten a label, but not to less
-	line, _, _ := strings.Cut(strings.TrimSpace(steps.SecretText(step)), "\n")
+	line, _, _ := strings.Cut(strings.TrimSpace(secret), "\n")
 	runes := []rune(line)
 	start := strings.TrimSpace(string(runes[:min(len(runes), longest)]))
 	quoted := strconv.Quote(start)
@@ -36,14 +37,15 @@ func (s *secrets) add(step api.Step) {
 	}
 }
 
-func (s *secrets) forget() {
+// keepLast forgets all but so many forms.
+func (s *Secrets) keepLast(count int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.forms = nil
+	s.forms = slices.Delete(s.forms, 0, max(len(s.forms)-count, 0))
 }
 
-// showIn ignores letter case only for a long secret, so that "password" does not rule out the label "Password".
-func (s *secrets) showIn(text string) bool {
+// ShowIn ignores letter case only for a long secret, so that "password" does not rule out the label "Password".
+func (s *Secrets) ShowIn(text string) bool {
 	const long = 12
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -54,18 +56,19 @@ func (s *secrets) showIn(text string) bool {
 
 // WithoutSecrets makes entries that someone else has recorded as safe as a trace's own.
 func WithoutSecrets(entries []api.TraceEntry) (safe []api.TraceEntry) {
-	var typed secrets
+	var typed Secrets
 	for _, entry := range entries {
 		if entry.Step != nil {
-			typed.add(*entry.Step)
+			typed.Add(steps.SecretText(*entry.Step))
 			entry.Step = new(steps.WithoutSecret(*entry.Step))
 		}
-		safe = append(safe, typed.hide(entry))
+		safe = append(safe, typed.Hide(entry))
 	}
 	return safe
 }
 
-func (s *secrets) hide(entry api.TraceEntry) api.TraceEntry {
+// Hide takes them out of an entry's failure and replay.
+func (s *Secrets) Hide(entry api.TraceEntry) api.TraceEntry {
 	entry.Failure = s.hideLines(entry.Failure)
 	if replay := entry.Outcome.Replay; replay != nil && entry.Step != nil {
 		entry.Outcome.Replay = s.hideReplay(*replay, *entry.Step)
@@ -74,10 +77,10 @@ func (s *secrets) hide(entry api.TraceEntry) api.TraceEntry {
 }
 
 // hideLines replaces each line of a message that shows a secret.
-func (s *secrets) hideLines(message string) string {
+func (s *Secrets) hideLines(message string) string {
 	lines := strings.Split(message, "\n")
 	for i, line := range lines {
-		if s.showIn(line) {
+		if s.ShowIn(line) {
 			lines[i] = "(a line that shows a secret)"
 		}
 	}
@@ -85,10 +88,10 @@ func (s *secrets) hideLines(message string) string {
 }
 
 // hideReplay drops what names a secret from the replay of a step, unless the step itself gave that name.
-func (s *secrets) hideReplay(replay api.Replay, given api.Step) *api.Replay {
+func (s *Secrets) hideReplay(replay api.Replay, given api.Step) *api.Replay {
 	own := namesIn(given)
 	namesSecret := func(step *api.Step) bool {
-		return step != nil && slices.ContainsFunc(namesIn(*step), func(name string) bool { return s.showIn(name) && !slices.Contains(own, name) })
+		return step != nil && slices.ContainsFunc(namesIn(*step), func(name string) bool { return s.ShowIn(name) && !slices.Contains(own, name) })
 	}
 	if namesSecret(replay.Arrival) {
 		replay.Arrival, replay.Redrawn = nil, true
@@ -99,7 +102,7 @@ func (s *secrets) hideReplay(replay api.Replay, given api.Step) *api.Replay {
 		replay.Step, replay.Guard, replay.Fragile = nil, nil, why
 	case namesSecret(replay.Step):
 		replay.Step, replay.Guard, replay.Fragile = &given, nil, "a point of the screen, because "+why
-	case s.showIn(replay.Fragile):
+	case s.ShowIn(replay.Fragile):
 		replay.Fragile = "the reason would show a secret"
 	}
 	return &replay

@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,6 +21,12 @@ import (
 func saying(text string, reply modelserver.Response) modelserver.Response {
 	reply.Text = text
 	return reply
+}
+
+// approve asks without the page's buttons, and returns why the server refuses.
+func approve(page chromium.Viewer, id string, pause int) string {
+	return chromium.Eval[string](page.Tab, fmt.Sprintf(`import("./link.js")
+		.then(link => link.ask({type: "steer", run: %q, command: {verb: "approve", pause: %d}})).then(() => "", problem => problem.message)`, id, pause))
 }
 
 func TestARunIsSteeredFromThePage(t *testing.T) {
@@ -56,8 +63,7 @@ func TestARunIsSteeredFromThePage(t *testing.T) {
 		page.ClickButton("Approve")
 		form.Presses.Expect(t, "Delete Bob")
 		page.AwaitText("#run-callout", `"Carol`)
-		stale := `(await import("./link.js")).ask({type: "steer", run: %q, command: {verb: "approve", pause: 1}}).then(() => "", e => e.message)`
-		page.Await(`(await `+stale+`).includes("not waiting for that")`, idIn(running.Stderr()))
+		assert.Contains(t, approve(page, idIn(running.Stderr()), 1), "not waiting for that")
 		page.ClickButton("Deny")
 		page.AwaitText("#run-callout", "Which <b>item</b>?")
 		assert.Contains(t, u.told().Results[0].Text, "the user has refused")
@@ -103,13 +109,16 @@ func TestARunIsSteeredFromThePage(t *testing.T) {
 
 	t.Run("a run that has exited at a pause shows how to go on", func(t *testing.T) {
 		u := scripted(t, desktop, act(deleteRow("Alice")), say("Done"))
-		paused := u.start().exits(6)
-		page := open(t, u.vm.Start("view", "--web"))
+		paused := u.start("--owner", "ann").exits(6)
+		page, stranger := open(t, u.vm.Start("view", "--web", "--owner", "ann")), open(t, u.vm.Start("view", "--web", "--owner", "bob"))
 		page.AwaitText("#run-callout", "tart-remote run --resume "+paused.id+" --web")
 		require.Empty(t, page.Text("#run-controls"))
 		page.Photograph("run-exited")
 
 		resumed := testkit.Start(t, u.command("--resume", paused.id, "--web"))
+		page.Await(`witness.button("Approve")`)
+		assert.NotContains(t, stranger.Text("#run"), paused.id)
+		assert.Contains(t, approve(stranger, paused.id, 1), "no longer the run")
 		page.ClickButton("Approve")
 		resumed.Wait().OK(t)
 		form.Presses.Expect(t, "Delete Alice")

@@ -47,6 +47,9 @@ func TestInputArrivesExactlyAndInOrder(t *testing.T) {
 		expect("P1 333,217", "R1 333,217", "P1 333,217", "R1 333,217", "P3 601,403", "R3 601,403", "P2 602,500", "R2 602,500",
 			"P1 200,301 5", "R1 200,301 5", "P1 250,250", "R1 777,555", "P5 400,400", "R5 400,400", "P6 400,400", "R6 400,400")
 
+		page.ClickButton("Ctrl")
+		page.Drag(page.At(250, 250), page.At(777, 555))
+		page.AwaitText("#notice", "a drag cannot be sent with modifier keys")
 		page.Drag(page.At(500, 500), page.At(500, -40))
 		expect("P1 500,500", "R1 500,0")
 

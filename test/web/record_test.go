@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -35,7 +36,7 @@ func download(page chromium.Viewer) (path string, lines []string) {
 	text, err := os.ReadFile(path)
 	require.NoError(page.T, err)
 	for _, line := range strings.Split(strings.TrimSpace(string(text)), "\n")[1:] {
-		if !strings.HasPrefix(line, "wait ") {
+		if !strings.HasPrefix(line, "wait ") && !strings.HasPrefix(line, "# Set ") {
 			lines = append(lines, line)
 		}
 	}
@@ -177,4 +178,26 @@ func TestTextThatMayBeAPasswordIsSecretUntilThePersonSaysOtherwise(t *testing.T)
 	assert.Equal(t, []string{"open xterm -- -T typing -e 'head -n 1 >>typed'", "type sudo-password", "key return"}, lines)
 	replay(desktop.VM, path).OK(t)
 	desktop.Witness().AwaitFile("typed", "sudo-password\nsudo-password\n")
+}
+
+func TestARecordedAbsenceWaitsForTheAppsAnswer(t *testing.T) {
+	t.Parallel()
+	desktop := apps.NewDesktop(t)
+	vm, guest := desktop.VM, desktop.OpenBrowser(apps.Chromium)
+	const store = `<button onclick="setTimeout(() => document.querySelector('div').innerHTML = '%s', 1500)">Store</button><div></div>`
+	guest.Show(t, fmt.Sprintf(store, "<p>Finished"))
+	page := watch(t, chromium.Start(t), serve(t, vm))
+	startRecording(page)
+	page.ClickOn(centreOf(vm, "Store", api.RoleButton))
+	centreOf(vm, "Finished", api.RoleText)
+	page.ClickButton("Inspect")
+	page.Fill("#locator", "Error")
+	page.ClickButton("Add expect")
+	page.ClickButton("Record")
+	path, lines := download(page)
+	assert.Equal(t, []string{"click --text Store --role button", "expect --text Finished --role text", "expect --text Error --absent"}, lines)
+
+	page.ClickButton("Hand back")
+	guest.Show(t, fmt.Sprintf(store, "<p>Finished<p>Error"))
+	assert.Contains(t, replay(vm, path).Exits(t, 1).Stdout, "it matches once")
 }

@@ -113,7 +113,7 @@ func (f Finder) match(ctx context.Context, screen Screen, query desktop.Query) (
 			return all, nil, err
 		case all.some(isPartial) && !locator.IsSettled(matches):
 			need.Partial = false
-		case mayHover && all.some(func(v *view) bool { return v.findPopup(ctx) }):
+		case mayHover && all.some(func(v *view) bool { return v.findPopup(ctx, nil) }):
 			mayHover = false
 		case all.some(lacksRows) && !need.AllRows && (len(matches) == 0 || query.Identity == "" && !locator.OutranksRows(matches)):
 			need.AllRows = true

@@ -44,11 +44,18 @@ func (f Finder) NameControl(ctx context.Context, req desktop.NameRequest) (namin
 		scope = ""
 	}
 	need := Need{OutOfView: true, Frames: true, IDs: true, Identity: req.Identity}
+	// The gesture is about to take the pointer there.
+	mayHover := req.Gesture == desktop.SingleClick || req.Gesture == desktop.Pointing
 	for {
 		all, err := openViews(ctx, f.system, screen, scope, need)
 		if err != nil {
 			all.close()
 			return naming, err
+		}
+		if mayHover && all.some(func(v *view) bool { return v.findPopup(ctx, &req.At) }) {
+			all.close()
+			mayHover = false
+			continue
 		}
 		n, why := all.controlOf(ctx, req)
 		var under string

@@ -92,10 +92,11 @@ func isOn(n *locator.Node, surface Surface) bool {
 }
 
 // findPopup moves the pointer over an open menu that the tree lacks, and reports whether that helped.
-func (v *view) findPopup(ctx context.Context) bool {
+// With a point, it looks only for the menu that is there, and moves only to that point.
+func (v *view) findPopup(ctx context.Context, at *api.Point) bool {
 	finder, finds := v.app.(PopupFinder)
 	pointer, points := v.system.(desktop.Pointer)
-	unread := v.unreadPopups()
+	unread := slices.DeleteFunc(v.unreadPopups(), func(popup Surface) bool { return at != nil && !image.Point(*at).In(popup.Frame.Image()) })
 	if !finds || !points || len(unread) == 0 || !unread[0].TakesAllClicks {
 		return false
 	}
@@ -103,7 +104,7 @@ func (v *view) findPopup(ctx context.Context) bool {
 	frame, y := unread[0].Frame, 0
 	return finder.FindPopup(ctx, unread[0], func(ctx context.Context) error {
 		y = (y + step) % max(frame.Height, 1)
-		return cmp.Or(pointer.Move(ctx, api.Point{X: frame.Centre().X, Y: frame.Y + y}), wait.Sleep(ctx, frameTime))
+		return cmp.Or(pointer.Move(ctx, *cmp.Or(at, &api.Point{X: frame.Centre().X, Y: frame.Y + y})), wait.Sleep(ctx, frameTime))
 	})
 }
 

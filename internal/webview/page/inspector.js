@@ -33,6 +33,7 @@ function fail(problem) {
 
 /** @param {Inspection} found */
 function summarize({ count, gap }) {
+  if (count === 0 && !gap && !locator.value.includes("--window")) return "0 matches in the front window; --window TITLE searches another";
   const matches = count === 1 ? "1 match" : `${count} matches`;
   return matches + (count > mostListed ? `, of which the first ${mostListed} are listed` : "") + (gap && `; ${gap}`);
 }

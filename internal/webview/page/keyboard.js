@@ -2,7 +2,7 @@
 // emoji work. Only chords and named keys come from keydown, and each is sent whole.
 
 import { button, buttons, byId } from "./dom.js";
-import { ask, send } from "./link.js";
+import { ask, on, send } from "./link.js";
 import { complain, copy } from "./notice.js";
 import { isPicking } from "./picker.js";
 import { takesInput } from "./status.js";
@@ -42,7 +42,6 @@ export function focusKeys() {
 
 /** @param {string} key @param {Modifier[]} modifiers */
 function press(key, modifiers) {
-  copiedInGuest ||= (key === "c" || key === "x") && (modifiers.includes("ctrl") || modifiers.includes("cmd"));
   if (takesInput() && !isPicking()) send({ type: "key", key, modifiers });
 }
 
@@ -70,21 +69,27 @@ function keyOf({ key, code }) {
   return namedKeys[key] ?? ([...key].length === 1 ? /^(?:Key|Digit)(.)$/.exec(code)?.[1].toLowerCase() : undefined);
 }
 
-/** @param {KeyboardEvent} event */
-const isPaste = event => keyOf(event) === "v" && (isMac ? event.metaKey : event.ctrlKey) && !event.altKey && !event.shiftKey;
+/** Whether it is a letter's shortcut on the person's own system. @param {KeyboardEvent} event @param {string} letter */
+const isShortcut = (event, letter) => keyOf(event) === letter && (isMac ? event.metaKey : event.ctrlKey) && !event.altKey && !event.shiftKey;
+
+/**
+ * A symbol stands for the key that types it, with Shift if that takes Shift. With Cmd, a Mac may give the unshifted one.
+ * @param {KeyboardEvent} event @param {string} key
+ */
+const includesShift = (event, key) => event.shiftKey && (event.metaKey ? /^[~!@#$%^&*()_+{}|:"<>?]$/ : /^[^a-z]$/).test(key);
 
 keys.addEventListener("keydown", event => {
   const key = keyOf(event);
   const isComposing = event.isComposing || event.keyCode === 229; // Safari gives only the code
-  if (isComposing || !key || typesCharacter(event) || isPaste(event) && !copiedInGuest) return;
+  if (isComposing || !key || typesCharacter(event) || isShortcut(event, "v") && !copiedInGuest) return;
   event.preventDefault();
-  if (event.ctrlKey && (key === "]" || event.code === "BracketRight")) {
+  if (event.ctrlKey && (key === "]" || key === "f6")) {
     screen.focus();
-  } else if (event.ctrlKey && (key === "\\" || event.code === "Backslash")) {
+  } else if (event.ctrlKey && key === "\\") {
     if (takesInput()) send({ type: "handBack" });
   } else {
-    const isSymbol = /^[^a-z]$/.test(key); // whose key is the one that types it, with Shift if that takes Shift
-    press(key, takeModifiers(event).filter(modifier => modifier !== "shift" || !isSymbol || !event.shiftKey));
+    copiedInGuest ||= isShortcut(event, "c") || isShortcut(event, "x");
+    press(key, takeModifiers(event).filter(modifier => modifier !== "shift" || !includesShift(event, key)));
   }
 });
 
@@ -114,7 +119,8 @@ screen.addEventListener("keydown", event => {
   event.preventDefault();
   focusKeys();
 });
-for (const name of ["blur", "copy"]) addEventListener(name, () => { copiedInGuest = false; });
+keys.addEventListener("blur", () => { copiedInGuest = false; }); // which also comes when the window loses the focus
+on("welcome", () => { copiedInGuest = false; });
 
 for (const hold of holds) {
   hold.onclick = () => {

@@ -31,7 +31,7 @@ screen.addEventListener("pointerdown", event => {
 });
 screen.addEventListener("pointerup", event => {
   const button = buttonNames[event.button];
-  if (isPressed && button && reachesGuest()) report(event, { action: "release", button, modifiers: [] });
+  if (isPressed && button && reachesGuest()) report(event, { action: "release", button, modifiers: takeModifiers(event) });
   isPressed = false;
 });
 screen.addEventListener("pointermove", event => {
@@ -56,13 +56,14 @@ screen.addEventListener("wheel", event => {
   if (!reachesGuest()) return;
   event.preventDefault();
   const { deltaMode, deltaX, deltaY, wheelDeltaX, wheelDeltaY } = /** @type {WheelEvent & {wheelDeltaX?: number, wheelDeltaY?: number}} */ (event);
-  const axes = /** @type {const} */ ([
-    ["x", notchesOf(deltaX, deltaMode, wheelDeltaX), "left", "right"], ["y", notchesOf(deltaY, deltaMode, wheelDeltaY), "up", "down"],
-  ]);
+  const across = notchesOf(deltaX, deltaMode, wheelDeltaX), down = notchesOf(deltaY, deltaMode, wheelDeltaY);
+  const held = takeModifiers(event), modifiers = held.filter(modifier => modifier !== "shift");
+  const isSideways = held.includes("shift"); // which some systems have already made it
+  const axes = /** @type {const} */ ([["x", isSideways ? across || down : across, "left", "right"], ["y", isSideways ? 0 : down, "up", "down"]]);
   for (const [axis, notches, back, forward] of axes) {
     turned[axis] = notches * turned[axis] < 0 ? notches : turned[axis] + notches;
     const whole = Math.trunc(turned[axis]);
     turned[axis] -= whole;
-    for (let i = 0; i < Math.min(Math.abs(whole), mostNotches); i++) report(event, { action: "scroll", wheel: whole < 0 ? back : forward });
+    for (let i = 0; i < Math.min(Math.abs(whole), mostNotches); i++) report(event, { action: "scroll", wheel: whole < 0 ? back : forward, modifiers });
   }
 }, { passive: false });

@@ -12,20 +12,21 @@ type Verb = "pause" | "cancel" | "resume" | "reply" | "approve" | "deny";
 type Message =
   | { type: "drawn" | "take" | "handBack" }
   | { type: "key"; key: string; modifiers: Modifier[] }
-  | { type: "text" | "paste"; text: string }
+  | { type: "text" | "paste" | "open"; text: string }
+  | { type: "hover"; at: Point }
   | ({ type: "mouse"; at: Point; slack: number } & MouseDetail);
 
 type MouseDetail =
   | { action: "motion" }
   | { action: "press" | "release"; button: "left" | "middle" | "right"; modifiers: Modifier[] }
-  | { action: "scroll"; wheel: "up" | "down" | "left" | "right" };
+  | { action: "scroll"; wheel: "up" | "down" | "left" | "right"; modifiers: Modifier[] };
 
 type Question =
   | { type: "vms" | "clipboard" | "clear" | "script" }
-  | { type: "inspect" | "expect" | "hover"; at: Point }
-  | { type: "inspect" | "expect" | "open"; text: string }
+  | { type: "inspect" | "expect"; at: Point }
+  | { type: "inspect" | "expect"; text: string }
   | { type: "record"; on: boolean }
-  | { type: "remove"; block: number }
+  | { type: "remove" | "removeWait"; block: number }
   | { type: "secret"; block: number; on: boolean }
   | { type: "steer"; run: string; command: { verb: Verb; text: string; pause: number } };
 
@@ -39,6 +40,7 @@ interface ServerEvents {
   activities: Activity[];
   run: { report: RunReport | null };
   script: Script;
+  behind: boolean;
   notice: Problem;
 }
 
@@ -62,7 +64,7 @@ interface Control {
 }
 
 interface Script { on: boolean; text: string; blocks: Block[] }
-interface Block { id: number; lines: string; secret: boolean; mayChange: boolean }
+interface Block { id: number; lines: string; wait: string; secret: boolean; mayChange: boolean }
 
 interface Budget { turns: number; tokens: number; /** In nanoseconds. */ time: number }
 interface RunReport {

@@ -1,6 +1,6 @@
 import { button, byId, commandLine, confirmed, followEnd, make } from "./dom.js";
 import { focusKeys } from "./keyboard.js";
-import { ask, on } from "./link.js";
+import { ask, on, send } from "./link.js";
 import { complain, copy, notify } from "./notice.js";
 import { setPicker } from "./picker.js";
 import { status } from "./status.js";
@@ -14,10 +14,15 @@ let script = { on: false, text: "", blocks: [] };
 const tell = question => ask(question).catch(complain);
 
 /** @param {Block} block */
-function row({ id, lines, secret, mayChange }) {
+function row({ id, lines, wait, secret, mayChange }) {
   const all = lines.split("\n");
-  const kindOf = (/** @type {number} */ i) => (all[i].startsWith("#") ? "comment" : i < all.length - 1 ? "before" : "");
-  const item = make("li", {}, make("pre", {}, ...all.map((line, i) => make("div", { className: kindOf(i) }, ...commandLine(line)))));
+  const shown = all.map((line, i) => {
+    const isWait = i < all.length - 1 && /^(wait|expect) /.test(line);
+    const row = make("div", { className: line.startsWith("#") ? "comment" : isWait ? "wait" : "" }, ...commandLine(line));
+    if (isWait && line === wait) row.append(make("button", { className: "small", title: "Do not wait for this", ariaLabel: `Remove ${line}`, onclick: () => tell({ type: "removeWait", block: id }) }, "✕"));
+    return row;
+  });
+  const item = make("li", {}, make("pre", {}, ...shown));
   if (mayChange) {
     const title = secret ? "This may have been a password. Write it in the script as it was typed." : "Take this text from a variable";
     item.append(make("button", { className: "small", title, onclick: () => tell({ type: "secret", block: id, on: !secret }) }, secret ? "Not secret" : "Make secret"));
@@ -29,6 +34,7 @@ function row({ id, lines, secret, mayChange }) {
 export function stopPicking() {
   if (!Object.values(pickers).some(picker => picker.ariaPressed === "true")) return;
   for (const picker of Object.values(pickers)) picker.ariaPressed = "false";
+  notify("");
   setPicker(undefined);
 }
 
@@ -55,7 +61,13 @@ for (const type of /** @type {const} */ (["expect", "hover"])) {
     if (!starts) return;
     pickers[type].ariaPressed = "true";
     notify("Click a control on the screen. Esc cancels.");
-    setPicker({ pick: at => { stopPicking(); tell({ type, at }); } });
+    setPicker({
+      pick: at => {
+        stopPicking();
+        if (type === "hover") send({ type, at });
+        else tell({ type, at });
+      },
+    });
   };
 }
 addEventListener("keydown", event => { if (event.key === "Escape") stopPicking(); });
@@ -64,7 +76,7 @@ toggle.onclick = () => tell({ type: "record", on: !script.on });
 byId("open-form").onsubmit = event => {
   event.preventDefault();
   notify(`Opening ${target.value}`);
-  tell({ type: "open", text: target.value });
+  send({ type: "open", text: target.value });
   target.value = "";
   focusKeys();
 };

@@ -11,6 +11,8 @@ const readingTime = 700;
 /** @type {RunReport | null} */
 let run = null;
 let enabling = 0;
+/** @type {number | undefined} The pause that showed when the reply was begun. */
+let repliedTo;
 
 /** @type {Record<string, string>} */
 const pauseTitles = { question: "The model asks", budget: "Out of budget", user: "You have paused it" };
@@ -71,20 +73,25 @@ function show(report) {
   }
 }
 
-/** @param {Verb} verb @param {string} [text] */
-async function steer(verb, text = "") {
+const shownPause = () => run?.pause?.number ?? 0;
+
+/** @param {Verb} verb @param {string} [text] @param {number} [pause] */
+async function steer(verb, text = "", pause = shownPause()) {
   if (!run) return;
   if (!run.pause && verb !== "cancel") notify("The run will take that before its next action");
-  await ask({ type: "steer", run: run.id, command: { verb, text, pause: run.pause?.number ?? 0 } });
+  await ask({ type: "steer", run: run.id, command: { verb, text, pause } });
 }
 
 for (const verb of verbs) verb.onclick = () => steer(/** @type {Verb} */ (verb.dataset.verb)).catch(complain);
 confirmed(button("run-cancel"), "End it for good?", () => steer("cancel").catch(complain));
+reply.oninput = () => { repliedTo = reply.value ? repliedTo ?? shownPause() : undefined; };
 byId("run-reply").onsubmit = event => {
   event.preventDefault();
   const text = reply.value;
   reply.value = "";
-  steer("reply", text).catch(problem => {
+  const pause = repliedTo;
+  repliedTo = undefined;
+  steer("reply", text, pause).catch(problem => {
     reply.value ||= text;
     complain(problem);
   });

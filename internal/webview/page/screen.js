@@ -1,8 +1,7 @@
 // The picture of the guest's screen, and what is drawn over it.
 
 import { button, byId, make } from "./dom.js";
-import { on, send } from "./link.js";
-import { complain } from "./notice.js";
+import { connect, on, send } from "./link.js";
 
 const viewport = byId("viewport"), screen = byId("screen"), zoom = button("zoom");
 const canvas = byId("canvas", HTMLCanvasElement);
@@ -99,7 +98,7 @@ export function outline(controls) {
   }));
 }
 
-on("frame", frame => { drawing = drawing.then(() => draw(frame)).catch(complain); });
+on("frame", frame => { drawing = drawing.then(() => draw(frame)).catch(connect); }); // a patch that is missing spoils every later one
 on("welcome", ({ vm }) => {
   if (vm !== canvas.dataset.vm) { // the last VM's picture must not pass for this one's
     drawing = drawing.then(() => { guest.width = canvas.width = 0; });

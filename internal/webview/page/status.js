@@ -38,6 +38,7 @@ on("welcome", ({ vm, host, readOnly }) => {
   outage = undefined;
   document.title = `${vm} · tart-remote`;
   document.body.classList.toggle("read-only", readOnly);
+  byId("behind").hidden = true;
   byId("read-only").hidden = !readOnly;
   byId("vm-name").textContent = vm;
   byId("host-name").textContent = host && `on ${host}`;
@@ -82,6 +83,7 @@ on("frame", () => {
   byId("outage").hidden = true;
 });
 on("control", showController);
+on("behind", isBehind => { byId("behind").hidden = !isBehind; });
 on("notice", complain);
 
 control.onclick = () => {
