@@ -41,7 +41,7 @@ func centreOf(vm testkit.VM, name string, role api.Role) (centre api.Point) {
 	apps.Await(vm.T, name+" shows", true, func() bool {
 		var listing api.Listing
 		require.NoError(vm.T, json.Unmarshal([]byte(vm.Run("elements", "--json").OK(vm.T).Stdout), &listing))
-		i := slices.IndexFunc(listing.Elements, func(e api.Element) bool { return label.Equal(e.Label, name) && e.Role == role })
+		i := slices.IndexFunc(listing.Elements, func(e api.Element) bool { return label.Equal(e.Label, name) && (role == "" || e.Role == role) })
 		if i >= 0 {
 			centre = listing.Elements[i].Frame.Centre()
 		}

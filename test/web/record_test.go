@@ -133,11 +133,15 @@ func TestARecordingReplaysInEveryToolkit(t *testing.T) {
 			page.ClickOn(centreOf(vm, "Password", role))
 			page.Type("hunter2")
 			page.ClickOn(centreOf(vm, "Delete", api.RoleButton))
+			parcel := centreOf(vm, "Parcel", api.RoleButton)
+			page.ClickAt(page.At(parcel.X, parcel.Y), chromium.Right, 1, 0)
+			page.AwaitText("#script", "Parcel")
+			page.ClickOn(centreOf(vm, "Track", ""))
 			page.ClickOn(centreOf(vm, "Order", api.RoleButton))
 			placed := centreOf(vm, "Placed for Zoë", api.RoleText)
 			page.ClickButton("Add expect")
 			page.ClickOn(placed)
-			form.Presses.Expect(t, "Delete Alice", "Order")
+			form.Presses.Expect(t, "Delete Alice", "Track", "Order")
 			path, lines := download(page)
 			page.Close()
 			assert.Contains(t, lines, "fill --text Password: --role "+string(role)+" --secret-env TART_SECRET_1")
@@ -199,5 +203,44 @@ func TestARecordedAbsenceWaitsForTheAppsAnswer(t *testing.T) {
 
 	page.ClickButton("Hand back")
 	guest.Show(t, fmt.Sprintf(store, "<p>Finished<p>Error"))
-	assert.Contains(t, replay(vm, path).Exits(t, 1).Stdout, "it matches once")
+	assert.Contains(t, replay(vm, path).Exits(t, 1).Stdout, "it matches 1 control")
+}
+
+func TestTextInACellIsRecordedAsText(t *testing.T) {
+	t.Parallel()
+	desktop := apps.NewDesktop(t)
+	desktop.OpenCalc("item,cost\ntea,3\n")
+	page := watch(t, chromium.Start(t), serve(t, desktop.VM))
+	startRecording(page)
+	page.ClickOn(centreOf(desktop.VM, "A2", api.RoleCell))
+	page.Type("milk")
+	page.Press("Tab", 0)
+	page.Type("=2+2")
+	page.Press("Enter", 0)
+	_, lines := download(page)
+	assert.Subset(t, lines, []string{"click --text A2 --role cell", "type milk", "key tab", "type =2+2", "key return"})
+}
+
+func TestARevealedPasswordStaysOutOfTheScript(t *testing.T) {
+	t.Parallel()
+	desktop := apps.NewDesktop(t)
+	vm, guest := desktop.VM, desktop.OpenBrowser(apps.Firefox)
+	guest.Show(t, `<input id=code type=password aria-label=Code> <button onclick="code.type = 'text'">Show</button>`)
+	page := watch(t, chromium.Start(t), serve(t, vm))
+	field := centreOf(vm, "Code", api.RolePassword)
+	startRecording(page)
+	page.ClickOn(field)
+	page.Type("hunterX")
+	page.ClickOn(centreOf(vm, "Show", api.RoleButton))
+	page.ClickOn(api.Point{X: field.X + 40, Y: field.Y})
+	page.Press("Backspace", 0)
+	page.Type("2go")
+	page.ClickButton("Add expect")
+	page.ClickOn(field)
+	_, lines := download(page)
+	assert.Equal(t, "hunter2go", guest.Text(t, "code.value"))
+	assert.Equal(t, []string{
+		"fill --text Code --role password --secret-env TART_SECRET_1", "click --text Show --role button",
+		"fill --text Code --role textfield --secret-env TART_SECRET_2", "expect --text Code --role textfield",
+	}, lines)
 }

@@ -36,7 +36,7 @@ func (f Finder) TargetOf(ctx context.Context, req desktop.TargetRequest) (target
 	} else {
 		target.Target, target.Unread = v.KeyTarget(), v.unreadWindow()
 		target.Unsure = v.focusMayBeOld(ctx)
-		if focus := v.Focus(); focus != nil {
+		if focus := v.Caret(); focus != nil {
 			target.Identity = focus.Identity
 		}
 		// A terminal's own dialogs and search field are judged as any app's.

@@ -113,6 +113,16 @@ func (t *Tree) Focus() (focus *Node) {
 	return focus
 }
 
+// Caret is Focus, but for a view with no role that keeps the focus beside its editor, as Calc's sheet does.
+func (t *Tree) Caret() *Node {
+	focus := t.Focus()
+	editors := keep(t.Nodes, func(n *Node) bool { return n.Role == api.RoleText && n.Is(api.Focused) })
+	if focus != nil && focus.Role == "" && len(editors) == 1 {
+		return editors[0]
+	}
+	return focus
+}
+
 // defaultButtons is those that Return may press while it is not they that have the focus.
 func (t *Tree) defaultButtons(focus *Node) []*Node {
 	isDefault := func(n *Node) bool { return n.Default && n != focus }
