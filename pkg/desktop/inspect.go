@@ -19,11 +19,15 @@ func (d *Desktop) Inspect(ctx context.Context, query api.InspectQuery) (api.Insp
 	case query.Locator.IsSet():
 		return p.inspectMatches(ctx, query.Locator)
 	}
-	focus, err := (&targetReader{batchRun: p.batchRun}).ask(ctx, TargetRequest{})
-	if _, isBusy := errors.AsType[notYet](err); isBusy || err == nil && focus.Identity == "" {
-		return api.Inspection{Gap: "the app does not say what has the focus"}, nil
-	} else if err != nil {
-		return api.Inspection{}, err
+	var focus TargetReading
+	err := p.retry(ctx, briefly, func(bool) (err error) {
+		if focus, err = (&targetReader{batchRun: p.batchRun}).ask(ctx, TargetRequest{}); err == nil && focus.Identity == "" && focus.ShowsPage {
+			return pending(errors.New("the page has yet to say where its focus is"))
+		}
+		return err
+	})
+	if err != nil || focus.Identity == "" {
+		return api.Inspection{Gap: "the app does not say what has the focus"}, context.Cause(ctx)
 	}
 	return p.inspectOne(ctx, NameRequest{Identity: focus.Identity, Inspects: true}, "")
 }

@@ -113,11 +113,11 @@ func (t *Tree) Focus() (focus *Node) {
 	return focus
 }
 
-// Caret is Focus, but for a view with no role that keeps the focus beside its editor, as Calc's sheet does.
+// Caret is Focus, but for a sheet or a cell that keeps the focus beside its editor, as in Calc.
 func (t *Tree) Caret() *Node {
 	focus := t.Focus()
 	editors := keep(t.Nodes, func(n *Node) bool { return n.Role == api.RoleText && n.Is(api.Focused) })
-	if focus != nil && focus.Role == "" && len(editors) == 1 {
+	if focus != nil && focus.hasRole("", api.RoleCell) && len(editors) == 1 {
 		return editors[0]
 	}
 	return focus
