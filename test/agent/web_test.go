@@ -131,6 +131,9 @@ func TestAPageShowsARunsOwnVMOnAMacFromItsBootUntilItIsCancelled(t *testing.T) {
 	laptop, _ := caller.OfMac(t, caller.SystemSSH, mac, relay.Network{})
 	server := modelserver.New(t, modelserver.Chat, modelserver.InOrder(call("open", field("target", "TextEdit")), call("ask_user", field("question", "Shall I?"))))
 	laptop = laptop.With("TART_VM=", "TART_DISPLAY=1024x768").With(server.Env()...)
+	for _, vm := range []string{"first", "second"} { // so that the run queues until the page is open
+		laptop.Run("vm-up", "--vm", vm).OK(t)
+	}
 	browser := chromium.Start(t)
 	running := laptop.Start(append([]string{"run", "Ask me", "--web"}, server.Flags()...)...)
 	page := browser.OpenViewer(t, chromium.AddressOf(t, running), api.Size{Width: 1024, Height: 768})
@@ -138,6 +141,7 @@ func TestAPageShowsARunsOwnVMOnAMacFromItsBootUntilItIsCancelled(t *testing.T) {
 
 	page.AwaitText("#outage", "The run is starting its VM")
 	page.Photograph("run-booting")
+	laptop.Run("vm-gc", "--vm", "first").OK(t)
 	testkit.Eventually(t, "the model asks", func() bool { return len(server.Requests()) == 2 || !running.Running() })
 	page.AwaitText("#run-callout", "Shall I?")
 	page.AwaitScreen()
