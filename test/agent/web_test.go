@@ -56,7 +56,7 @@ func TestARunIsSteeredFromThePage(t *testing.T) {
 		assert.Equal(t, "I will fill in the customer first.\nBob's old row can go.", page.Text("#run-words"))
 		assert.Contains(t, page.Text("#run-budget"), "2 of 4 turns")
 		page.AwaitText("#step-list .held", "click --text Delete --in Bob")
-		page.Await(`witness.button("Approve")`)
+		page.Await(`witness.button("Approve") && witness.shown("#marks > *")`)
 		page.Photograph("run-approval")
 		form.Presses.Expect(t)
 

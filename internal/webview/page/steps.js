@@ -11,6 +11,9 @@ const rows = new Map();
 let shownVM = "";
 /** The first steps of a connection had happened before it. */
 let isHistory = true;
+/** @type {Point[] | null} Where the last step would act if it were approved. That stays marked while the run waits. */
+let heldAt = null;
+let awaitsApproval = false;
 
 /** @param {number} milliseconds */
 const duration = milliseconds => (milliseconds < 1000 ? `${milliseconds} ms` : `${(milliseconds / 1000).toFixed(1)} s`);
@@ -48,8 +51,16 @@ function add(activity) {
 on("activities", activities => {
   activities.forEach(add);
   const aimed = activities.findLast(activity => activity.marks);
-  if (aimed?.marks && (!isHistory || aimed.needsApproval)) mark(aimed.marks, !aimed.needsApproval);
+  if (aimed?.marks && !isHistory) mark(aimed.marks, true);
+  if (aimed) heldAt = aimed.needsApproval ? aimed.marks : null;
+  if (heldAt && awaitsApproval) mark(heldAt, false);
   isHistory = false;
+});
+
+on("run", ({ report }) => {
+  const awaited = awaitsApproval;
+  awaitsApproval = report?.pause?.risk !== undefined;
+  if (heldAt && awaitsApproval !== awaited) mark(awaitsApproval ? heldAt : [], false);
 });
 
 /** Those that do end are sent again after a reconnection. */
@@ -67,6 +78,7 @@ on("welcome", ({ vm }) => {
   forgetRunning();
   if (vm === shownVM) return;
   shownVM = vm;
+  heldAt = null;
   rows.clear();
   list.replaceChildren();
 });
