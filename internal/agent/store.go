@@ -14,6 +14,7 @@ import (
 
 	"tart-remote/internal/model"
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/daemon"
 	"tart-remote/pkg/lock"
 )
 
@@ -194,6 +195,7 @@ func (s Store) prune() {
 		}
 		if status, _ := s.read(id); status.ID != "" && status.State != Running {
 			_ = os.RemoveAll(s.dir(id))
+			daemon.Clear(s.socket(id).Socket) // which a kill may have left
 		}
 	}
 }

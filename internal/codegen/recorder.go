@@ -2,14 +2,12 @@
 package codegen
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
 	"time"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/desktop/steps"
 	"tart-remote/pkg/trace"
 )
 
@@ -37,14 +35,6 @@ type Recorder struct {
 	dropped []action
 	lastID  int
 	version int
-}
-
-// action is one thing that the person did.
-type action struct {
-	id    int
-	entry api.TraceEntry
-	// typed is nil unless it is text, and the entry's step is then made from it.
-	typed *typing
 }
 
 // NewRecorder makes one that is off.
@@ -208,18 +198,6 @@ func (r *Recorder) perform(ctx context.Context, viewer api.ViewerID, step api.St
 	return nil
 }
 
-func showsOnlyText(arrival *api.Step) bool {
-	return arrival != nil && steps.LocatorOf(*arrival).Role == api.RoleText
-}
-
-func (a *action) addKeys(strokes []api.Stroke) {
-	all := slices.Concat(a.entry.Step.Keys, strokes)
-	a.entry.Step.Keys = all
-	if step := a.replay().Step; step != nil {
-		step.Keys = all
-	}
-}
-
 func (r *Recorder) send(ctx context.Context, viewer api.ViewerID, step api.Step, replayable bool) (api.TraceEntry, error) {
 	entry := api.TraceEntry{Step: &step}
 	err := r.guest.Perform(ctx, api.Batch{Steps: []api.Step{step}, Viewer: viewer, Replayable: replayable}, func(outcome api.Outcome) error {
@@ -228,33 +206,6 @@ func (r *Recorder) send(ctx context.Context, viewer api.ViewerID, step api.Step,
 	})
 	return entry, err
 }
-
-// withoutDefaults keeps --button left and --count 1 out of the script.
-func withoutDefaults(click api.Click) *api.Click {
-	if click.Button == api.Left {
-		click.Button = ""
-	}
-	if click.Count == 1 {
-		click.Count = 0
-	}
-	return &click
-}
-
-// scrollsOn reports whether the wheel goes on turning as in the last step, which may be nil.
-func scrollsOn(last *api.Step, next api.Scroll) bool {
-	return last != nil && last.Scroll != nil && last.Scroll.Direction == next.Direction && *last.Scroll.At == *next.At &&
-		last.Scroll.Notches+next.Notches <= steps.MaxNotches
-}
-
-func (a *action) addNotches(notches int) {
-	total := a.entry.Step.Scroll.Notches + notches
-	a.entry.Step.Scroll.Notches = total
-	if step := a.replay().Step; step != nil {
-		step.Scroll.Notches = total
-	}
-}
-
-func (a *action) replay() api.Replay { return *cmp.Or(a.entry.Outcome.Replay, &api.Replay{}) }
 
 // Hover moves the pointer to a point, and records that.
 func (r *Recorder) Hover(ctx context.Context, viewer api.ViewerID, at api.Point) error {

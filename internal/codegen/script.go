@@ -73,24 +73,6 @@ func (r *Recorder) Script() Script {
 	return script
 }
 
-// onlyEdits is true of an action after which the next keys need no wait, if they only edit too.
-func (a *action) onlyEdits() bool { return a.typed != nil || isEditing(a.entry.Step) }
-
-func (a *action) entries() []api.TraceEntry {
-	if a.typed == nil {
-		return []api.TraceEntry{a.entry}
-	}
-	return a.typed.entries()
-}
-
-// secret is empty if the action has none that is worth looking for.
-func (a *action) secret() string {
-	if a.typed == nil || !a.typed.isSecret() || len(a.typed.wholeText()) < shortestSecret {
-		return ""
-	}
-	return a.typed.wholeText()
-}
-
 // secretsLocked has those of every action, since a text can be made secret after the screen has shown it.
 func (r *Recorder) secretsLocked() *tracing.Secrets {
 	var secrets tracing.Secrets

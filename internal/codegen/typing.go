@@ -199,10 +199,3 @@ func (t *typing) replaces(earlier action) bool {
 	}
 	return true
 }
-
-// isEditing is true of a chord that only moves the caret, selects or deletes.
-func isEditing(step *api.Step) bool {
-	return step != nil && len(step.Keys) > 0 && !slices.ContainsFunc(step.Keys, func(stroke api.Stroke) bool {
-		return !slices.Contains([]api.Key{api.Shift, api.Ctrl, api.Cmd, "a", "left", "right", "home", "end", backspace, "fwd-delete"}, stroke.Key)
-	})
-}
