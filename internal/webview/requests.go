@@ -81,10 +81,9 @@ func (t *tab) handle(ctx context.Context, req request) error {
 	default: // what is copied or recorded depends on the input before it
 		t.sender.Call(func(ctx context.Context, viewer api.ViewerID) error {
 			result, err := t.handleInOrder(ctx, viewer, req)
-			if req.ID == 0 { // it is input, and what waits behind it counts on it
-				return err
+			if t.answer(ctx, req, result, err); req.Type == addOpen || req.Type == addHover {
+				return err // the input that waits behind these counts on them
 			}
-			t.answer(ctx, req, result, err)
 			return nil
 		})
 	}

@@ -71,33 +71,43 @@ func (d *Desktop) NextView(ctx context.Context, req api.ViewRequest) (api.View, 
 	if err != nil {
 		return api.View{}, err
 	}
-	for {
-		var result singleflight.Result
+	capture := func() <-chan singleflight.Result {
+		return d.feed.captures.DoChan("", func() (any, error) { return d.captureForViewers() })
+	}
+	for captured := capture(); ; {
 		select {
-		case result = <-d.feed.captures.DoChan("", func() (any, error) { return d.captureForViewers() }):
 		case <-ctx.Done():
 			return api.View{}, context.Cause(ctx)
+		case <-time.After(liveGap): // a capture may take seconds, and who has control must not wait for it
+			if view, changed := d.patcher.withController(req.After, d.inputLock.controller()); changed && req.Patch {
+				return view, nil
+			}
+		case result := <-captured:
+			if result.Err != nil {
+				return api.View{}, result.Err
+			}
+			frame, controller := result.Val.(feedFrame), d.inputLock.controller()
+			view := api.View{Version: versionOf(frame.fingerprint, controller), Controller: controller}
+			if view.Version == req.After {
+				captured = capture()
+				continue
+			}
+			if req.Patch {
+				err = d.patcher.fill(&view, frame, req.After)
+				return view, err
+			}
+			encoded, err := d.encode(frame.shot, *wanted.Screenshot)
+			if err != nil {
+				return api.View{}, err
+			}
+			view.Picture = *encoded
+			return view, nil
 		}
-		if result.Err != nil {
-			return api.View{}, result.Err
-		}
-		frame, controller := result.Val.(feedFrame), d.inputLock.controller()
-		version := (uint64(frame.fingerprint) ^ uint64(crc32.ChecksumIEEE([]byte(controller)))<<1) | 1
-		if version == req.After {
-			continue
-		}
-		view := api.View{Version: version, Controller: controller}
-		if req.Patch {
-			err = d.patcher.fill(&view, frame.shot, req.After)
-			return view, err
-		}
-		encoded, err := d.encode(frame.shot, *wanted.Screenshot)
-		if err != nil {
-			return api.View{}, err
-		}
-		view.Picture = *encoded
-		return view, nil
 	}
+}
+
+func versionOf(screen picture.Fingerprint, controller api.ViewerID) uint64 {
+	return (uint64(screen) ^ uint64(crc32.ChecksumIEEE([]byte(controller)))<<1) | 1
 }
 
 func (d *Desktop) captureForViewers() (feedFrame, error) {

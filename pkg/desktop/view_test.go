@@ -179,3 +179,18 @@ func TestPatchesAddUpToTheScreen(t *testing.T) {
 		assert.Empty(t, view.Picture.Data)
 	})
 }
+
+func TestAChangeOfControlDoesNotWaitForASlowCapture(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig) {
+		r.paint = func(*image.RGBA, time.Duration) { time.Sleep(2 * time.Second) }
+		first, err := r.NextView(t.Context(), api.ViewRequest{Patch: true})
+		require.NoError(t, err)
+		before := r.elapsed()
+		require.NoError(t, r.asPerson("ann"))
+		second, err := r.NextView(t.Context(), api.ViewRequest{After: first.Version, Patch: true})
+		require.NoError(t, err)
+		assert.EqualValues(t, "ann", second.Controller)
+		assert.Equal(t, first.Picture.Screen, second.Picture.Screen)
+		assert.Less(t, r.elapsed()-before, 100*time.Millisecond)
+	})
+}

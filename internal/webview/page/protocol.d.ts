@@ -12,8 +12,7 @@ type Verb = "pause" | "cancel" | "resume" | "reply" | "approve" | "deny";
 type Message =
   | { type: "drawn" | "take" | "handBack" }
   | { type: "key"; key: string; modifiers: Modifier[] }
-  | { type: "text" | "paste" | "open"; text: string }
-  | { type: "hover"; at: Point }
+  | { type: "text" | "paste"; text: string }
   | ({ type: "mouse"; at: Point; slack: number } & MouseDetail);
 
 type MouseDetail =
@@ -23,8 +22,8 @@ type MouseDetail =
 
 type Question =
   | { type: "vms" | "clipboard" | "clear" | "script" }
-  | { type: "inspect" | "expect"; at: Point }
-  | { type: "inspect" | "expect"; text: string }
+  | { type: "inspect" | "expect" | "hover"; at: Point }
+  | { type: "inspect" | "expect" | "open"; text: string }
   | { type: "record"; on: boolean }
   | { type: "remove" | "removeWait"; block: number }
   | { type: "secret"; block: number; on: boolean }

@@ -1,6 +1,6 @@
 import { button, byId, commandLine, confirmed, followEnd, make } from "./dom.js";
 import { focusKeys } from "./keyboard.js";
-import { ask, on, send } from "./link.js";
+import { ask, on } from "./link.js";
 import { complain, copy, notify } from "./notice.js";
 import { setPicker } from "./picker.js";
 import { status } from "./status.js";
@@ -64,8 +64,7 @@ for (const type of /** @type {const} */ (["expect", "hover"])) {
     setPicker({
       pick: at => {
         stopPicking();
-        if (type === "hover") send({ type, at });
-        else tell({ type, at });
+        tell({ type, at });
       },
     });
   };
@@ -76,9 +75,11 @@ toggle.onclick = () => tell({ type: "record", on: !script.on });
 byId("open-form").onsubmit = event => {
   event.preventDefault();
   notify(`Opening ${target.value}`);
-  send({ type: "open", text: target.value });
-  target.value = "";
-  focusKeys();
+  // Only then, or keys that are meant for the app would go to whatever is in front.
+  ask({ type: "open", text: target.value }).then(() => {
+    target.value = "";
+    focusKeys();
+  }, complain);
 };
 button("download").onclick = async () => {
   const href = URL.createObjectURL(new Blob([await finished()], { type: "application/octet-stream" }));
