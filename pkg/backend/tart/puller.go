@@ -157,9 +157,10 @@ func (p *puller) join(ctx context.Context, caller joinRequest) (joinResult, erro
 		event.IfInterrupted = goesOn
 		api.Report(ctx, event)
 	}
-	work, shown := "pulling "+p.ref.String(), p.currentStatus()
+	work, shown := "pulling "+p.ref.String(), pullStatus{} // the pull may have met a delay before its starter is greeted
 	greeting := work
 	if !isStarter {
+		shown = p.currentStatus()
 		greeting = fmt.Sprintf("joining the pull of %s (%s)", p.ref, shown)
 	}
 	// Said at the start too, since a caller that is killed says nothing.
