@@ -55,7 +55,7 @@ func (l *scriptLoader) parseLine(line script.Command) (scriptCommand, error) {
 		if len(sorted.args) == 1 || strings.ContainsFunc(code, unicode.IsControl) {
 			shown = summaryOf([]string{code})
 		}
-		sorted.args, summary = []string{code}, shortened(summaryOf(expanded[:wordOfArg(written, 0)])+" "+shown)
+		sorted.args, summary = []string{code}, api.Shorten(summaryOf(expanded[:wordOfArg(written, 0)])+" "+shown, maxSummary)
 	}
 	parsed, err := c.parseSorted(sorted)
 	if err == nil && l.forTests {
@@ -157,12 +157,5 @@ func summaryOf(words []string) string {
 			shown[i] = script.Example(word) // which has fewer escapes
 		}
 	}
-	return shortened(strings.Join(shown, " "))
-}
-
-func shortened(summary string) string {
-	if start := fmt.Sprintf("%.*s", maxSummary, summary); start != summary {
-		return start + "…"
-	}
-	return summary
+	return api.Shorten(strings.Join(shown, " "), maxSummary)
 }

@@ -148,6 +148,10 @@ func (p *progress) addAnswer(answer Answer) {
 	}
 }
 
+func (p *progress) usedAt(now moment) Budget {
+	return Budget{Turns: p.turns, Tokens: p.tokens.Input + p.tokens.Output, Time: now.Worked}
+}
+
 func (p *progress) hasUnusedApproval() bool {
 	return p.call.risk != nil && p.call.answer != nil && p.call.answer.Verdict == Approve
 }

@@ -179,6 +179,4 @@ func (r *Run) recordWith(event record, picture *model.Image) error {
 	return nil
 }
 
-func (r *Run) used() Budget {
-	return Budget{Turns: r.turns, Tokens: r.tokens.Input + r.tokens.Output, Time: r.clock.now().Worked}
-}
+func (r *Run) used() Budget { return r.usedAt(r.clock.now()) }

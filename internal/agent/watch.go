@@ -82,7 +82,7 @@ func (w *Watcher) report(ctx context.Context, id ID, run *watchedRun) *Report {
 	}
 	report := &Report{
 		Status: run.status(id), Budget: run.limits.Total, Messages: run.messages[max(len(run.messages)-maxMessages, 0):],
-		Used: Budget{Turns: run.turns, Tokens: run.tokens.Input + run.tokens.Output, Time: run.last.Worked},
+		Used: run.usedAt(run.last),
 	}
 	if run.end == nil {
 		if conn, err := w.store.socket(id).Dial(ctx); err == nil {
@@ -118,10 +118,8 @@ func (w *Watcher) follows(task Task) bool {
 // noteWords comes before the record is applied. It leaves out the answer, which a Status has.
 func (run *watchedRun) noteWords(event record) {
 	say := func(fromUser bool, text string) {
-		if runes := []rune(strings.TrimSpace(text)); len(runes) > maxMessageLength {
-			run.messages = append(run.messages, Message{fromUser, string(runes[:maxMessageLength]) + "…"})
-		} else if len(runes) > 0 {
-			run.messages = append(run.messages, Message{fromUser, string(runes)})
+		if text = strings.TrimSpace(text); text != "" {
+			run.messages = append(run.messages, Message{fromUser, api.Shorten(text, maxMessageLength)})
 		}
 	}
 	switch pause := run.pause; {

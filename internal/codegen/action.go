@@ -16,7 +16,8 @@ type action struct {
 	typed *typing
 }
 
-func (a *action) replay() api.Replay { return *cmp.Or(a.entry.Outcome.Replay, &api.Replay{}) }
+// replayOf is zero if the entry has none.
+func replayOf(entry api.TraceEntry) api.Replay { return *cmp.Or(entry.Outcome.Replay, &api.Replay{}) }
 
 func (a *action) entries() []api.TraceEntry {
 	if a.typed == nil {
@@ -39,7 +40,7 @@ func (a *action) onlyEdits() bool { return a.typed != nil || isEditing(a.entry.S
 func (a *action) addKeys(strokes []api.Stroke) {
 	all := slices.Concat(a.entry.Step.Keys, strokes)
 	a.entry.Step.Keys = all
-	if step := a.replay().Step; step != nil {
+	if step := replayOf(a.entry).Step; step != nil {
 		step.Keys = all
 	}
 }
@@ -47,7 +48,7 @@ func (a *action) addKeys(strokes []api.Stroke) {
 func (a *action) addNotches(notches int) {
 	total := a.entry.Step.Scroll.Notches + notches
 	a.entry.Step.Scroll.Notches = total
-	if step := a.replay().Step; step != nil {
+	if step := replayOf(a.entry).Step; step != nil {
 		step.Scroll.Notches = total
 	}
 }

@@ -37,7 +37,7 @@ func (r *Recorder) Expect(ctx context.Context, viewer api.ViewerID, query api.In
 		if err != nil {
 			return api.Errorf(api.Failed, "no expect was added, because it does not hold: %w", err)
 		}
-		waits := cmp.Or(tried.Outcome.Replay, &api.Replay{})
+		waits := replayOf(tried)
 		replay.Step, replay.Arrival, replay.Redrawn = &api.Step{Expect: &expect}, waits.Arrival, waits.Redrawn
 		replay.Fragile = cmp.Or(replay.Fragile, waits.Fragile)
 		r.add(action{entry: api.TraceEntry{Step: replay.Step, Outcome: api.Outcome{Replay: &replay}}})

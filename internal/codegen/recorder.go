@@ -186,8 +186,8 @@ func (r *Recorder) perform(ctx context.Context, viewer api.ViewerID, step api.St
 	if err != nil {
 		return err
 	}
-	switch done, last := (action{entry: entry}), r.last(); {
-	case len(step.Keys) > 0 && last.typed != nil && showsOnlyText(done.replay().Arrival):
+	switch last := r.last(); {
+	case len(step.Keys) > 0 && last.typed != nil && showsOnlyText(replayOf(entry).Arrival):
 		// What typing brings up, such as suggestions or a count of characters, differs from run to run.
 		entry.Outcome.Replay.Arrival = nil
 	case isEditing(&step) && isEditing(last.entry.Step):

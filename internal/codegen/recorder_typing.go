@@ -1,7 +1,6 @@
 package codegen
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -32,7 +31,7 @@ func (r *Recorder) performTyping(ctx context.Context, viewer api.ViewerID, step 
 		return err
 	}
 	if r.typing == nil {
-		r.typing = &typing{before: before, revealed: r.isRevealed(before), first: *cmp.Or(entry.Outcome.Replay, &api.Replay{})}
+		r.typing = &typing{before: before, revealed: r.isRevealed(before), first: replayOf(entry)}
 	}
 	if step.Type == nil {
 		r.typing.keys += erase

@@ -58,8 +58,8 @@ func (r *Recorder) Script() Script {
 				variables.assign(&entry, *a.typed, secrets)
 			}
 			entry = withoutSecrets(entry, secrets)
-			if replay := entry.Outcome.Replay; replay != nil && replay.Arrival != nil {
-				block.Wait = trace.Line(api.TraceEntry{Step: replay.Arrival})
+			if arrival := replayOf(entry).Arrival; arrival != nil {
+				block.Wait = trace.Line(api.TraceEntry{Step: arrival})
 			}
 			_ = writer.Add(entry) // a Builder cannot fail
 		}

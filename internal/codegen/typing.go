@@ -127,7 +127,7 @@ func (t typing) holdsJustText() bool {
 // grewByText reports whether each backspace has erased a character, and not a suggestion or a selection.
 func (t typing) grewByText() bool {
 	text, erased := t.fold()
-	return erased+strings.Count(t.keys, erase) > 0 && t.keptFocus() &&
+	return strings.Contains(t.keys, erase) && t.keptFocus() &&
 		utf8.RuneCountInString(t.after.Value) == utf8.RuneCountInString(t.before.Value)+utf8.RuneCountInString(text)-erased
 }
 
@@ -192,8 +192,8 @@ func (t *typing) replaces(earlier action) bool {
 		if t.first, t.before, t.revealed = typed.first, typed.before, t.revealed || typed.revealed; typed.choice == madeSecret {
 			t.choice = madeSecret
 		}
-	case click != nil && cmp.Or(click.Button, api.Left) == api.Left && earlier.replay().Control == t.after.Identity:
-		t.first = earlier.replay()
+	case click != nil && cmp.Or(click.Button, api.Left) == api.Left && replayOf(earlier.entry).Control == t.after.Identity:
+		t.first = replayOf(earlier.entry)
 	default:
 		return false
 	}

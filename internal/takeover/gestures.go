@@ -9,9 +9,9 @@ import (
 	"tart-remote/pkg/api"
 )
 
-// DoubleClickWindow is how long a click is held back in case it is half of a double
+// doubleClickWindow is how long a click is held back in case it is half of a double
 // click, which a guest must get as one step.
-const DoubleClickWindow = 250 * time.Millisecond
+const doubleClickWindow = 250 * time.Millisecond
 
 // Mouse is a report from the pointer.
 type Mouse struct {
@@ -51,11 +51,18 @@ type Gestures struct {
 	// click is held back, and was made at clickedAt.
 	click     *api.Click
 	clickedAt image.Point
+	ended     <-chan time.Time
 }
+
+// ClickEnded says when to Flush, as no further click has come.
+func (g *Gestures) ClickEnded() <-chan time.Time { return g.ended }
 
 // Feed returns the steps that a report completes. The pointer follows the mouse
 // only while hover is set. The steps count also with an error.
 func (g *Gestures) Feed(report Mouse, where Layout, hover bool) (steps []api.Step, err error) {
+	if report.Action != Motion {
+		g.ended = time.After(doubleClickWindow)
+	}
 	at, inside := where.Point(report.At)
 	if report.Action == Scroll || !where.Near(report.At, g.clickedAt) {
 		steps = g.Flush()
@@ -126,5 +133,6 @@ func (g *Gestures) Flush() []api.Step {
 
 // Typed is the step of a person's text. All of it is secret, as people take over to enter passwords.
 func Typed(text string) api.Step {
-	return api.Step{Type: &api.Typing{Text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), Secret: true}}
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	return api.Step{Type: &api.Typing{Text: text, Secret: true}}
 }

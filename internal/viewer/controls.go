@@ -2,7 +2,6 @@ package viewer
 
 import (
 	"context"
-	"time"
 
 	"tart-remote/internal/takeover"
 	"tart-remote/pkg/api"
@@ -25,12 +24,11 @@ type controls struct {
 // run returns when the person leaves or the terminal has gone.
 func (c *controls) run(ctx context.Context, events <-chan event) {
 	defer func() { c.sender.Leave(c.gestures.Flush()...) }()
-	var clickEnded <-chan time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-clickEnded:
+		case <-c.gestures.ClickEnded():
 			c.sender.Do(c.gestures.Flush()...)
 		case e, open := <-events:
 			if key, _ := e.(chord); !open || key == (chord{ctrl, "]"}) || key == (chord{ctrl, "5"}) {
@@ -38,9 +36,6 @@ func (c *controls) run(ctx context.Context, events <-chan event) {
 			}
 			if !c.readOnly {
 				c.handle(e)
-			}
-			if report, ok := e.(mouse); ok && report.Action != takeover.Motion {
-				clickEnded = time.After(takeover.DoubleClickWindow)
 			}
 		}
 	}

@@ -2,16 +2,12 @@ package webview
 
 import (
 	"context"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/coder/websocket/wsjson"
 	"github.com/kballard/go-shellquote"
 
-	"tart-remote/internal/agent"
 	"tart-remote/internal/codegen"
-	"tart-remote/internal/takeover"
 	"tart-remote/pkg/api"
 )
 
@@ -29,10 +25,9 @@ func (t *tab) handleRequests(ctx context.Context) {
 			requests <- req
 		}
 	}()
-	var clickEnded <-chan time.Time
 	for {
 		select {
-		case <-clickEnded:
+		case <-t.gestures.ClickEnded():
 			t.sender.Do(t.gestures.Flush()...)
 		case req, open := <-requests:
 			if !open {
@@ -40,9 +35,6 @@ func (t *tab) handleRequests(ctx context.Context) {
 			}
 			if err := t.handle(ctx, req); err != nil {
 				t.answer(ctx, req, reply{}, err)
-			}
-			if req.Type == mouseInput && req.Action != takeover.Motion {
-				clickEnded = time.After(takeover.DoubleClickWindow)
 			}
 		}
 	}
@@ -180,22 +172,21 @@ func (t *tab) inspect(ctx context.Context, req request) (reply, error) {
 
 func (t *tab) listVMs(ctx context.Context, _ request) (reply, error) {
 	all, err := t.server.Host.List(ctx)
-	rows := []vmRow{}
+	var ready, others []vmRow
 	for _, vm := range all {
-		rows = append(rows, vmRow{VM: vm.VM, Owner: vm.Owner, State: vm.State, MayUse: t.server.targetOf(vm.VM).MayUse(vm.VM, vm.Owner) == nil})
+		row := vmRow{VM: vm.VM, Owner: vm.Owner, State: vm.State, MayUse: t.server.targetOf(vm.VM).MayUse(vm.VM, vm.Owner) == nil}
+		if row.MayUse && row.State == api.Running {
+			ready = append(ready, row)
+		} else {
+			others = append(others, row)
+		}
 	}
-	isFirst := func(row vmRow) bool { return row.MayUse && row.State == api.Running }
-	others := slices.DeleteFunc(slices.Clone(rows), isFirst)
-	return reply{VMs: append(slices.DeleteFunc(rows, func(row vmRow) bool { return !isFirst(row) }), others...)}, err
+	return reply{VMs: append(ready, others...)}, err
 }
 
 // steer reaches only the run that the tab shows.
 func (t *tab) steer(ctx context.Context, req request) (reply, error) {
-	var shown agent.ID
-	if report := t.server.Runs.Watch(t.server.HostName, t.target).Latest(ctx); report != nil {
-		shown = report.ID
-	}
-	if shown != req.Run {
+	if shown := t.shownRun.Load(); shown == nil || shown.ID != req.Run {
 		return reply{}, api.Errorf(api.Failed, "that is no longer the run on %s", t.target.VM)
 	}
 	req.Command.Text = strings.TrimSpace(req.Command.Text)

@@ -9,6 +9,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
+	"tart-remote/internal/agent"
 	"tart-remote/internal/codegen"
 	"tart-remote/internal/takeover"
 	"tart-remote/pkg/api"
@@ -30,6 +31,8 @@ type tab struct {
 	// shown is what the person's input is aimed at. It is nil until the first frame, and during an outage.
 	shown atomic.Pointer[scene]
 	isOut atomic.Bool
+	// shownRun is nil if the VM has none.
+	shownRun atomic.Pointer[agent.Report]
 }
 
 type scene struct {

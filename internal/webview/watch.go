@@ -142,6 +142,7 @@ func (t *tab) followState(ctx context.Context) {
 		}
 		if now := (&runState{runs.Latest(ctx)}); !reflect.DeepEqual(now, told) {
 			told = now
+			t.shownRun.Store(now.Report)
 			t.send(ctx, event{Run: now})
 		}
 		if now := t.recorder.Version(); now != version {

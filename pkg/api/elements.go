@@ -35,12 +35,7 @@ func (e Element) String() string {
 // Summary is String without the centre.
 func (e Element) Summary() string {
 	const longest = 80
-	quote := func(text string) string {
-		if characters := []rune(text); len(characters) > longest {
-			text = string(characters[:longest]) + "…"
-		}
-		return fmt.Sprintf("%q", text)
-	}
+	quote := func(text string) string { return fmt.Sprintf("%q", Shorten(text, longest)) }
 	words := []string{string(e.Ref), string(e.Role)}
 	if e.Label != "" {
 		words = append(words, quote(e.Label))
@@ -52,6 +47,14 @@ func (e Element) Summary() string {
 		words = append(words, string(state))
 	}
 	return strings.TrimSpace(strings.Join(words, " "))
+}
+
+// Shorten keeps so many characters of a text, and ends it in … if it had more.
+func Shorten(text string, most int) string {
+	if start := fmt.Sprintf("%.*s", most, text); start != text {
+		return start + "…"
+	}
+	return text
 }
 
 // ElementState is something notable about a control.

@@ -14,8 +14,7 @@ func (d *Desktop) Inspect(ctx context.Context, query api.InspectQuery) (api.Insp
 	p := &replayPlan{batchRun: &batchRun{Desktop: d}}
 	switch {
 	case query.At != nil:
-		window, _ := askNamer(ctx, p.batchRun, func(namer Namer) (Node, error) { return namer.WindowAt(ctx, *query.At) })
-		return p.inspectOne(ctx, NameRequest{At: *query.At, Inspects: true, WholeLabel: true}, window.Identity)
+		return p.inspectOne(ctx, NameRequest{At: *query.At, Inspects: true, WholeLabel: true})
 	case query.Locator.IsSet():
 		return p.inspectMatches(ctx, query.Locator)
 	}
@@ -29,11 +28,10 @@ func (d *Desktop) Inspect(ctx context.Context, query api.InspectQuery) (api.Insp
 	if err != nil || focus.Identity == "" {
 		return api.Inspection{Gap: "the app does not say what has the focus"}, context.Cause(ctx)
 	}
-	return p.inspectOne(ctx, NameRequest{Identity: focus.Identity, Inspects: true}, "")
+	return p.inspectOne(ctx, NameRequest{Identity: focus.Identity, Inspects: true})
 }
 
-// inspectOne takes the identity of the control's window, if that may not be in front.
-func (p *replayPlan) inspectOne(ctx context.Context, req NameRequest, window string) (api.Inspection, error) {
+func (p *replayPlan) inspectOne(ctx context.Context, req NameRequest) (api.Inspection, error) {
 	// The helper sends no input meanwhile, so this must not come between an agent's aim and its click.
 	turn, err := p.inputLock.acquireIgnoringControl(ctx)
 	if err != nil {
@@ -50,7 +48,7 @@ func (p *replayPlan) inspectOne(ctx context.Context, req NameRequest, window str
 		all, _ := p.allWindows(ctx, "") // without them the locator is dropped
 		p.windows = all.Nodes
 	}
-	named := p.withWindow(end{Naming: naming, window: window})
+	named := p.withWindow(end{Naming: naming, window: naming.Control.Window})
 	control := inspected(naming.Control, named.Locator)
 	if control.Fragile = named.Fragile; named.Anchor.HasName() && named.Locator.In != "" {
 		control.Guard = &api.Step{Expect: &api.Expect{Locator: named.Anchor}}

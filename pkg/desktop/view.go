@@ -74,12 +74,16 @@ func (d *Desktop) NextView(ctx context.Context, req api.ViewRequest) (api.View, 
 	capture := func() <-chan singleflight.Result {
 		return d.feed.captures.DoChan("", func() (any, error) { return d.captureForViewers() })
 	}
+	var checks <-chan time.Time
+	if req.Patch { // a capture may take seconds, and who has control need not wait for it
+		checks = time.Tick(liveGap)
+	}
 	for captured := capture(); ; {
 		select {
 		case <-ctx.Done():
 			return api.View{}, context.Cause(ctx)
-		case <-time.After(liveGap): // a capture may take seconds, and who has control must not wait for it
-			if view, changed := d.patcher.withController(req.After, d.inputLock.controller()); changed && req.Patch {
+		case <-checks:
+			if view, changed := d.patcher.withController(req.After, d.inputLock.controller()); changed {
 				return view, nil
 			}
 		case result := <-captured:
@@ -87,23 +91,26 @@ func (d *Desktop) NextView(ctx context.Context, req api.ViewRequest) (api.View, 
 				return api.View{}, result.Err
 			}
 			frame, controller := result.Val.(feedFrame), d.inputLock.controller()
-			view := api.View{Version: versionOf(frame.fingerprint, controller), Controller: controller}
-			if view.Version == req.After {
-				captured = capture()
-				continue
+			if versionOf(frame.fingerprint, controller) != req.After {
+				return d.viewOf(frame, controller, req, *wanted.Screenshot)
 			}
-			if req.Patch {
-				err = d.patcher.fill(&view, frame, req.After)
-				return view, err
-			}
-			encoded, err := d.encode(frame.shot, *wanted.Screenshot)
-			if err != nil {
-				return api.View{}, err
-			}
-			view.Picture = *encoded
-			return view, nil
+			captured = capture()
 		}
 	}
+}
+
+func (d *Desktop) viewOf(frame feedFrame, controller api.ViewerID, req api.ViewRequest, whole api.Screenshot) (api.View, error) {
+	view := api.View{Version: versionOf(frame.fingerprint, controller), Controller: controller}
+	if req.Patch {
+		err := d.patcher.fill(&view, frame, req.After)
+		return view, err
+	}
+	encoded, err := d.encode(frame.shot, whole)
+	if err != nil {
+		return api.View{}, err
+	}
+	view.Picture = *encoded
+	return view, nil
 }
 
 func versionOf(screen picture.Fingerprint, controller api.ViewerID) uint64 {

@@ -102,7 +102,7 @@ func (f *Feed) end(activity api.Activity, err error) {
 	}
 	if activity.Ended = time.Now(); err != nil {
 		failure := api.AsError(err)
-		activity.Failure = &api.Error{Kind: failure.Kind, Message: shorten(f.secrets.hideLines(failure.Describe()), maxFailureLength), Fix: failure.Fix}
+		activity.Failure = &api.Error{Kind: failure.Kind, Message: api.Shorten(f.secrets.hideLines(failure.Describe()), maxFailureLength), Fix: failure.Fix}
 	}
 	f.publish(activity)
 }
@@ -195,14 +195,7 @@ func shortened(words []string) []string {
 	}
 	short := make([]string, len(words))
 	for i, word := range words {
-		short[i] = shorten(word, maxWordLength)
+		short[i] = api.Shorten(word, maxWordLength)
 	}
 	return short
-}
-
-func shorten(text string, most int) string {
-	if start := fmt.Sprintf("%.*s", most, text); start != text {
-		return start + "…"
-	}
-	return text
 }

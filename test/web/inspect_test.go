@@ -55,4 +55,8 @@ func TestInspectingNamesControlsAndSendsNothing(t *testing.T) {
 	assert.Equal(t, pointer, desktop.Shell("xdotool getmouselocation"))
 	vm.Feed("click --text Delete --in Carol", "do").OK(t)
 	form.Presses.Expect(t, "Delete Carol")
+
+	desktop.Witness().OpenWindow("xterm -T front -geometry 20x3+0+0", "front")
+	page.MoveTo(page.At(city.X, city.Y))
+	page.AwaitText("#controls", "click --text City: --role textfield --window Shop")
 }

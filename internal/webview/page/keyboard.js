@@ -4,7 +4,7 @@
 import { button, buttons, byId } from "./dom.js";
 import { ask, on, send } from "./link.js";
 import { complain, copy } from "./notice.js";
-import { isPicking } from "./picker.js";
+import { reachesGuest } from "./picker.js";
 import { takesInput } from "./status.js";
 
 const keys = byId("keys", HTMLTextAreaElement), screen = byId("screen");
@@ -42,7 +42,7 @@ export function focusKeys() {
 
 /** @param {string} key @param {Modifier[]} modifiers */
 function press(key, modifiers) {
-  if (takesInput() && !isPicking()) send({ type: "key", key, modifiers });
+  if (reachesGuest()) send({ type: "key", key, modifiers });
 }
 
 /** @param {"text" | "paste"} type @param {string} text */
@@ -50,7 +50,7 @@ function type(type, text) {
   keys.value = "";
   if (text.length > 2 * longestText || [...text].length > longestText) {
     complain({ message: `nothing was sent: the text is over the limit of ${longestText.toLocaleString("en")} characters` });
-  } else if (text && takesInput() && !isPicking()) {
+  } else if (text && reachesGuest()) {
     send({ type, text });
   }
 }

@@ -3,6 +3,7 @@
 import { byId } from "./dom.js";
 import { ask } from "./link.js";
 import { outline, pointOf } from "./screen.js";
+import { takesInput } from "./status.js";
 
 /**
  * @typedef {object} Picker
@@ -19,13 +20,13 @@ let picker;
 let pointedAt;
 let isAsking = false;
 
-export const isPicking = () => picker !== undefined;
+export const reachesGuest = () => takesInput() && !picker;
 
 /** @param {Picker | undefined} next */
 export function setPicker(next) {
   picker = next;
   pointedAt = undefined;
-  screen.classList.toggle("picking", isPicking());
+  screen.classList.toggle("picking", picker !== undefined);
   outline([]);
 }
 

@@ -3,7 +3,7 @@
 import { byId } from "./dom.js";
 import { focusKeys, takeModifiers } from "./keyboard.js";
 import { send } from "./link.js";
-import { isPicking } from "./picker.js";
+import { reachesGuest } from "./picker.js";
 import { placeOnScreen, pointOf, slack } from "./screen.js";
 import { takesInput } from "./status.js";
 
@@ -14,8 +14,6 @@ const pixelsPerNotch = 50, linesPerNotch = 3, mostNotches = 20;
 const turned = { x: 0, y: 0 };
 /** Says that the button which is down went to the guest, and not to a pick. */
 let isPressed = false;
-
-const reachesGuest = () => takesInput() && !isPicking();
 
 /** @param {MouseEvent} event @param {MouseDetail} detail */
 const report = (event, detail) => send({ type: "mouse", at: pointOf(event), slack: slack(), ...detail });
