@@ -40,6 +40,7 @@ function summarize({ count, gap }) {
 
 async function search() {
   clearTimeout(timer);
+  timer = 0;
   const number = ++searches, text = locator.value.trim();
   const isWanted = () => number === searches && isOpen && !isPointing;
   if (!text || !isWanted()) return;
@@ -56,7 +57,7 @@ async function search() {
 /** @param {number} delay */
 function searchIn(delay) {
   clearTimeout(timer);
-  timer = setTimeout(() => { timer = 0; search(); }, delay);
+  timer = setTimeout(search, delay);
 }
 
 /** @param {boolean} open */
