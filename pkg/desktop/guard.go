@@ -106,11 +106,7 @@ func (b *batchRun) guardKeys(ctx context.Context, step api.Step) error {
 	presses, _ := risk.Presses(step)
 	entersLine := risk.EntersLine(step)
 	if len(presses) == 0 && !entersLine {
-		if step.Type != nil && !step.Type.Secret {
-			reading, _ := (&targetReader{batchRun: b}).ask(ctx, TargetRequest{}) // the text is harmless wherever it goes
-			b.notePassword(step, reading)
-		}
-		return nil
+		return b.lookForPassword(ctx, step)
 	}
 	return b.guard(ctx, risk.DescribeKeys(step), func(look *targetReader) (*api.Risk, error) {
 		reading, err := look.focus(ctx, presses)
@@ -137,6 +133,20 @@ func (b *batchRun) guardKeys(ctx context.Context, step api.Step) error {
 	})
 }
 
+// lookForPassword is for keys that are harmless wherever they go.
+func (b *batchRun) lookForPassword(ctx context.Context, step api.Step) error {
+	if step.Type == nil || step.Type.Secret {
+		return nil
+	}
+	look, err := b.newTargetReader(ctx)
+	if err != nil {
+		return err
+	}
+	reading, _ := look.ask(ctx, TargetRequest{}) // an unsure reading serves too
+	b.notePassword(step, reading)
+	return nil
+}
+
 func (b *batchRun) notePassword(step api.Step, focus TargetReading) {
 	if step.Type != nil && strings.TrimSpace(step.Type.Text) != "" && focus.Control.Role == api.RolePassword {
 		b.outcome.IntoPassword = true
@@ -160,12 +170,10 @@ func (b *batchRun) guardOption(ctx context.Context, box api.Point, option string
 
 // guard reads a target and judges it. action names the input, should its target stay unreadable.
 func (b *batchRun) guard(ctx context.Context, action string, judge func(*targetReader) (*api.Risk, error)) error {
-	if last, settles := b.lastSender.(Settler); settles { // the last input may yet move the focus, or open a dialog
-		if err := last.Settle(ctx); err != nil && !errors.Is(err, ErrBroken) {
-			return err
-		}
+	look, err := b.newTargetReader(ctx)
+	if err != nil {
+		return err
 	}
-	look := &targetReader{batchRun: b}
 	var inView *api.Risk
 	for began := time.Now(); ; {
 		attemptBegan := time.Now()

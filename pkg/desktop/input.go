@@ -113,8 +113,15 @@ func (b *batchRun) deliver(ctx context.Context, in input) error {
 // switchTo waits for the app to finish with another driver's input, of which the next knows nothing.
 // On macOS the helper sends a shortcut, and the stock tools the paste that follows it.
 func (d *Desktop) switchTo(ctx context.Context, next Driver) error {
+	if !d.config.MacOS || d.lastSender == next {
+		return nil
+	}
+	return d.awaitLastInput(ctx)
+}
+
+func (d *Desktop) awaitLastInput(ctx context.Context) error {
 	last, settles := d.lastSender.(Settler)
-	if !d.config.MacOS || !settles || d.lastSender == next {
+	if !settles {
 		return nil
 	}
 	if err := last.Settle(ctx); !errors.Is(err, ErrBroken) {

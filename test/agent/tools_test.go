@@ -104,6 +104,15 @@ func TestTools(t *testing.T) {
 		assert.Contains(t, u.read("a.steps"), "type --secret-env TART_SECRET_1")
 	})
 
+	t.Run("so is what goes there because a click sends the focus late", func(t *testing.T) {
+		desktop := apps.NewDesktop(t)
+		login := desktop.OpenSlowLogin()
+		u := scripted(t, desktop, act(click("Next"), `{"action":"type","text":"swordfish9"}`), say("Done"))
+		r := u.start("--save-test", "a.steps").exits(0)
+		login.ExpectValue(t, "Password", "swordfish9")
+		assert.NotContains(t, r.Stderr+u.read("a.steps"), "swordfish")
+	})
+
 	t.Run("a model that counts on a grid", func(t *testing.T) {
 		u := newUser(t, desktop.VM, modelserver.Gemini, modelserver.InOrder(act(`{"action":"click","at":`+at("Item 3", 1000, 1000)+`}`), say("Done")))
 		u.start().exits(0)

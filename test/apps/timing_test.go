@@ -118,3 +118,14 @@ func TestKeysFollowADialogThatTheStepBeforeOpened(t *testing.T) {
 		})
 	}
 }
+
+func TestKeysFollowAClickThoughAControlIsNamedBetween(t *testing.T) {
+	desktop := apps.NewDesktop(t)
+	login := desktop.OpenSlowLogin()
+	next := strings.Fields(desktop.VM.Run("elements", "Next").OK(t).Stdout)[0]
+	desktop.VM.Run("trace", "start").OK(t) // which names each ref
+
+	desktop.VM.Feed("click --text Next\nexpect "+next+"\ntype hunter2\n", "do").OK(t)
+
+	login.ExpectValue(t, "Password", "hunter2")
+}

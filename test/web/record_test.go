@@ -157,6 +157,19 @@ func TestARecordingReplaysInEveryToolkit(t *testing.T) {
 	}
 }
 
+func TestTypingIsRecordedWhereAClickSendsTheFocusLate(t *testing.T) {
+	t.Parallel()
+	desktop := apps.NewDesktop(t)
+	login := desktop.OpenSlowLogin()
+	page := watch(t, chromium.Start(t), serve(t, desktop.VM))
+	startRecording(page)
+	page.ClickOn(centreOf(desktop.VM, "Next", api.RoleButton))
+	page.Type("hunter2")
+	login.ExpectValue(t, "Password", "hunter2")
+	_, lines := download(page)
+	assert.Equal(t, []string{"click --text Next --role button", "fill --text Password --role password --secret-env TART_SECRET_1"}, lines)
+}
+
 func TestTextThatMayBeAPasswordIsSecretUntilThePersonSaysOtherwise(t *testing.T) {
 	t.Parallel()
 	desktop := apps.NewDesktop(t)

@@ -44,27 +44,37 @@ type Form struct {
 	log string
 }
 
+// python is the one that has the system's packages.
+const python = "/usr/bin/python3"
+
 // OpenForm starts a form whose window has the title.
 func (d Desktop) OpenForm(toolkit Toolkit, title string) *Form {
 	d.VM.T.Helper()
-	log := native.Home + "/" + title + ".log"
-	d.WriteFile(log, "")
-	start := func(program, source string, args ...string) {
-		path := native.Home + "/.forms/" + source
-		d.install(source, path)
-		d.open(title, program, append([]string{path, title, log}, args...)...)
-	}
-	const python = "/usr/bin/python3" // the one that has the system's packages
 	switch toolkit {
 	case GTK3:
-		start(python, "gtk_form.py", "3.0")
+		return d.startForm(title, python, "gtk_form.py", "3.0")
 	case GTK4:
-		start(python, "gtk_form.py", "4.0")
+		return d.startForm(title, python, "gtk_form.py", "4.0")
 	case Qt:
-		start(python, "qt_form.py")
-	case Swing:
-		start("java", "Form.java")
+		return d.startForm(title, python, "qt_form.py")
+	default:
+		return d.startForm(title, "java", "Form.java")
 	}
+}
+
+// OpenSlowLogin starts a window with only the button Next and the field Password. The button gives
+// the field the focus after some work on another thread, while the app answers for its tree.
+func (d Desktop) OpenSlowLogin() *Form {
+	d.VM.T.Helper()
+	return d.startForm("Login", python, "gtk_login.py")
+}
+
+func (d Desktop) startForm(title, program, source string, args ...string) *Form {
+	d.VM.T.Helper()
+	log, path := native.Home+"/"+title+".log", native.Home+"/.forms/"+source
+	d.WriteFile(log, "")
+	d.install(source, path)
+	d.open(title, program, append([]string{path, title, log}, args...)...)
 	form := &Form{log: d.Path(log)}
 	form.Presses = &Log{read: func() []string { return form.Values("press") }}
 	return form

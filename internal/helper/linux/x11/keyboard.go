@@ -32,6 +32,9 @@ type keyboard struct {
 
 // Type implements desktop.Keyboard.
 func (d *Display) Type(ctx context.Context, typing api.Typing) error {
+	if err := d.prepareToType(ctx); err != nil {
+		return err
+	}
 	if typing.Paste {
 		return d.input(ctx, func() error { return d.paste(ctx, typing.Text) })
 	}
@@ -50,6 +53,9 @@ func (d *Display) Type(ctx context.Context, typing api.Typing) error {
 
 // Press implements desktop.Keyboard.
 func (d *Display) Press(ctx context.Context, strokes []api.Stroke) error {
+	if err := d.prepareToType(ctx); err != nil || len(strokes) == 0 {
+		return err
+	}
 	return d.input(ctx, func() error { return d.press(ctx, strokes) })
 }
 

@@ -25,6 +25,8 @@ type settling struct {
 	cancel context.CancelFunc
 	// click says that the input was a click.
 	click bool
+	// cutShort says that an aim ended the wait, which a key still needs.
+	cutShort bool
 }
 
 // PrepareToAim comes before a control is aimed at, under the input lock. After a click it waits
@@ -40,7 +42,7 @@ func (d *Display) PrepareToAim(ctx context.Context) error {
 	default:
 	}
 	d.stopSettling()
-	d.settling = settling{}
+	d.settling = settling{cutShort: true}
 	_, err := d.takeTurns(ctx, nil)
 	return err
 }
@@ -57,6 +59,16 @@ func (d *Display) awaitSettled(ctx context.Context) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+}
+
+// prepareToType waits until the last input has moved the focus, if it is going to.
+func (d *Display) prepareToType(ctx context.Context) error {
+	if !d.settling.cutShort {
+		return d.awaitSettled(ctx)
+	}
+	_, err := d.settle(ctx)
+	d.settling.cutShort = err != nil
+	return err
 }
 
 func (d *Display) stopSettling() {
