@@ -38,9 +38,7 @@ func (j runJob) run(ctx context.Context, s *session, login api.UpRequest) error 
 	s.hostName, s.sshConfig = run.Task().Host, run.Task().SSHConfig
 	env.Host = s.host()
 	if env.HasViewer = j.web && !run.Status().State.HasEnded(); env.HasViewer {
-		target := login.Target
-		target.VM, target.Owner = run.Task().VM, run.Task().Owner
-		server, err := s.serveWebView(ctx, target, j.port, false)
+		server, err := s.serveWebView(ctx, run.Task().Target(login.Target), j.port, false)
 		if err != nil {
 			return reportRun(ctx, s, run, err)
 		}

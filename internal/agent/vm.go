@@ -23,9 +23,15 @@ const DefaultTTL = time.Hour
 // attachmentFolder is in the guest's home. macOS may keep SSH out of Downloads and Documents.
 const attachmentFolder = "Attachments"
 
+// Target is the task's VM, with the login of another target.
+func (t Task) Target(login api.Target) api.Target {
+	login.VM, login.Owner = t.VM, t.Owner
+	return login
+}
+
 func (r *Run) target() api.Target {
-	target := r.Login.Target
-	target.VM, target.Owner, target.Leaseholder = r.task.VM, r.task.Owner, r.task.Disposable != nil
+	target := r.task.Target(r.Login.Target)
+	target.Leaseholder = r.task.Disposable != nil
 	return target
 }
 
