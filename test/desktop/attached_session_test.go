@@ -130,7 +130,7 @@ func TestAMissingDesktopIsNamed(t *testing.T) {
 
 	machine.StartDesktop()
 	vm := machine.Attach(t)
-	machine.Shell(`kill "$(pgrep -x Xvfb)"; while pgrep -r D,R,S -x 'Xvfb|openbox|dbus-daemon'; do sleep 0.1; done`)
+	machine.EndDesktop()
 	requireRefused(t, vm, "has no X desktop")
 	vm.Run("screenshot", "-").Exits(t, 1, "has no X desktop")
 	vm.Run("vm-up").Exits(t, 1, "has no X desktop")

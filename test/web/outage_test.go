@@ -54,6 +54,14 @@ func TestEachOutageIsExplainedAndThePageComesBack(t *testing.T) {
 	vm.Run("vm-up").OK(t)
 	works("vm ")
 
+	desktop.EndDesktop()
+	page.AwaitText("#outage", "The screen cannot be captured")
+	page.AwaitText("#outage", "has no X desktop")
+	page.Photograph("no-desktop")
+	desktop.StartDesktop()
+	typed, want = desktop.Witness().OpenTypescript(), ""
+	works("desktop ")
+
 	forward.Cut()
 	page.AwaitText("#outage", "The viewer cannot be reached")
 	page.Photograph("cut")

@@ -120,6 +120,12 @@ func (m *Machine) StartDesktop() {
 	testkit.Run(m.t, m.Command("sh", "-c", desktopScript, "desktop.sh", size)).OK(m.t)
 }
 
+// EndDesktop ends X, and waits until the user's session has gone with it.
+func (m *Machine) EndDesktop() {
+	m.t.Helper()
+	m.Shell(`kill "$(pgrep -x Xvfb)"; while pgrep -r D,R,S -x 'Xvfb|openbox|dbus-daemon'; do sleep 0.1; done`)
+}
+
 // Attach runs `vm-up --ssh` with any further flags, in a new state folder. It detaches when the test ends.
 func (m *Machine) Attach(t testing.TB, flags ...string) testkit.VM {
 	t.Helper()
