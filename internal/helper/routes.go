@@ -81,7 +81,7 @@ func (s *server) find(d Desktop, ctx context.Context, query desktop.Query) (foun
 	if query.Action == "" {
 		return tree.NewFinder(d).Find(ctx, query)
 	}
-	err = s.afterLastInput(ctx, d, func() (err error) {
+	err = s.afterLastInput(ctx, d, settler.PrepareToAim, func() (err error) {
 		found, err = tree.NewFinder(d).Find(ctx, query)
 		return err
 	})
@@ -89,7 +89,7 @@ func (s *server) find(d Desktop, ctx context.Context, query desktop.Query) (foun
 }
 
 func (s *server) nameControl(d Desktop, ctx context.Context, req desktop.NameRequest) (naming desktop.Naming, err error) { //nolint:revive // it has the shape of a method of d
-	err = s.afterLastInput(ctx, d, func() (err error) {
+	err = s.afterLastInput(ctx, d, settler.PrepareToPoint, func() (err error) {
 		naming, err = tree.NewFinder(d).NameControl(ctx, req)
 		return err
 	})
@@ -97,10 +97,10 @@ func (s *server) nameControl(d Desktop, ctx context.Context, req desktop.NameReq
 }
 
 // afterLastInput looks at the tree under the input lock, once the app has had the last input.
-func (s *server) afterLastInput(ctx context.Context, d Desktop, look func() error) error {
+func (s *server) afterLastInput(ctx context.Context, d Desktop, prepare func(settler, context.Context) error, look func() error) error {
 	return s.withInputLock(ctx, d, func() error {
 		if last, ok := d.(settler); ok {
-			if err := last.PrepareToAim(ctx); err != nil {
+			if err := prepare(last, ctx); err != nil {
 				return err
 			}
 		}

@@ -35,6 +35,7 @@ type Desktop interface {
 // settler is a Desktop that knows when its last input has had its effect.
 type settler interface {
 	PrepareToAim(ctx context.Context) error
+	PrepareToPoint(ctx context.Context) error
 }
 
 // sessionChecker is a Desktop that can say why input would not reach the user's apps.

@@ -59,6 +59,11 @@ func (b *batchRun) expect(ctx context.Context, step api.Expect) error {
 		s.byOCR, s.query.Counts = true, true
 		return b.retry(ctx, step.Timeout, func(last bool) error { return s.expectCount(ctx, step.Count, last) })
 	}
+	if step.Focused {
+		if err := b.awaitLastInput(ctx); err != nil {
+			return err
+		}
+	}
 	s.byOCR = !step.AsksState() // OCR knows that a text is there, and no more
 	_, err := s.until(ctx, func(found target) error { return s.meets(found.Node, step) })
 	return err

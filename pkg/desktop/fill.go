@@ -180,6 +180,9 @@ func (f filling) focus(ctx context.Context) error {
 	if err := f.click(ctx, f.field.at); err != nil {
 		return err
 	}
+	if err := f.awaitLastInput(ctx); err != nil {
+		return err
+	}
 	_, err := f.again(f.field.Node, "").until(ctx, func(now target) error {
 		if now.Is(api.Focused) || now.Role == api.RoleCell && now.Is(api.Selected) {
 			return nil

@@ -106,7 +106,7 @@ func (b *batchRun) guardKeys(ctx context.Context, step api.Step) error {
 	presses, _ := risk.Presses(step)
 	entersLine := risk.EntersLine(step)
 	if len(presses) == 0 && !entersLine {
-		return b.lookForPassword(ctx, step)
+		return b.lookForPassword(ctx, step) // the keys are harmless wherever they go
 	}
 	return b.guard(ctx, risk.DescribeKeys(step), func(look *targetReader) (*api.Risk, error) {
 		reading, err := look.focus(ctx, presses)
@@ -133,16 +133,15 @@ func (b *batchRun) guardKeys(ctx context.Context, step api.Step) error {
 	})
 }
 
-// lookForPassword is for keys that are harmless wherever they go.
+// lookForPassword notes whether text that is not marked as secret goes to a password field.
 func (b *batchRun) lookForPassword(ctx context.Context, step api.Step) error {
 	if step.Type == nil || step.Type.Secret {
 		return nil
 	}
-	look, err := b.newTargetReader(ctx)
-	if err != nil {
+	if err := b.awaitLastInput(ctx); err != nil {
 		return err
 	}
-	reading, _ := look.ask(ctx, TargetRequest{}) // an unsure reading serves too
+	reading, _ := (&targetReader{batchRun: b}).ask(ctx, TargetRequest{}) // an unsure reading serves too
 	b.notePassword(step, reading)
 	return nil
 }
@@ -170,10 +169,10 @@ func (b *batchRun) guardOption(ctx context.Context, box api.Point, option string
 
 // guard reads a target and judges it. action names the input, should its target stay unreadable.
 func (b *batchRun) guard(ctx context.Context, action string, judge func(*targetReader) (*api.Risk, error)) error {
-	look, err := b.newTargetReader(ctx)
-	if err != nil {
+	if err := b.awaitLastInput(ctx); err != nil { // which may also open a dialog
 		return err
 	}
+	look := &targetReader{batchRun: b}
 	var inView *api.Risk
 	for began := time.Now(); ; {
 		attemptBegan := time.Now()

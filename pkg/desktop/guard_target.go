@@ -45,11 +45,6 @@ type targetReader struct {
 	last             risk.Target
 }
 
-// newTargetReader needs the input lock. It waits for the last input, which may yet move the focus or open a dialog.
-func (b *batchRun) newTargetReader(ctx context.Context) (*targetReader, error) {
-	return &targetReader{batchRun: b}, b.awaitLastInput(ctx)
-}
-
 // ask fails with notYet if the tree could not be read.
 func (r *targetReader) ask(ctx context.Context, req TargetRequest) (TargetReading, error) {
 	for {

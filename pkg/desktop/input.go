@@ -116,10 +116,23 @@ func (d *Desktop) switchTo(ctx context.Context, next Driver) error {
 	if !d.config.MacOS || d.lastSender == next {
 		return nil
 	}
-	return d.awaitLastInput(ctx)
+	return d.settleLastSender(ctx)
 }
 
-func (d *Desktop) awaitLastInput(ctx context.Context) error {
+// awaitLastInput comes before any reading of the focus, which that input may yet move.
+func (b *batchRun) awaitLastInput(ctx context.Context) error {
+	if b.turn == nil {
+		turn, err := b.inputLock.acquireIgnoringControl(ctx)
+		if err != nil {
+			return err
+		}
+		defer turn.end()
+	}
+	return b.settleLastSender(ctx)
+}
+
+// settleLastSender needs the input lock.
+func (d *Desktop) settleLastSender(ctx context.Context) error {
 	last, settles := d.lastSender.(Settler)
 	if !settles {
 		return nil

@@ -18,22 +18,12 @@ func (d *Desktop) Inspect(ctx context.Context, query api.InspectQuery) (api.Insp
 	case query.Locator.IsSet():
 		return p.inspectMatches(ctx, query.Locator)
 	}
-	return p.inspectFocus(ctx)
-}
-
-func (p *replayPlan) inspectFocus(ctx context.Context) (api.Inspection, error) {
-	turn, err := p.inputLock.acquireIgnoringControl(ctx)
-	if err != nil {
-		return api.Inspection{}, err
-	}
-	look, err := p.newTargetReader(turn.ctx)
-	turn.end()
-	if err != nil {
+	if err := p.awaitLastInput(ctx); err != nil {
 		return api.Inspection{}, err
 	}
 	var focus TargetReading
-	err = p.retry(ctx, briefly, func(bool) (err error) {
-		if focus, err = look.ask(ctx, TargetRequest{}); err == nil && focus.Identity == "" && focus.ShowsPage {
+	err := p.retry(ctx, briefly, func(bool) (err error) {
+		if focus, err = (&targetReader{batchRun: p.batchRun}).ask(ctx, TargetRequest{}); err == nil && focus.Identity == "" && focus.ShowsPage {
 			return pending(errors.New("the page has yet to say where its focus is"))
 		}
 		return err

@@ -104,13 +104,19 @@ func TestTools(t *testing.T) {
 		assert.Contains(t, u.read("a.steps"), "type --secret-env TART_SECRET_1")
 	})
 
-	t.Run("so is what goes there because a click sends the focus late", func(t *testing.T) {
-		desktop := apps.NewDesktop(t)
-		login := desktop.OpenSlowLogin()
-		u := scripted(t, desktop, act(click("Next"), `{"action":"type","text":"swordfish9"}`), say("Done"))
-		r := u.start("--save-test", "a.steps").exits(0)
-		login.ExpectValue(t, "Password", "swordfish9")
-		assert.NotContains(t, r.Stderr+u.read("a.steps"), "swordfish")
+	t.Run("so is what goes there once the focus has moved", func(t *testing.T) {
+		for _, c := range []struct{ name, clicked, text string }{
+			{"late after a click", "Next", "swordfish9"}, {"at a Tab", "User", `ann\tswordfish9`}, {"at a Return", "User", `ann\nswordfish9`},
+		} {
+			t.Run(c.name, func(t *testing.T) {
+				desktop := apps.NewDesktop(t)
+				login := desktop.OpenSlowLogin()
+				u := scripted(t, desktop, act(click(c.clicked), `{"action":"type","text":"`+c.text+`"}`), say("Done"))
+				r := u.start("--save-test", "a.steps").exits(0)
+				login.ExpectValue(t, "Password", "swordfish9")
+				assert.NotContains(t, r.Stderr+u.read("a.steps"), "swordfish")
+			})
+		}
 	})
 
 	t.Run("a model that counts on a grid", func(t *testing.T) {

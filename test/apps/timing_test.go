@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"tart-remote/internal/testkit"
@@ -119,13 +120,45 @@ func TestKeysFollowADialogThatTheStepBeforeOpened(t *testing.T) {
 	}
 }
 
-func TestKeysFollowAClickThoughAControlIsNamedBetween(t *testing.T) {
+func TestAStepWaitsForTheWorkThatAClickBegan(t *testing.T) {
+	for name, c := range map[string]struct {
+		// After Next is clicked, the lines run, with its ref for REF.
+		lines, failure, password string
+	}{
+		"keys after a control was named":    {lines: "expect REF\ntype hunter2", password: "hunter2"},
+		"closing after a control was named": {lines: "expect REF\nwindow close Login"},
+		"fill":                              {lines: "fill --text User --timeout 2s ann", failure: "nothing was typed"},
+		"a check of the focus":              {lines: "expect --text Next --focused --timeout 2s", failure: "to have the focus"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			desktop := apps.NewDesktop(t)
+			login := desktop.OpenSlowLogin()
+			desktop.VM.Run("trace", "start").OK(t) // which names each ref
+			ref := strings.Fields(desktop.VM.Run("elements", "Next").OK(t).Stdout)[0]
+
+			done := desktop.VM.Feed("click --text Next\n"+strings.ReplaceAll(c.lines, "REF", ref), "do")
+
+			if c.failure == "" {
+				done.OK(t)
+			} else {
+				assert.Contains(t, done.Stderr, c.failure)
+			}
+			login.Presses.Expect(t, "Next")
+			if c.password == "" {
+				assert.Empty(t, login.Values("Password"))
+			} else {
+				login.ExpectValue(t, "Password", c.password)
+			}
+		})
+	}
+}
+
+func TestKeysWaitForAClickThoughAStepBetweenAimedAndFailed(t *testing.T) {
 	desktop := apps.NewDesktop(t)
 	login := desktop.OpenSlowLogin()
-	next := strings.Fields(desktop.VM.Run("elements", "Next").OK(t).Stdout)[0]
-	desktop.VM.Run("trace", "start").OK(t) // which names each ref
+	desktop.VM.Feed("click --text Next\nfill --text User $'two\\nlines'", "do").Exits(t, 1, "has one line")
 
-	desktop.VM.Feed("click --text Next\nexpect "+next+"\ntype hunter2\n", "do").OK(t)
+	desktop.VM.Run("type", "hunter2").OK(t)
 
 	login.ExpectValue(t, "Password", "hunter2")
 }

@@ -25,7 +25,7 @@ func pointOf(p api.Point) cgPoint { return cgPoint{float64(p.X), float64(p.Y)} }
 // Move implements desktop.Pointer. It waits for each move, so that no two are
 // merged and miscounted.
 func (d *Desktop) Move(ctx context.Context, to api.Point) error {
-	if err := d.PrepareToAim(ctx); err != nil {
+	if err := d.PrepareToPoint(ctx); err != nil {
 		return err
 	}
 	d.post(d.flags, func(c *bindings, source ref) ref {
@@ -77,7 +77,7 @@ func (d *Desktop) Drag(ctx context.Context, drag api.Drag) error {
 
 // Scroll implements desktop.Pointer, by a line for each notch.
 func (d *Desktop) Scroll(ctx context.Context, scroll api.Scroll) error {
-	err := d.PrepareToAim(ctx)
+	err := d.PrepareToPoint(ctx)
 	if err == nil && scroll.At != nil {
 		err = d.Move(ctx, *scroll.At)
 	}

@@ -66,9 +66,11 @@ func (d *Desktop) awaitSettled(ctx context.Context) (bool, error) {
 	}
 }
 
-// PrepareToAim comes before the pointer is used or a control is aimed at. It waits only after
-// keys: one click may follow another at once, and an aim checks by itself that its control is at rest.
-func (d *Desktop) PrepareToAim(ctx context.Context) (err error) {
+// PrepareToAim comes before a control is aimed at. The aim checks by itself that its control is at rest.
+func (d *Desktop) PrepareToAim(ctx context.Context) error { return d.PrepareToPoint(ctx) }
+
+// PrepareToPoint comes before the pointer is used. It waits only after keys, as one click may follow another at once.
+func (d *Desktop) PrepareToPoint(ctx context.Context) (err error) {
 	if d.settling != nil && !d.settling.click {
 		_, err = d.awaitSettled(ctx)
 	}

@@ -66,6 +66,9 @@ func (v *view) stepTo(ctx context.Context, slider *locator.Node, at api.Point, v
 	if err := input.Click(ctx, api.Click{At: at, Button: api.Left, Count: 1}); err != nil {
 		return err
 	}
+	if err := input.Press(ctx, nil); err != nil { // which waits, as the app may yet move the focus
+		return err
+	}
 	focused, err := pace.Until(ctx, time.Second, func() (bool, error) {
 		settled := v.app.Settle(ctx)
 		now, err := v.app.Describe(ctx, slider.Identity)

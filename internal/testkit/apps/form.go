@@ -62,8 +62,9 @@ func (d Desktop) OpenForm(toolkit Toolkit, title string) *Form {
 	}
 }
 
-// OpenSlowLogin starts a window with only the button Next and the field Password. The button gives
-// the field the focus after some work on another thread, while the app answers for its tree.
+// OpenSlowLogin starts the window Login, with the fields User and Password and the button Next.
+// Return in User gives Password the focus. So does the button, but only after some work on another
+// thread, during which the app answers for its tree. Its press counts from then.
 func (d Desktop) OpenSlowLogin() *Form {
 	d.VM.T.Helper()
 	return d.startForm("Login", python, "gtk_login.py")

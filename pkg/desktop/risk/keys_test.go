@@ -67,7 +67,7 @@ func TestTextThatWouldPressAButtonIsRefused(t *testing.T) {
 
 func TestSplitText(t *testing.T) {
 	for _, want := range []string{
-		"", "Dear Bo, how are you?", "name\tmessage|\n", "name\t|two words", "one line|\n|another line|\n|\nBo", "\n", "\t\t| ",
+		"", "Dear Bo, how are you?", "name\t|message|\n", "name\t|two words", "one line|\n|another line|\n|\n|Bo", "\n", "\t\t| ",
 	} {
 		var got []string
 		for _, part := range Split(api.Step{Type: &api.Typing{Text: strings.ReplaceAll(want, "|", ""), Secret: true}}) {

@@ -8,7 +8,7 @@ import (
 )
 
 // Split cuts a typing or key step so that the focus at the start of each part is the one that its
-// activating keys meet. Return and shortcuts begin a part. Spaces and other keys that edit text do
+// text and its activating keys meet. Return and shortcuts begin a part. Text and keys that edit it do
 // so only after a key that may move the focus, such as Tab. Any other step comes back whole.
 func Split(step api.Step) []api.Step {
 	var parts []api.Step
@@ -99,6 +99,8 @@ func splitStrokes(strokes []api.Stroke) (parts [][]api.Stroke) {
 	}
 	for i, e := range events {
 		switch {
+		case e.Kind == api.KeyText && e.press.Key == "" && moved > 0: // it may go to a password field
+			cut(moved)
 		case !e.press.mayActivate():
 		case e.press.edits() && moved > 0:
 			cut(moved)

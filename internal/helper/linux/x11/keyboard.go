@@ -32,9 +32,6 @@ type keyboard struct {
 
 // Type implements desktop.Keyboard.
 func (d *Display) Type(ctx context.Context, typing api.Typing) error {
-	if err := d.prepareToType(ctx); err != nil {
-		return err
-	}
 	if typing.Paste {
 		return d.input(ctx, func() error { return d.paste(ctx, typing.Text) })
 	}
@@ -51,10 +48,10 @@ func (d *Display) Type(ctx context.Context, typing api.Typing) error {
 	})
 }
 
-// Press implements desktop.Keyboard.
+// Press implements desktop.Keyboard. With no strokes it only waits for the last input.
 func (d *Display) Press(ctx context.Context, strokes []api.Stroke) error {
-	if err := d.prepareToType(ctx); err != nil || len(strokes) == 0 {
-		return err
+	if len(strokes) == 0 {
+		return d.awaitSettled(ctx)
 	}
 	return d.input(ctx, func() error { return d.press(ctx, strokes) })
 }

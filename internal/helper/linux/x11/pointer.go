@@ -38,7 +38,7 @@ func (d *Display) warp(to api.Point) {
 
 // Move implements desktop.Pointer.
 func (d *Display) Move(ctx context.Context, to api.Point) error {
-	return d.input(ctx, func() error { return d.move(to) })
+	return d.pointerInput(ctx, func() error { return d.move(to) })
 }
 
 func (d *Display) move(to api.Point) error {
@@ -48,7 +48,7 @@ func (d *Display) move(to api.Point) error {
 
 // Click implements desktop.Pointer.
 func (d *Display) Click(ctx context.Context, click api.Click) error {
-	err := d.input(ctx, func() error { return d.click(ctx, click) })
+	err := d.pointerInput(ctx, func() error { return d.click(ctx, click) })
 	d.settling.click = err == nil
 	return err
 }
@@ -91,7 +91,7 @@ func (c lastClick) awaitNewSeries(ctx context.Context, at api.Point) error {
 
 // Scroll implements desktop.Pointer.
 func (d *Display) Scroll(ctx context.Context, scroll api.Scroll) error {
-	return d.input(ctx, func() error {
+	return d.pointerInput(ctx, func() error {
 		if scroll.At != nil {
 			d.warp(*scroll.At)
 		}
@@ -118,7 +118,7 @@ func (d *Display) tapButton(ctx context.Context, button byte, count int, gap tim
 
 // Drag implements desktop.Pointer.
 func (d *Display) Drag(ctx context.Context, drag api.Drag) error {
-	return d.input(ctx, func() error { return d.drag(ctx, drag) })
+	return d.pointerInput(ctx, func() error { return d.drag(ctx, drag) })
 }
 
 // drag goes at the app's pace. An app sees only the moves that come after it has started

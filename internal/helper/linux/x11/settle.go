@@ -23,29 +23,35 @@ const (
 type settling struct {
 	done   chan struct{}
 	cancel context.CancelFunc
-	// click says that the input was a click.
-	click bool
-	// cutShort says that an aim ended the wait, which a key still needs.
-	cutShort bool
+	apps   *appWatch
+	// click says that the input was a click, and aimed that a control has been aimed at since.
+	click, aimed bool
 }
 
 // PrepareToAim comes before a control is aimed at, under the input lock. After a click it waits
 // only until the right window is in front, and not for the app to finish drawing: the aim itself
-// shows whether the control is ready, and the click that follows is not delayed.
+// shows whether the control is ready, and the pointer is then not delayed. Other input still is.
 func (d *Display) PrepareToAim(ctx context.Context) error {
 	if !d.settling.click {
 		return d.awaitSettled(ctx)
+	}
+	if d.settling.aimed {
+		return nil
 	}
 	select {
 	case <-d.settling.done:
 		return nil
 	default:
 	}
-	d.stopSettling()
-	d.settling = settling{cutShort: true}
+	d.stopSettling() // two waits would take each other's answers
 	_, err := d.takeTurns(ctx, nil)
+	d.startSettling(ctx, d.settling.apps)
+	d.settling.click, d.settling.aimed = true, err == nil
 	return err
 }
+
+// PrepareToPoint waits as a click at a point would.
+func (d *Display) PrepareToPoint(ctx context.Context) error { return d.awaitSettled(ctx) }
 
 // awaitSettled returns once the window manager and the app have acted on the last
 // input, or have had their time.
@@ -61,16 +67,6 @@ func (d *Display) awaitSettled(ctx context.Context) error {
 	}
 }
 
-// prepareToType waits until the last input has moved the focus, if it is going to.
-func (d *Display) prepareToType(ctx context.Context) error {
-	if !d.settling.cutShort {
-		return d.awaitSettled(ctx)
-	}
-	_, err := d.settle(ctx)
-	d.settling.cutShort = err != nil
-	return err
-}
-
 func (d *Display) stopSettling() {
 	if d.settling.done != nil {
 		d.settling.cancel()
@@ -84,15 +80,27 @@ func (d *Display) input(ctx context.Context, send func() error) error {
 		return err
 	}
 	err := send()
+	d.startSettling(ctx, &appWatch{})
+	return err
+}
+
+// pointerInput is input, for which an aim takes the place of the wait.
+func (d *Display) pointerInput(ctx context.Context, send func() error) error {
+	if d.settling.aimed {
+		d.stopSettling()
+	}
+	return d.input(ctx, send)
+}
+
+func (d *Display) startSettling(ctx context.Context, apps *appWatch) {
 	background, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	done := make(chan struct{})
-	d.settling = settling{done: done, cancel: cancel}
+	d.settling = settling{done: done, cancel: cancel, apps: apps}
 	go func() {
 		defer close(done)
 		defer cancel()
-		_, _ = d.settle(background) // the next input reports a lost server
+		_, _ = d.takeTurns(background, apps) // the next input reports a lost server
 	}()
-	return err
 }
 
 // settle reports whether the desktop has finished with the input so far, within the limits.

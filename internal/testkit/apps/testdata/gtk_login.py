@@ -12,26 +12,40 @@ from gi.repository import GLib, Gtk  # noqa: E402
 TITLE, LOG = sys.argv[1:]
 WORK_SECONDS = 0.6
 
-password, proceed = Gtk.Entry(visibility=False), Gtk.Button(label="Next")
+box = Gtk.Box(spacing=8)
 
 
-def log_password(_: Gtk.Entry) -> None:
+def log(name: str, value: str) -> None:
     with open(LOG, "a", encoding="utf-8") as file:
-        file.write(f"Password={password.get_text()}\n")
+        file.write(f"{name}={value}\n")
 
 
-def work_then_focus() -> None:
+def field(name: str, visible: bool) -> Gtk.Entry:
+    entry = Gtk.Entry(visibility=visible)
+    entry.get_accessible().set_name(name)
+    entry.connect("changed", lambda _: log(name, entry.get_text()))
+    box.add(entry)
+    return entry
+
+
+def finish() -> None:
+    password.grab_focus()
+    log("press", "Next")
+
+
+def work() -> None:
     while time.thread_time() < WORK_SECONDS:
         pass
-    GLib.idle_add(password.grab_focus)
+    GLib.idle_add(finish)
 
 
-password.get_accessible().set_name("Password")
-password.connect("changed", log_password)
-proceed.connect("clicked", lambda _: threading.Thread(target=work_then_focus).start())
-box, window = Gtk.Box(spacing=8), Gtk.Window(title=TITLE)
+user, password = field("User", True), field("Password", False)
+user.connect("activate", lambda _: password.grab_focus())
+proceed = Gtk.Button(label="Next")
+proceed.connect("clicked", lambda _: threading.Thread(target=work, daemon=True).start())
 box.add(proceed)
-box.add(password)
+window = Gtk.Window(title=TITLE)
 window.add(box)
+window.connect("destroy", Gtk.main_quit)
 window.show_all()
 Gtk.main()
