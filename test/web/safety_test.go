@@ -79,7 +79,7 @@ func TestTheServerIsSafeByDefault(t *testing.T) {
 	t.Run("it listens on the loopback address alone", func(t *testing.T) {
 		_, port, _ := net.SplitHostPort(host)
 		number, _ := strconv.Atoi(port)
-		sockets, err := os.ReadFile("/proc/net/tcp")
+		sockets, err := os.ReadFile("/proc/thread-self/net/tcp") // /proc/net is the main thread's, which may have entered a desktop's network
 		require.NoError(t, err)
 		assert.Contains(t, string(sockets), fmt.Sprintf("0100007F:%04X 00000000:0000 0A", number))
 		vm.Run("view", "--web", "--port", port).Exits(t, 1, "address already in use", "--port")

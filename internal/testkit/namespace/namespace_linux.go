@@ -29,7 +29,7 @@ func inNetworkOf[Socket any](pid string, open func() (Socket, error)) (socket So
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		runtime.LockOSThread() // never unlocked, so the thread ends with the goroutine
+		runtime.LockOSThread() // never unlocked, so the thread ends with the goroutine, or sleeps for good if it is the main one
 		if err = unix.Setns(int(theirs.Fd()), unix.CLONE_NEWNET); err == nil {
 			socket, err = open()
 		}
