@@ -17,6 +17,8 @@ func TestThePageWorksInEachBrowserWithRealKeys(t *testing.T) {
 	for _, browser := range apps.Browsers() {
 		t.Run(string(browser), func(t *testing.T) {
 			typed, laptop := guest.In(t).Witness().OpenTypescript(), apps.NewDesktop(t)
+			// It has the dead key. xdotool would borrow one, and give it back before a busy browser had looked it up.
+			laptop.Shell("setxkbmap de")
 			page := laptop.Serve(httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: host})) + "/#token=" + token
 			laptop.OpenBrowser(browser).Eval(t, "setTimeout(() => location.replace('"+page+"'))", nil)
 			do := func(lines ...string) { laptop.VM.Feed(strings.Join(lines, "\n"), "do").OK(t) }
