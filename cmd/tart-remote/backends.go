@@ -2,6 +2,7 @@ package main
 
 import (
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend/orchard"
 	"tart-remote/pkg/backend/qemu"
 	"tart-remote/pkg/backend/ssh"
 	"tart-remote/pkg/backend/tart"
@@ -18,3 +19,21 @@ func (s *session) localHost() *host.Host {
 		tart.New(tart.PullConfig{Sockets: state.Sockets(), Log: state.PullLog(), Login: s.registryLogin}),
 	)
 }
+
+// inProcessHost is the cluster that --host names, or else this machine.
+func (s *session) inProcessHost() *host.Host {
+	context, isCluster := orchard.ParseHost(s.hostName)
+	if !isCluster {
+		return s.localHost()
+	}
+	cluster := orchard.New(context)
+	return host.NewOfCluster(store.Store(s.stateDir).Cluster(cluster.Key()), cluster, []string{"--host", s.hostName, "--state-dir", s.stateDir})
+}
+
+func (g globals) hostIsCluster() bool {
+	_, is := orchard.ParseHost(g.hostName)
+	return is
+}
+
+// hostIsOverSSH reports whether --host is another machine, which runs tart-remote for us.
+func (g globals) hostIsOverSSH() bool { return g.hostName != "" && !g.hostIsCluster() }

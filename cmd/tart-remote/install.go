@@ -28,6 +28,9 @@ func installCommands() []command {
 				return text, err
 			})
 			return jobFunc(func(ctx context.Context, s *session) error {
+				if s.hostIsCluster() {
+					return api.Errorf(api.Usage, "a cluster needs nothing installed").WithFix("check it with `tart-remote doctor`")
+				}
 				setUp := install.Here
 				if host, ok := s.host().(*remote.Host); ok {
 					setUp = host.Install

@@ -51,7 +51,7 @@ func lifecycleCommands() []command {
 		name:    "vm-ip",
 		summary: "print the running VM's address",
 		details: "Under QEMU this is the forwarded SSH port, as 127.0.0.1:PORT. For an attached\n" +
-			"machine it is the ssh destination.",
+			"machine it is the ssh destination, and on Orchard the VM's name in the cluster.",
 		parse: always(showAddress),
 	}, {
 		name:    "vm-status",
@@ -66,7 +66,8 @@ func lifecycleCommands() []command {
 		name:    "vm-down",
 		summary: "sync the guest's disk and stop the VM",
 		details: "A guest with no SSH is asked through ACPI. If a guest cannot be synced or does\n" +
-			"not shut down, only --force cuts the power. An attached machine is only detached.",
+			"not shut down, only --force cuts the power. An attached machine is only detached.\n" +
+			"A VM on Orchard cannot be stopped, only deleted.",
 		parse: always(func(ctx context.Context, s *session) error { return s.host().Down(ctx, s.target) }),
 	}, {
 		name:        "vm-gc",

@@ -59,7 +59,7 @@ func (s *session) remoteConfig() remote.Config {
 // unpromptedHost never asks for a password. It is for when the viewer or an agent
 // is reading the terminal, and would get some of the answer's keys.
 func (s *session) unpromptedHost() api.Host {
-	if s.hostName == "" {
+	if !s.hostIsOverSSH() {
 		return s.host()
 	}
 	config := s.remoteConfig()

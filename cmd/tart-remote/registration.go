@@ -11,6 +11,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend/orchard"
 )
 
 // registration is what makes the MCP server known to an agent.
@@ -42,7 +43,7 @@ func (v passedVariable) geminiWouldCut() bool { return strings.Contains(string(v
 // geminiWithholds reports whether Gemini CLI takes the name for a secret's. It passes
 // other variables on unasked.
 func (v passedVariable) geminiWithholds() bool {
-	return strings.Contains(v.name, "KEY") || strings.Contains(v.name, "PASSWORD")
+	return strings.Contains(v.name, "KEY") || strings.Contains(v.name, "PASSWORD") || strings.Contains(v.name, "TOKEN")
 }
 
 func (j skillsJob) server(s *session) (server mcpServer, err error) {
@@ -63,6 +64,11 @@ func (j skillsJob) server(s *session) (server mcpServer, err error) {
 	}
 	if s.target.Password != "" {
 		server.passed = append(server.passed, passedVariable{"TART_PASS", s.target.Password})
+	}
+	for _, name := range []string{orchard.HomeVariable, orchard.URLVariable, orchard.AccountVariable, orchard.TokenVariable} {
+		if value := os.Getenv(name); value != "" && s.hostIsCluster() {
+			server.passed = append(server.passed, passedVariable{name, api.Secret(value)})
+		}
 	}
 	if s.keychainPassword != "" {
 		server.passed = append(server.passed, passedVariable{"TART_KEYCHAIN_PW", s.keychainPassword})

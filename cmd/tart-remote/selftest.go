@@ -58,7 +58,7 @@ func (j selftestJob) run(ctx context.Context, s *session, req api.UpRequest) err
 	}
 	options := selftest.Options{Up: req, Version: buildDescription(), Play: j.player(*s, &testEvidence{reports: reports})}
 	host := s.host()
-	if s.hostName != "" {
+	if s.hostIsOverSSH() {
 		// Other commands may be using the shared link.
 		config := s.remoteConfig()
 		config.Private = true

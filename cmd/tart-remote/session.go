@@ -55,7 +55,7 @@ func globalFlags() []cli.Flag {
 	}
 	return []cli.Flag{
 		text("vm", "the VM's `NAME`", "TART_VM", string(api.DefaultVM)),
-		text("host", "run the VM on this ssh `DESTINATION`", "TART_HOST", "this machine"),
+		text("host", "run the VM on this ssh `DESTINATION`, or on the cluster orchard://[CONTEXT]", "TART_HOST", "this machine"),
 		text("ssh-config", "the ssh configuration `FILE` for --host, or without it for --ssh", "TART_SSH_CONFIG", ""),
 		text("owner", "`WHO` you are; a VM made with an owner refuses everyone else", "TART_OWNER", "with --host, USER@MACHINE"),
 		text("user", "the guest's login `NAME`; its password is TART_PASS", "TART_USER", api.DefaultUser),
@@ -113,10 +113,10 @@ func newSession(std streams, g globals, secrets secrets) *session {
 }
 
 func (s *session) pickHost() api.Host {
-	if s.hostName != "" {
+	if s.hostIsOverSSH() {
 		return remote.Connect(s.remoteConfig())
 	}
-	return s.localHost()
+	return s.inProcessHost()
 }
 
 func (s *session) machine() api.Machine { return s.host().Machine(s.target) }

@@ -46,10 +46,12 @@ func settingsFlags() []cli.Flag {
 		textFlag("tart-dir", "share a host folder in Tart's form, `[NAME:]PATH[:ro]`, writable without :ro", "TART_DIR"),
 		cacheDirFlag(),
 		textFlag("driver", "use only this desktop `DRIVER`: helper, stock or console; auto picks the best", "TART_DRIVER"),
+		&cli.StringSliceFlag{Name: "label", EnvVars: []string{"TART_LABEL"}, Usage: "Orchard: use only workers with this `KEY=VALUE`; repeat it, or separate labels with commas"},
+		withDefault(textFlag("os", "Orchard: the image's `SYSTEM`, macos or linux", "TART_OS"), "macos if the cluster has Macs"),
 		textFlag("dial", "Tart: reach the guest only by this `ROUTE`: nc, ssh or direct", "TART_DIAL"),
 		switchFlag("suspendable", "Tart: boot so that a snapshot can hold the memory", "TART_SUSPENDABLE"),
 		&cli.StringSliceFlag{Name: "iso", EnvVars: []string{"TART_ISO"}, Usage: "QEMU: boot this installer `FILE`; repeat it to add discs, such as drivers"},
-		withDefault(textFlag("arch", "QEMU: the `PROCESSOR`, x86_64 or aarch64", "TART_ARCH"), "the host's"),
+		withDefault(textFlag("arch", "QEMU and Orchard: the `PROCESSOR`, x86_64 or aarch64", "TART_ARCH"), "the host's or the workers'"),
 		textFlag("boot", "QEMU: the `KIND` of firmware, uefi or bios", "TART_BOOT"),
 		textFlag("firmware", "QEMU: the firmware `FILE`, if it is not in a usual place", "TART_FIRMWARE"),
 		switchFlag("tpm", "QEMU: add a TPM 2.0, and firmware that can do Secure Boot", "TART_TPM"),
@@ -82,6 +84,8 @@ func readSettings(c *cli.Context) (api.Settings, error) {
 		parseFlag(c, "driver", &s.Driver, parseDriver),
 		parseFlag(c, "dial", &s.Dial, oneOf(api.DialNC, api.DialSSH, api.DialDirect)),
 		parseFlag(c, "arch", &s.Arch, parseArch),
+		parseFlag(c, "os", &s.OS, parseOS),
+		readLabels(c, &s.Labels),
 		parseFlag(c, "boot", &s.Boot, oneOf(api.UEFI, api.BIOS)),
 		parseFlag(c, "network", &s.Network, oneOf(api.Isolated, api.NAT)),
 	)
@@ -112,6 +116,34 @@ func parseDriver(text string) (api.DriverName, error) {
 func parseArch(text string) (api.Arch, error) {
 	alias := map[string]api.Arch{"amd64": api.X8664, "arm64": api.AArch64}[strings.ToLower(text)]
 	return oneOf(api.X8664, api.AArch64)(cmp.Or(string(alias), text))
+}
+
+func parseOS(text string) (api.OS, error) {
+	const macOS api.OS = "macos"
+	system, err := oneOf(macOS, api.Linux)(text)
+	if system == macOS || strings.EqualFold(text, string(api.Darwin)) {
+		return api.Darwin, nil
+	}
+	return system, err
+}
+
+func readLabels(c *cli.Context, labels *api.Labels) error {
+	for label := range strings.SplitSeq(strings.Join(c.StringSlice("label"), ","), ",") {
+		key, value, _ := strings.Cut(label, "=")
+		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+		switch earlier, repeated := (*labels)[key]; {
+		case strings.TrimSpace(label) == "":
+			continue
+		case key == "" || value == "":
+			return api.Errorf(api.Usage, "%s: %q is not KEY=VALUE", flagLabel(c, "label"), label)
+		case repeated && earlier != value:
+			return api.Errorf(api.Usage, "%s: no worker can have both %s=%s and %[2]s=%[4]s", flagLabel(c, "label"), key, earlier, value)
+		case *labels == nil:
+			*labels = api.Labels{}
+		}
+		(*labels)[key] = value
+	}
+	return nil
 }
 
 // parseXDisplay also takes "1" and ":1.0".

@@ -62,6 +62,8 @@ func statusLines(status api.Status) []string {
 		return lines
 	}
 	add("backend", string(status.Backend))
+	add("worker", status.Worker)
+	add("reason", status.Reason)
 	add("managed", yesNo(status.Managed))
 	add("owner", string(status.Owner))
 	add("ssh", status.Settings.SSH)
@@ -69,6 +71,8 @@ func statusLines(status api.Status) []string {
 	if status.Settings.CPU > 0 {
 		add("cpu", strconv.Itoa(status.Settings.CPU))
 		add("memory", strconv.Itoa(status.Settings.MemoryMiB))
+	}
+	if status.Settings.Display != (api.Size{}) {
 		add("display", status.Settings.Display.String())
 	}
 	if status.TTL > 0 {
@@ -106,11 +110,14 @@ func listVMs(ctx context.Context, s *session) error {
 		if status.Attached {
 			note = status.Settings.SSH
 		}
+		if status.Managed && status.Worker != "" {
+			note = "on " + status.Worker
+		}
 		if status.TTL > 0 {
 			expires = roughly(expiresIn(status))
 		}
 		rows = append(rows, []string{string(status.VM), string(status.State), string(status.Backend),
-			string(status.Owner), age, idle, expires, cmp.Or(status.Problem, note)})
+			string(status.Owner), age, idle, expires, cmp.Or(status.Problem, status.Reason, note)})
 	}
 	return report(s, neverNil(list), func(w io.Writer) error { return printTable(w, rows) })
 }

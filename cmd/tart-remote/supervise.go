@@ -14,7 +14,7 @@ func superviseCommands() []command {
 		name: host.SuperviseCommand, hidden: true,
 		summary: "supervise a running VM",
 		parse: always(func(ctx context.Context, s *session) error {
-			return s.localHost().Supervise(ctx, s.target.VM)
+			return s.inProcessHost().Supervise(ctx, s.target.VM)
 		}),
 	}, {
 		name: host.ReapCommand, hidden: true,

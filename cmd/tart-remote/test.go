@@ -116,7 +116,13 @@ func (j testJob) run(ctx context.Context, s *session, req api.UpRequest) error {
 		return errors.Join(err, saveErr)
 	}
 	j.progress = &testProgress{ctx: ctx, suite: j.suite}
-	j.suite.Host, j.suite.Request, j.suite.Played = s.host(), req, j.progress.played
+	j.suite.Host, j.suite.Request = s.host(), req
+	j.suite.Played = func(turn suite.Turn, attempt results.Attempt) {
+		j.progress.played(turn, attempt)
+		if attempt.Failure != nil {
+			j.evidence.copyToArtifacts(ctx, turn, attempt.Failure.Evidence.Files)
+		}
+	}
 	j.suite.Play = func(ctx context.Context, turn suite.Turn) results.Attempt { return j.play(ctx, *s, turn) }
 	run := j.suite.Run(ctx)
 	page, saveErr := save(run)
@@ -153,14 +159,10 @@ func (j testJob) play(ctx context.Context, s session, turn suite.Turn) results.A
 	onStep, ended := j.progress.follow(turn)
 	defer ended()
 	s.target = turn.Target
-	attempt := playScript(ctx, &s, commands, playOptions{
+	return playScript(ctx, &s, commands, playOptions{
 		secrets: j.loader.secrets, evidencePrefix: j.evidence.newPrefix(turn), timeout: j.timeout,
 		stepPictures: j.report != "", record: j.record, quiet: true, onStep: onStep,
 	})
-	if attempt.Failure != nil {
-		j.evidence.copyToArtifacts(ctx, turn, attempt.Failure.Evidence.Files)
-	}
-	return attempt
 }
 
 // verdict is nil only if every test ran, and passed or was saved by a retry.

@@ -44,7 +44,7 @@ func viewCommands() []command {
 				options.VM = s.target.VM
 				options.In, _ = s.in.(*os.File) // the viewer refuses what is no terminal
 				options.Out, _ = s.out.(*os.File)
-				if s.hostName != "" && s.remoteConfig().Ask != nil { // ask for a password before the viewer takes the keyboard
+				if s.hostIsOverSSH() && s.remoteConfig().Ask != nil { // ask for a password before the viewer takes the keyboard
 					if err := s.machine().Touch(ctx); err != nil {
 						return err
 					}

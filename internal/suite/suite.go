@@ -28,7 +28,7 @@ type Suite struct {
 
 	// Play runs an attempt. It is called for several VMs at once.
 	Play func(context.Context, Turn) results.Attempt
-	// Played is told of each attempt that was not interrupted.
+	// Played is told of each attempt that was not interrupted, and did not lose its VM.
 	Played func(Turn, results.Attempt)
 }
 
@@ -101,19 +101,12 @@ func (r *runner) take() (test *results.Test, repetition int, ok bool) {
 	return &r.run.Tests[next/r.Repeat], next%r.Repeat + 1, true
 }
 
-// play records an attempt, and reports whether it passed.
-func (r *runner) play(ctx context.Context, test *results.Test, turn Turn) (passed bool, err error) {
-	turn.Name, turn.IsLastTry = test.Name, turn.Try > r.Retries
-	attempt := r.Play(ctx, turn)
-	if attempt.Failure != nil && ctx.Err() != nil {
-		return false, context.Cause(ctx)
-	}
+func (r *runner) record(test *results.Test, turn Turn, attempt results.Attempt) {
 	attempt.Repetition, attempt.Try = turn.Repetition, turn.Try
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	test.Attempts = append(test.Attempts, attempt)
 	r.Played(turn, attempt)
-	return attempt.Failure == nil, nil
 }
 
 // stop lets the attempts under way finish, and starts no other test.

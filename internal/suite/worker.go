@@ -67,16 +67,40 @@ func (w *worker) runTest(ctx context.Context, test *results.Test, repetition int
 		scripts = []string{w.Setup, test.Name}
 	}
 	for try := 1; try <= 1+w.Retries; try++ {
-		if err := w.reset(ctx); err != nil {
-			return err
-		}
-		w.used = true
-		passed, err := w.play(ctx, test, Turn{Scripts: scripts, Target: w.target, Repetition: repetition, Try: try})
+		passed, err := w.play(ctx, test, Turn{Scripts: scripts, Repetition: repetition, Try: try}, func() error {
+			defer func() { w.used = true }()
+			return w.reset(ctx)
+		})
 		if passed || err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// play records an attempt, and reports whether it passed. One that has lost its VM does not
+// count, and is played again. getClean comes before each.
+func (w *worker) play(ctx context.Context, test *results.Test, turn Turn, getClean func() error) (passed bool, err error) {
+	for losses := 0; ; losses++ {
+		if err := getClean(); err != nil {
+			return false, err
+		}
+		turn.Name, turn.Target, turn.IsLastTry = test.Name, w.target, turn.Try > w.Retries
+		whyLost := w.watchForLoss(ctx)
+		attempt := w.Play(ctx, turn)
+		var lost error
+		if attempt.Failure != nil && losses < maxLosses {
+			lost = whyLost()
+		}
+		switch {
+		case attempt.Failure != nil && ctx.Err() != nil:
+			return false, context.Cause(ctx)
+		case lost == nil:
+			w.record(test, turn, attempt)
+			return attempt.Failure == nil, nil
+		}
+		w.note(ctx, fmt.Sprintf("%s lost its VM %s, and is run again: %v", test.Name, w.target.VM, lost))
+	}
 }
 
 // reset brings back what the set-up left: by snapshot, or else on a new VM.
@@ -142,10 +166,15 @@ func (w *worker) prepareAttached(ctx context.Context) error {
 
 // boot replaces the worker's VM.
 func (w *worker) boot(ctx context.Context, req api.UpRequest, provisionScript []byte) (err error) {
-	w.deleteVM(ctx)
-	w.vm, err = lease.Start(ctx, w.Host, req, provisionScript)
-	w.target, w.attached, w.used = w.vm.Target, w.vm.Status.Attached, false
-	return err
+	for losses := 0; ; losses++ {
+		w.deleteVM(ctx)
+		w.vm, err = lease.Start(ctx, w.Host, req, provisionScript)
+		w.target, w.attached, w.used = w.vm.Target, w.vm.Status.Attached, false
+		if err == nil || ctx.Err() != nil || losses == maxLosses || !w.wasLostBooting(ctx, err) {
+			return err
+		}
+		w.note(ctx, fmt.Sprintf("%s was lost before it was ready, and a new VM takes its place: %v", w.target.VM, err))
+	}
 }
 
 func (w *worker) deleteVM(ctx context.Context) {
@@ -163,18 +192,21 @@ func (w *worker) setUp(ctx context.Context) error {
 		return nil
 	}
 	repetition := int(w.setups.Add(1))
-	for try := 1; ; try++ {
-		passed, err := w.play(ctx, &w.setup, Turn{Scripts: []string{w.Setup}, Target: w.target, Repetition: repetition, Try: try})
-		switch {
-		case passed || err != nil:
-			return err
-		case try > w.Retries:
-			return errSetupFailed
+	isNew := true
+	getNewVM := func() error {
+		if isNew {
+			isNew = false
+			return nil
 		}
-		if err := w.boot(ctx, w.Request, w.ProvisionScript); err != nil {
+		return w.boot(ctx, w.Request, w.ProvisionScript)
+	}
+	for try := 1; try <= 1+w.Retries; try++ {
+		passed, err := w.play(ctx, &w.setup, Turn{Scripts: []string{w.Setup}, Repetition: repetition, Try: try}, getNewVM)
+		if passed || err != nil {
 			return err
 		}
 	}
+	return errSetupFailed
 }
 
 func (w *worker) saveSnapshot(ctx context.Context) error {

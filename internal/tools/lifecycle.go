@@ -179,7 +179,7 @@ func (c *call) list(ctx context.Context, _ listArgs) error {
 		if vm.TTL > 0 {
 			ttl = vm.TTL.Duration().String()
 		}
-		c.say("vm %s %s %s%s%s%s", vm.VM, vm.Backend, vm.State, field("owner", vm.Owner), field("ttl", ttl), field("problem", vm.Problem))
+		c.say("vm %s %s %s%s%s%s%s", vm.VM, vm.Backend, vm.State, field("owner", vm.Owner), field("ttl", ttl), field("reason", vm.Reason), field("problem", vm.Problem))
 	}
 	for _, s := range snapshots {
 		c.say("snapshot %s %s%s%s%s", s.Name, s.Backend, field("of", s.VM), field("owner", s.Owner), field("problem", s.Problem))

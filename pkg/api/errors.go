@@ -58,6 +58,8 @@ type Error struct {
 	Risk *Risk
 	// Unanswered says that the call may have been carried out all the same.
 	Unanswered bool
+	// Lost says that the VM, or the connection to it, was lost. The same work may succeed on another.
+	Lost bool
 
 	cause error
 }
@@ -120,6 +122,13 @@ func (e *Error) WithSession(fault SessionFault) *Error {
 	return &changed
 }
 
+// AsLost sets Lost.
+func (e *Error) AsLost() *Error {
+	changed := *e
+	changed.Lost = true
+	return &changed
+}
+
 func (e *Error) Error() string { return e.Message }
 
 func (e *Error) Unwrap() error { return e.cause }
@@ -158,7 +167,7 @@ func (e *Error) copyData(from error) {
 	case *Error:
 		e.Step, e.Point, e.Session = cmp.Or(e.Step, from.Step), cmp.Or(e.Point, from.Point), cmp.Or(e.Session, from.Session)
 		e.Mismatch, e.Risk = cmp.Or(e.Mismatch, from.Mismatch), cmp.Or(e.Risk, from.Risk)
-		e.Unanswered = e.Unanswered || from.Unanswered
+		e.Unanswered, e.Lost = e.Unanswered || from.Unanswered, e.Lost || from.Lost
 		if e.Candidates == nil {
 			e.Candidates = from.Candidates
 		}

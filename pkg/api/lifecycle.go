@@ -80,6 +80,9 @@ const (
 	Stopped   State = "stopped"
 	Suspended State = "suspended"
 	Running   State = "running"
+	// A cluster's VM is Pending until a worker has started it, and can end as FailedState.
+	Pending     State = "pending"
+	FailedState State = "failed"
 )
 
 // Status describes a VM.
@@ -89,11 +92,17 @@ type Status struct {
 	Running     bool `json:"running"`
 	Provisioned bool `json:"provisioned"`
 	// IP is the guest's address, under QEMU its forwarded SSH port as 127.0.0.1:PORT,
-	// and for an attached machine its destination. It is empty in a list, and unless
-	// the VM runs.
+	// for an attached machine its destination, and in a cluster its name there. It is
+	// empty in a list, and unless the VM runs.
 	IP      string  `json:"ip"`
 	State   State   `json:"state"`
 	Backend Backend `json:"backend"`
+	// Worker is the cluster's machine that has the VM.
+	Worker string `json:"worker,omitzero"`
+	// Reason says why a cluster's VM is pending, has failed or does not answer.
+	Reason string `json:"reason,omitzero"`
+	// Disconnects counts how often the supervisor's connection to the guest has broken.
+	Disconnects int `json:"-"`
 	// Attached marks someone's own machine. Running then means that it is attached
 	// now, and Stopped that it is detached.
 	Attached bool `json:"attached,omitzero"`
@@ -132,8 +141,12 @@ func ErrNotRunning(vm Name, state State) error {
 
 // ErrNotRunning is the error for a caller who needs this VM to run.
 func (s Status) ErrNotRunning() error {
-	if s.Attached {
+	switch {
+	case s.Attached:
 		return Errorf(NotRunning, "%s is detached", s.VM).WithFix("run `tart-remote vm-up --vm %s`", s.VM)
+	case s.State == FailedState:
+		return Errorf(NotRunning, "%s has failed on the worker %s: %s", s.VM, s.Worker, s.Reason).
+			WithFix("delete it with `tart-remote vm-gc --vm %s`, and make a new one", s.VM)
 	}
 	return ErrNotRunning(s.VM, s.State)
 }

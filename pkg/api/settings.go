@@ -2,6 +2,8 @@ package api
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -30,7 +32,11 @@ type Settings struct {
 	// Tart only.
 	Suspendable bool `json:"suspendable,omitzero"`
 
-	// QEMU only.
+	// A cluster only.
+	OS     OS     `json:"os,omitzero"`
+	Labels Labels `json:"labels,omitzero"`
+
+	// QEMU only, except that Arch also chooses a cluster's workers.
 	ISO string `json:"iso,omitzero"`
 	// ExtraISOs follow ISO, each in a drive of its own.
 	ExtraISOs []string `json:"extra_isos,omitzero"`
@@ -73,6 +79,18 @@ type Share struct {
 	Tag string `json:"tag,omitzero"`
 }
 
+// Labels choose the workers of a cluster that have them all.
+type Labels map[string]string
+
+// String writes labels as --label takes them.
+func (l Labels) String() string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(l)) {
+		pairs = append(pairs, key+"="+l[key])
+	}
+	return strings.Join(pairs, ",")
+}
+
 // Backend names what provides a VM.
 type Backend string
 
@@ -103,7 +121,7 @@ const (
 	DriverConsole DriverName = "console"
 )
 
-// Arch is a QEMU guest's processor.
+// Arch is a guest's processor.
 type Arch string
 
 // The processors.

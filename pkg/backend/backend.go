@@ -25,24 +25,21 @@ type Backend interface {
 	// settings that the back end cannot honour. It changes nothing.
 	Complete(ctx context.Context, spec Spec) (Spec, error)
 
-	// Inspect is called for every action, so it must be cheap. A missing VM, or a
-	// missing hypervisor, is api.Absent and no error.
+	// Inspect is called for every action, so it must be cheap, except in a Cluster. A
+	// missing VM, or a missing hypervisor, is api.Absent and no error.
 	Inspect(ctx context.Context, name api.Name) (Info, error)
 	// List is Inspect for every VM.
 	List(ctx context.Context) ([]Info, error)
 
-	// Create makes a stopped VM whole or not at all, and never replaces one.
+	// Create makes a stopped or pending VM whole or not at all, and never replaces one.
 	Create(ctx context.Context, spec Spec) error
 	// Start boots a stopped VM or resumes a suspended one, detached from this
 	// process. It returns once the VM runs, and is safe to call for a running one.
 	Start(ctx context.Context, spec Spec) error
 	// Connect says how to log in to a running VM, whose SSH server may not be up yet.
 	Connect(ctx context.Context, spec Spec) (guest.Endpoint, error)
-	// Stop cuts the power and waits until the VM has stopped. It leaves a stopped or
-	// suspended VM as it is. The spec has only a name if the VM's record is lost.
-	Stop(ctx context.Context, spec Spec) error
-	// Delete removes a VM that is not running, also a damaged one.
-	Delete(ctx context.Context, name api.Name) error
+	// Delete removes a VM, also a damaged one. A Stopper has stopped it.
+	Delete(ctx context.Context, spec Spec) error
 }
 
 // ReservedPrefix starts the names that back ends may use for their own purposes,
@@ -50,7 +47,7 @@ type Backend interface {
 const ReservedPrefix = "tart-remote."
 
 // ID tells a VM from an earlier or later one of the same name. It is kept with
-// the VM itself, and is empty for one that tart-remote did not create.
+// the VM itself. For one that tart-remote did not create it is empty, or a cluster's own.
 type ID string
 
 // Spec is a VM as the host wants it. Its paths are absolute.
@@ -63,12 +60,15 @@ type Spec struct {
 	Owner    api.Owner
 	// TTL is zero for a VM that stays until it is deleted.
 	TTL time.Duration
+	// Leased says that only its api.Target.Leaseholder renews the TTL.
+	Leased bool
 	// From is the snapshot that the VM was or will be made from.
 	From api.Name
 	// Log is the file for the hypervisor's output. Its folder exists.
 	Log string
-	// Force is the caller's --force.
+	// Force and Wait are the caller's --force and --wait, in Start.
 	Force bool
+	Wait  time.Duration
 }
 
 // Info is what a back end knows of a VM.
@@ -94,4 +94,5 @@ type Info struct {
 	// MayBeDraft says that an unfinished Create or Delete leaves the same Problem.
 	// Only the host's record can tell which it is.
 	MayBeDraft bool
+	ClusterInfo
 }

@@ -9,6 +9,13 @@ import (
 	"tart-remote/pkg/guest"
 )
 
+// Stopper has VMs that can exist without running, and be started later.
+type Stopper interface {
+	// Stop cuts the power and waits until the VM has stopped. It leaves a stopped or
+	// suspended VM as it is. The spec has only a name if the VM's record is lost.
+	Stop(ctx context.Context, spec Spec) error
+}
+
 // Recoverer is a back end whose work can be left half done by a kill.
 type Recoverer interface {
 	// Recover finishes or undoes what a killed command left of a VM, which may be

@@ -3,6 +3,7 @@ package backend
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -38,6 +39,11 @@ func Overlay(own, given api.Settings) (api.Settings, []Change) {
 		override(&changes, "--ssh-config", Never, &own.SSHConfig, given.SSHConfig)
 	}
 	override(&changes, "--image", Never, &own.Image, given.Image)
+	override(&changes, "--os", Never, &own.OS, given.OS)
+	if len(given.Labels) > 0 && !maps.Equal(own.Labels, given.Labels) {
+		changes = append(changes, Change{"--label", cmp.Or(own.Labels.String(), "none"), given.Labels.String(), Never})
+		own.Labels = given.Labels
+	}
 	override(&changes, "--arch", Never, &own.Arch, given.Arch)
 	override(&changes, "--boot", Never, &own.Boot, given.Boot)
 	override(&changes, "--firmware", Never, &own.Firmware, given.Firmware)
@@ -96,6 +102,10 @@ func DescribeShares(shares []api.Share) string {
 func WithDefaults(spec Spec) (_ Spec, err error) {
 	if spec.XDisplay != "" {
 		return spec, api.Errorf(api.Usage, "--x-display is for a machine that --ssh attaches").WithFix("leave it out")
+	}
+	if spec.OS != "" || len(spec.Labels) > 0 {
+		return spec, api.Errorf(api.Usage, "--os and --label choose the workers of a cluster, and this host is none").
+			WithFix("leave them out, and unset TART_OS and TART_LABEL")
 	}
 	defaults := api.Settings{
 		CPU: api.DefaultCPU, MemoryMiB: api.DefaultMemoryMiB, User: api.DefaultUser,

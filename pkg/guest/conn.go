@@ -58,6 +58,8 @@ type Conn struct {
 	logins []*login
 	freed  chan struct{} // closed and replaced whenever a session ends
 	system System
+	// disconnects counts the logins that broke and have been dropped from logins.
+	disconnects int
 }
 
 // priority keeps users' commands from crowding out a click.
@@ -98,8 +100,27 @@ func (c *Conn) Close() error {
 	for _, l := range c.logins {
 		l.close()
 	}
-	c.logins = nil
+	c.dropClosed()
 	return nil
+}
+
+// dropClosed needs c.mu.
+func (c *Conn) dropClosed() {
+	c.logins = slices.DeleteFunc(c.logins, func(l *login) bool {
+		closed := l.closed()
+		if closed && l.broke() {
+			c.disconnects++
+		}
+		return closed
+	})
+}
+
+// Disconnects counts the connections that have broken or fallen silent.
+func (c *Conn) Disconnects() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.dropClosed()
+	return c.disconnects
 }
 
 // System describes the guest. It logs in if no connection is open.
@@ -219,7 +240,7 @@ func (c *Conn) takeOrDial(ctx context.Context, p priority, asked time.Time) (*lo
 func (c *Conn) take(p priority) (l *login, mayDial bool, freed <-chan struct{}) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.logins = slices.DeleteFunc(c.logins, (*login).closed)
+	c.dropClosed()
 	for i, l := range c.logins {
 		room := l.capacity - l.sessions
 		if i == 0 {

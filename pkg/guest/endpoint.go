@@ -22,6 +22,8 @@ type Endpoint struct {
 	LogIn func(context.Context, net.Conn) (*ssh.Client, error)
 	// Identity is checked after every login, before anything else is sent.
 	Identity Identity
+	// Fix, if not empty, is the advice for when the guest does not answer.
+	Fix string
 }
 
 // Dialer is one way to get a byte stream to a guest's SSH server.

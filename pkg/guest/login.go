@@ -20,12 +20,14 @@ var ErrLost = errors.New("lost the connection to the guest")
 
 // login is one SSH connection.
 type login struct {
-	client   *ssh.Client
-	system   System
-	fix      string
-	done     context.Context
-	close    func()
-	silent   atomic.Bool
+	client *ssh.Client
+	system System
+	fix    string
+	done   context.Context
+	close  func()
+	silent atomic.Bool
+	// cut says that the connection broke before it was closed.
+	cut      atomic.Bool
 	watchdog watchdog
 
 	// Conn.mu guards these.
@@ -34,12 +36,15 @@ type login struct {
 
 func (l *login) closed() bool { return l.done.Err() != nil }
 
+// broke reports whether the connection has ended other than by our choice.
+func (l *login) broke() bool { return l.cut.Load() || l.silent.Load() }
+
 // lost explains an error of a broken connection.
 func (l *login) lost(cause error) error {
 	if l.silent.Load() {
 		cause = fmt.Errorf("it has not answered for %s", quietFor+silentBeats*heartbeat)
 	}
-	return api.Errorf(api.Failed, "%w: %w", ErrLost, cause).WithFix("%s", l.fix)
+	return api.Errorf(api.Failed, "%w: %w", ErrLost, cause).WithFix("%s", l.fix).AsLost()
 }
 
 // logIn tries each dialer until one reaches the guest's SSH server.
@@ -50,11 +55,12 @@ func logIn(ctx context.Context, config Config) (*login, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	fix := cmp.Or(endpoint.Fix, config.fix())
 	var reasons, last error
 	for _, dialer := range endpoint.Dialers {
 		l, err := logInBy(ctx, dialer, endpoint)
 		if err == nil {
-			l.system.Address, l.fix, l.capacity = endpoint.Address, config.fix(), config.sessionsPerLogin()
+			l.system.Address, l.fix, l.capacity = endpoint.Address, fix, config.sessionsPerLogin()
 			return l, nil
 		}
 		if errors.Is(err, ErrPassword) || errors.Is(err, ErrWrongGuest) || errors.Is(err, errLoginShell) || api.Refused.Is(err) {
@@ -73,7 +79,7 @@ func logIn(ctx context.Context, config Config) (*login, error) {
 	if config.Attached {
 		failure = api.Errorf(api.Failed, "cannot log in to %s: %w", endpoint.Address, last)
 	}
-	return nil, failure.WithFix("%s", cmp.Or(failure.Fix, config.fix()))
+	return nil, failure.WithFix("%s", cmp.Or(failure.Fix, fix))
 }
 
 func logInBy(ctx context.Context, dialer Dialer, endpoint Endpoint) (*login, error) {
@@ -86,7 +92,10 @@ func logInBy(ctx context.Context, dialer Dialer, endpoint Endpoint) (*login, err
 	// The library has no timeout for a server that accepts and then says nothing.
 	defer context.AfterFunc(ctx, l.close)()
 
-	conn := &watchedConn{Conn: raw, broke: l.close, quiet: time.NewTimer(quietFor)}
+	conn := &watchedConn{Conn: raw, quiet: time.NewTimer(quietFor), broke: func() {
+		l.cut.CompareAndSwap(false, !l.closed())
+		l.close()
+	}}
 	if booting, ok := ctx.Value(bootLimitsKey{}).(bootLimits); ok && dialer.AcceptsEarly {
 		defer time.AfterFunc(booting.greeting, func() {
 			if conn.reads.Load() == 0 {

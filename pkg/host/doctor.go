@@ -63,9 +63,12 @@ func (h *Host) checkHost(ctx context.Context, req api.DoctorRequest) []api.Findi
 	if !slices.ContainsFunc(findings, func(f api.Finding) bool { return f.Check == "system" }) {
 		findings = slices.Insert(findings, 0, api.Finding{Check: "system", Health: api.Healthy, Detail: backend.Output(ctx, "uname", "-srm")})
 	}
-	findings = append(findings, backend.SleepFindings(ctx)...)
+	if h.cluster == nil {
+		findings = append(findings, backend.SleepFindings(ctx)...)
+	}
 	_, err = chosen.Complete(ctx, given)
-	if err := cmp.Or(refusal, err, checkShares(given.Shares), daemon.CheckSocketPath(h.store.VM(req.VM).Socket)); err != nil {
+	if err := cmp.Or(refusal, err, checkShares(given.Shares), daemon.CheckSocketPath(h.store.VM(req.VM).Socket)); err != nil &&
+		!slices.ContainsFunc(findings, func(f api.Finding) bool { return f.Health == api.Broken && f.Detail == err.Error() }) {
 		findings = append(findings, api.FindingOf("settings", api.Broken, err))
 	}
 	return findings
@@ -104,7 +107,7 @@ func (h *Host) checkVM(ctx context.Context, f found, target api.Target) []api.Fi
 	switch {
 	case f.unusable != nil:
 		return []api.Finding{api.FindingOf(check, ifBad, f.unusable)}
-	case !f.running() || !f.recorded() || f.record.Settings.NoSSH:
+	case !f.running() || !f.stored() || f.record.Settings.NoSSH:
 		return nil
 	}
 	system, from, err := h.probe(ctx, f)

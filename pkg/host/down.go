@@ -18,8 +18,21 @@ const (
 	briefSyncLimit = 15 * time.Second
 )
 
+func checkStops(b backend.Backend) *api.Error {
+	if _, ok := b.(backend.Stopper); ok {
+		return nil
+	}
+	return api.Errorf(api.Usage, "the back end %s cannot keep a stopped VM and start it later", b.Name())
+}
+
 // Down implements api.Lifecycle.
 func (h *Host) Down(ctx context.Context, target api.Target) error {
+	// Before the lock, whose holder --force would interrupt.
+	if f, err := h.find(ctx, target.VM); err == nil && f.exists() {
+		if refusal := checkStops(f.backend); refusal != nil {
+			return refusal.WithFix("leave it running, or delete it with `tart-remote vm-gc --vm %s`", f.Name)
+		}
+	}
 	return h.withLockToStop(ctx, target, target.Force, func(f found) error {
 		if !f.exists() {
 			return f.mayErase(api.Target{})
@@ -127,8 +140,11 @@ func shutDown(ctx context.Context, f found, console backend.Console, force bool)
 // afterwards, since one of them may have started another.
 func (h *Host) stop(ctx context.Context, f found) error {
 	supervisor := h.supervisor(f.Name)
-	_ = supervisor.Stop(ctx)
-	return cmp.Or(f.backend.Stop(ctx, f.spec()), supervisor.Stop(ctx))
+	stopper, ok := f.backend.(backend.Stopper)
+	if err := supervisor.Stop(ctx); !ok {
+		return err
+	}
+	return cmp.Or(stopper.Stop(ctx, f.spec()), supervisor.Stop(ctx))
 }
 
 // Delete implements api.Lifecycle.
@@ -149,9 +165,13 @@ func (h *Host) Delete(ctx context.Context, target api.Target) error {
 		}
 		return h.destroy(ctx, f)
 	})
-	if !api.Usage.Is(err) {
-		h.reap(ctx)
+	if api.Usage.Is(err) {
+		return err
 	}
+	if h.cluster != nil && !target.Leaseholder { // or each job of a long queue would look at every other
+		err = cmp.Or(err, h.cluster.Reap(ctx))
+	}
+	h.reap(ctx)
 	return err
 }
 
@@ -168,10 +188,10 @@ func (h *Host) destroy(ctx context.Context, f found) error {
 	if err := f.folder.ClearUse(); err != nil {
 		return err
 	}
-	if err := f.backend.Delete(ctx, f.Name); err != nil {
+	if err := f.backend.Delete(ctx, f.spec()); err != nil {
 		return err
 	}
-	return f.folder.Remove()
+	return h.forget(ctx, f.Name)
 }
 
 // removeLeftovers removes what is left of a VM that does not exist: its record, and
@@ -193,7 +213,7 @@ func (f found) removeDraft(ctx context.Context) error {
 	if f.draftIn == nil {
 		return nil
 	}
-	return f.draftIn.Delete(ctx, f.Name)
+	return f.draftIn.Delete(ctx, f.spec())
 }
 
 func (h *Host) forget(ctx context.Context, name api.Name) error {

@@ -18,7 +18,7 @@ import (
 	"tart-remote/pkg/host/supervisor"
 )
 
-// minimal is a back end in memory, with none of the optional interfaces.
+// minimal is a back end in memory, with no optional interface but Stopper.
 type minimal struct {
 	attached bool
 	reapers  sync.Map
@@ -105,8 +105,8 @@ func (m *minimal) Stop(_ context.Context, spec backend.Spec) error {
 	return m.note("stop", spec.Name, m.set(spec, api.Stopped))
 }
 
-func (m *minimal) Delete(_ context.Context, name api.Name) error {
-	return m.note("delete", name, func() { delete(m.vms, name.Key()) })
+func (m *minimal) Delete(_ context.Context, spec backend.Spec) error {
+	return m.note("delete", spec.Name, func() { delete(m.vms, spec.Name.Key()) })
 }
 
 // complete adds one slot, sizes, snapshots and recovery.

@@ -12,6 +12,7 @@ import (
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/backend"
 	"tart-remote/pkg/host/store"
+	"tart-remote/pkg/machine"
 )
 
 // found is what a back end and our record say about a VM.
@@ -22,6 +23,8 @@ type found struct {
 	folder  store.Folder
 	// record is zero unless it is this very VM's.
 	record store.Record
+	// fromCluster says that the record is the cluster's, and this host has none of its own yet.
+	fromCluster bool
 	// unusable is why the VM cannot be used: it is damaged, or out of this caller's sight.
 	unusable   error
 	keepRecord keepRecord
@@ -60,6 +63,9 @@ func (h *Host) addRecord(ctx context.Context, b backend.Backend, info backend.In
 		return f
 	}
 	f.folder = h.store.VM(info.Name)
+	if h.cluster != nil {
+		return f.withClusterRecord()
+	}
 	record, err := f.folder.ReadFor(info.ID)
 	if f.isDraftOf(record) {
 		f = found{Info: backend.Info{Name: info.Name, State: api.Absent}, folder: f.folder, draftIn: b}
@@ -131,7 +137,10 @@ func (f found) exists() bool   { return f.State != api.Absent }
 func (f found) running() bool  { return f.State == api.Running }
 func (f found) recorded() bool { return f.record.Format != 0 }
 
-// managed reports whether tart-remote created the VM, with this state folder.
+// stored reports whether the VM's folder is this very VM's.
+func (f found) stored() bool { return f.recorded() && !f.fromCluster }
+
+// managed reports whether tart-remote created the VM, with this state folder or in a cluster.
 func (f found) managed() bool { return f.recorded() && !f.record.Adopted }
 
 func (f found) isLeasedTo(caller api.Target) bool { return f.record.Leased && caller.Leaseholder }
@@ -146,7 +155,7 @@ func (f found) settings() api.Settings {
 func (f found) spec() backend.Spec {
 	return backend.Spec{
 		Name: f.Name, ID: f.ID, Settings: f.settings(), Password: f.record.Password,
-		Owner: f.record.Owner, TTL: f.record.TTL.Duration(), From: f.record.From, Log: f.folder.HypervisorLog(),
+		Owner: f.record.Owner, TTL: f.record.TTL.Duration(), Leased: f.record.Leased, From: f.record.From, Log: f.folder.HypervisorLog(),
 	}
 }
 
@@ -177,23 +186,38 @@ func (f found) mayErase(target api.Target) error {
 // adoption is the record for a VM that tart-remote did not create. Such a VM
 // has no owner and no time to live, and keeps its own size.
 func (f found) adoption(target api.Target) (store.Record, error) {
-	settings, err := absolutePaths(api.Settings{
-		CPU: f.CPU, MemoryMiB: f.MemoryMiB, Display: f.Display,
-		User: cmp.Or(target.User, api.DefaultUser), CacheDir: api.DefaultCacheDir,
-	})
+	settings := api.Settings{CPU: f.CPU, MemoryMiB: f.MemoryMiB, Display: f.Display, User: cmp.Or(target.User, api.DefaultUser)}
+	if !f.inCluster() {
+		settings.CacheDir = api.DefaultCacheDir
+	}
+	settings, err := absolutePaths(settings)
 	return store.Record{
 		Format: store.Format, Name: f.Name, Backend: f.backend.Name(), ID: f.ID, Adopted: true, Created: time.Now(),
 		Settings: settings, Password: cmp.Or(target.Password, api.DefaultPassword),
 	}, err
 }
 
-// adopt records a VM that has no record, for its supervisor.
+// adopt stores a record for a VM that has none here, for its supervisor.
 func (f *found) adopt(ctx context.Context, target api.Target) (err error) {
-	if f.recorded() || f.unusable != nil {
+	switch {
+	case f.stored() || f.unusable != nil:
 		return f.unusable
+	case f.fromCluster:
+		f.record.Password = cmp.Or(target.Password, f.record.Password)
+	default:
+		if f.record, err = f.adoption(target); err != nil {
+			return err
+		}
 	}
-	if f.record, err = f.adoption(target); err != nil {
-		return err
+	return cmp.Or(f.clearEarlier(), f.writeRecord(ctx, f.record))
+}
+
+// clearEarlier removes what an earlier VM of this name has left in the folder.
+func (f found) clearEarlier() error {
+	if earlier, _ := f.folder.Read(); f.inCluster() && earlier.Format != 0 && earlier.ID != f.ID {
+		if err := machine.ClearState(f.folder.Path, f.folder.Refs()); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(f.folder.SetProvisioned(false), f.writeRecord(ctx, f.record))
+	return f.folder.SetProvisioned(false)
 }

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -24,8 +25,12 @@ const lockLimit = 2 * time.Hour
 
 // Host is this machine.
 type Host struct {
-	store      store.Store
-	backends   []backend.Backend
+	store    store.Store
+	backends []backend.Backend
+	// cluster is nil unless the host's one back end is that.
+	cluster backend.Cluster
+	// flags make another process of this program open this host.
+	flags      []string
 	supervisor func(api.Name) supervisorClient
 	reaper     func(api.Name) reaperClient
 	// supervising is the VM whose supervisor this process is, if any.
@@ -40,8 +45,14 @@ var _ api.Host = (*Host)(nil)
 // New makes a Host, and touches nothing. A new VM goes to the first back end that accepts it.
 func New(s store.Store, backends ...backend.Backend) *Host {
 	h := &Host{store: s, backends: backends, connections: map[api.Target]wire.Client{}}
+	h.flags = []string{"--host=", "--state-dir", string(s)}
 	h.supervisor, h.reaper = h.supervisorProcess, h.reaperProcess
 	return h
+}
+
+// commandFor is the arguments of a hidden command for a VM. The flags override whatever the caller's variables say.
+func (h *Host) commandFor(command string, name api.Name) []string {
+	return slices.Concat([]string{command}, h.flags, []string{"--vm", string(name)})
 }
 
 // backendOf is the back end that a record names.
@@ -96,20 +107,29 @@ func (h *Host) withLock(ctx context.Context, name api.Name, change func(found) e
 	return change(f)
 }
 
-// SetUpCache implements api.Cache.
-func (*Host) SetUpCache(ctx context.Context, dir string, ide api.IDE) error {
+func (h *Host) cacheIn(dir string) (*cache.Cache, error) {
+	if h.cluster != nil {
+		return nil, api.Errorf(api.Usage, "the VMs of a cluster share no IDE cache").
+			WithFix("run `tart-remote start-ide`, which downloads the IDE in the guest, or use an image that has it")
+	}
 	dir, err := api.LocalPath(cmp.Or(dir, api.DefaultCacheDir))
+	return cache.New(dir), err
+}
+
+// SetUpCache implements api.Cache.
+func (h *Host) SetUpCache(ctx context.Context, dir string, ide api.IDE) error {
+	ides, err := h.cacheIn(dir)
 	if err != nil {
 		return err
 	}
-	return cache.New(dir).SetUp(ctx, ide)
+	return ides.SetUp(ctx, ide)
 }
 
 // CacheStatus implements api.Cache.
-func (*Host) CacheStatus(ctx context.Context, dir string) (api.CacheStatus, error) {
-	dir, err := api.LocalPath(cmp.Or(dir, api.DefaultCacheDir))
+func (h *Host) CacheStatus(ctx context.Context, dir string) (api.CacheStatus, error) {
+	ides, err := h.cacheIn(dir)
 	if err != nil {
 		return api.CacheStatus{}, err
 	}
-	return cache.New(dir).Status(ctx)
+	return ides.Status(ctx)
 }

@@ -15,7 +15,7 @@ import (
 // withLockToStop is withLock for a command that stops the VM. If urgent, it interrupts a boot.
 func (h *Host) withLockToStop(ctx context.Context, target api.Target, urgent bool, stop func(found) error) error {
 	f, err := h.find(ctx, target.VM)
-	if err != nil || !urgent || !f.running() || f.mayDisturb(target) != nil || !lock.Held(f.folder.Lock) {
+	if err != nil || !urgent || !f.running() && f.State != api.Pending || f.mayDisturb(target) != nil || !lock.Held(f.folder.Lock) {
 		return h.withLock(ctx, target.VM, stop)
 	}
 	request, err := lock.Wait(ctx, f.folder.StopLock)

@@ -23,7 +23,7 @@ func (h *Host) Logs(ctx context.Context, target api.Target) ([]api.Log, error) {
 
 // logs should hold no password. Those that are known are hidden all the same.
 func (f found) logs(given api.Secret) []api.Log {
-	if !f.recorded() {
+	if !f.stored() {
 		return nil
 	}
 	var logs []api.Log

@@ -32,8 +32,7 @@ type supervisorClient interface {
 func (h *Host) supervisorProcess(name api.Name) supervisorClient {
 	return supervisor.Client{
 		Name: name, Folder: h.store.VM(name), Self: name.Key() == h.supervising.Key(),
-		// The flags override whatever the caller's variables say.
-		Args: []string{SuperviseCommand, "--state-dir", string(h.store), "--vm", string(name)},
+		Args: h.commandFor(SuperviseCommand, name),
 	}
 }
 
@@ -63,7 +62,7 @@ func (h *Host) readyToSupervise(ctx context.Context, target api.Target) error {
 	if err := f.mayUse(target); err != nil {
 		return err
 	}
-	if f.recorded() && f.record.RenewedBy(target) {
+	if f.stored() && f.record.RenewedBy(target) {
 		// Or the VM could be reaped before the call reaches its new supervisor.
 		_ = f.folder.MarkUsed(0) // on a full disk the call itself still counts
 	}
@@ -79,7 +78,7 @@ func (h *Host) Supervise(ctx context.Context, name api.Name) error {
 	switch {
 	case err != nil || f.unusable != nil:
 		return cmp.Or(err, f.unusable)
-	case !f.running() || !f.recorded():
+	case !f.running() || !f.stored():
 		return api.ErrNotRunning(f.Name, f.State)
 	}
 	h.supervising = name

@@ -194,6 +194,9 @@ func (p plan) checkOrigin(req api.UpRequest) error {
 	case req.TTL > 0 && p.record.TTL == 0 && !p.Attached:
 		return api.Errorf(api.Usage, "%s exists and has no time to live, and --ttl would get it deleted", p.Name).
 			WithFix("leave --ttl out, or make a new VM under another name")
+	case req.TTL > 0 && lifetime(req.TTL) != p.record.TTL && p.inCluster():
+		return api.Errorf(api.Usage, "%s has a time to live of %s, which a cluster cannot change", p.Name, p.record.TTL.Duration()).
+			WithFix("leave --ttl out, or make a new VM under another name")
 	case req.From != "" && req.From.Key() != p.record.From.Key():
 		return api.Errorf(api.Usage, "%s exists, and was not made from the snapshot %s", p.Name, req.From).
 			WithFix("make a new VM under another name, or run `tart-remote snapshot restore %s`", req.From)

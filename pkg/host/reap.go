@@ -22,7 +22,9 @@ func (h *Host) reap(ctx context.Context) {
 		api.Warnf(ctx, "cannot look for expired VMs: %v", err)
 	}
 	for _, name := range names {
-		h.reapIfDue(ctx, name)
+		if h.cluster == nil || !h.isAttendedTo(ctx, name) {
+			h.reapIfDue(ctx, name)
+		}
 	}
 	h.tidy(ctx)
 }
@@ -30,7 +32,7 @@ func (h *Host) reap(ctx context.Context) {
 // reapIfDue is reapOne, but takes the VM's lock only if there seems to be work.
 func (h *Host) reapIfDue(ctx context.Context, name api.Name) (ok bool) {
 	f, err := h.find(ctx, name)
-	if err != nil || !f.leftOver() && !f.overdue() {
+	if err != nil || !f.leftOver() && !f.overdue(ctx) {
 		return true
 	}
 	return h.reapOne(ctx, name, h.expired)
@@ -101,14 +103,20 @@ func (f found) leftOver() bool {
 	return !record.Leased || f.folder.WasUsed() || f.folder.Idle(record) >= record.TTL.Duration()
 }
 
-// overdue goes by the note on disk, which lags a supervisor by up to a second.
-func (f found) overdue() bool {
-	return f.managed() && f.unusable == nil && f.record.TTL > 0 && f.folder.Idle(f.record) >= f.record.TTL.Duration()
+// overdue goes by the note on disk or in the cluster, which lags a supervisor.
+func (f found) overdue(ctx context.Context) bool {
+	if !f.managed() || f.unusable != nil || f.record.TTL == 0 {
+		return false
+	}
+	if cluster, ok := f.backend.(backend.Cluster); ok {
+		return cluster.HasExpired(ctx, f.spec())
+	}
+	return f.folder.Idle(f.record) >= f.record.TTL.Duration()
 }
 
 // expired also asks the supervisor, and spares a VM whose supervisor is silent.
 func (h *Host) expired(ctx context.Context, f found) bool {
-	if !f.overdue() {
+	if !f.overdue(ctx) {
 		return false
 	}
 	report, err := h.supervisor(f.Name).Report(ctx)
@@ -117,5 +125,5 @@ func (h *Host) expired(ctx context.Context, f found) bool {
 
 // onlyIf is expired for a supervisor, which knows that its own VM is idle.
 func onlyIf(id backend.ID) func(context.Context, found) bool {
-	return func(_ context.Context, f found) bool { return f.ID == id && f.overdue() }
+	return func(ctx context.Context, f found) bool { return f.ID == id && f.overdue(ctx) }
 }

@@ -38,7 +38,7 @@ type reaperProcess struct{ daemon.Daemon }
 func (h *Host) reaperProcess(name api.Name) reaperClient {
 	return reaperProcess{daemon.Daemon{
 		Socket: h.store.VM(name).ReaperSocket, Log: h.store.ReaperLog(),
-		Args: []string{ReapCommand, "--state-dir", string(h.store), "--vm", string(name)},
+		Args: h.commandFor(ReapCommand, name),
 	}}
 }
 

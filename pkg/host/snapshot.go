@@ -30,7 +30,7 @@ func snapshotterOf(b backend.Backend) (backend.Snapshotter, error) {
 	snapshotter, ok := b.(backend.Snapshotter)
 	if !ok {
 		return nil, api.Errorf(api.Usage, "the back end %s has no snapshots", b.Name()).
-			WithFix("use a VM from --image, or reset the machine by its own means")
+			WithFix("make a new VM from an --image that has what you need, or reset an attached machine by its own means")
 	}
 	return snapshotter, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend"
 )
 
 // Status implements api.Lifecycle.
@@ -14,12 +15,22 @@ func (h *Host) Status(ctx context.Context, name api.Name) (api.Status, error) {
 	if err != nil {
 		return api.Status{}, err
 	}
+	if h.cluster != nil && f.exists() {
+		infos := []backend.Info{f.Info}
+		if err := h.cluster.Detail(ctx, infos); err != nil {
+			return api.Status{}, err
+		}
+		f.Info = infos[0]
+	}
 	status := f.status()
 	if !f.running() {
 		return status, nil
 	}
 	if report, err := h.supervisor(name).Report(ctx); err == nil {
-		status.IP, status.Idle, status.Drivers = report.Address, api.SecondsOf(report.Idle), report.Drivers
+		status.IP, status.Drivers, status.Disconnects = report.Address, report.Drivers, report.Disconnects
+		if idle := api.SecondsOf(report.Idle); !f.inCluster() || idle < status.Idle { // other machines may use it too
+			status.Idle = idle
+		}
 	}
 	if status.IP == "" {
 		// A VM that has only just started has no address yet, which is no error.
@@ -39,9 +50,12 @@ func (f found) status() api.Status {
 		return status
 	}
 	status.Backend, status.Attached, status.Managed, status.Settings = f.backend.Name(), f.Attached, f.managed(), f.settings()
+	status.Worker, status.Reason, status.Idle = f.Worker, f.Reason, api.SecondsOf(f.Idle)
 	if f.recorded() {
-		status.Owner, status.TTL, status.Provisioned = f.record.Owner, f.record.TTL, f.folder.Provisioned()
-		status.Idle = api.SecondsOf(f.folder.Idle(f.record))
+		status.Owner, status.TTL, status.Provisioned = f.record.Owner, f.record.TTL, f.stored() && f.folder.Provisioned()
+		if !f.inCluster() {
+			status.Idle = api.SecondsOf(f.folder.Idle(f.record))
+		}
 	}
 	if f.managed() {
 		status.Created = f.record.Created
@@ -54,6 +68,9 @@ func (h *Host) List(ctx context.Context) ([]api.Status, error) {
 	var list []api.Status
 	for _, b := range h.backends {
 		infos, err := b.List(ctx)
+		if err == nil && h.cluster != nil {
+			err = h.cluster.Detail(ctx, infos)
+		}
 		if err != nil {
 			return nil, err
 		}

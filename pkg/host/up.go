@@ -18,6 +18,9 @@ const defaultBootLimit = 10 * time.Minute
 // Create implements api.Lifecycle.
 func (h *Host) Create(ctx context.Context, req api.UpRequest) error {
 	return h.withPlan(ctx, req, func(f found, p plan) error {
+		if refusal := checkStops(p.backend); refusal != nil {
+			return refusal.WithFix("run `tart-remote vm-up`, which makes the VM and boots it")
+		}
 		if !p.create {
 			if p.resize {
 				api.Warn(ctx, api.Errorf(api.Usage, "%s exists and keeps its size", f.Name).WithFix("`tart-remote vm-up` would change it"))
@@ -66,7 +69,7 @@ func (h *Host) withPlan(ctx context.Context, req api.UpRequest, carryOut func(be
 		if err != nil {
 			return err
 		}
-		if p.record.Leased {
+		if p.record.Leased && !p.inCluster() {
 			if err := h.reaper(req.VM).Start(ctx); err != nil {
 				return err
 			}
@@ -132,8 +135,8 @@ func (h *Host) apply(ctx context.Context, before found, p plan, req api.UpReques
 			return err
 		}
 	}
-	if !before.recorded() {
-		if err := p.folder.SetProvisioned(false); err != nil {
+	if !before.stored() {
+		if err := before.clearEarlier(); err != nil {
 			return err
 		}
 	}
@@ -185,7 +188,7 @@ func (h *Host) boot(ctx context.Context, req api.UpRequest) error {
 		return api.ErrNotRunning(name, f.State)
 	}
 	if !f.running() {
-		if !f.Attached {
+		if !f.Attached && !f.inCluster() { // whose Start says what it waits for
 			api.Logf(ctx, "booting %s", f.Name)
 		}
 		// Again, since the VM may have stopped only while this command waited or worked.
@@ -194,13 +197,13 @@ func (h *Host) boot(ctx context.Context, req api.UpRequest) error {
 		}
 	}
 	spec := f.spec()
-	spec.Force = req.Force
+	spec.Force, spec.Wait = req.Force, req.Wait
+	ctx, done := f.untilInterrupted(ctx)
+	defer done()
 	if err := f.backend.Start(ctx, spec); err != nil {
 		return err
 	}
 	_ = f.folder.MarkUsed(0) // the supervisor notes it again
-	ctx, done := f.untilInterrupted(ctx)
-	defer done()
 	readiness := supervisor.Readiness{Timeout: cmp.Or(req.Timeout, defaultBootLimit), TTL: f.record.TTL.Duration()}
 	err = h.awaitReady(ctx, name, readiness)
 	switch {
@@ -241,6 +244,8 @@ func (h *Host) undo(ctx context.Context, before found, p plan, failure error) er
 		return failure
 	case p.create && (!now.running() || now.Attached):
 		return errors.Join(failure, h.abandon(ctx, p))
+	case now.State == api.FailedState && now.ID == p.ID && now.managed():
+		return errors.Join(failure, h.destroy(ctx, now))
 	case p.newLogin && before.recorded():
 		// A login or a driver that does not work must not replace one that may.
 		if report, err := h.supervisor(p.Name).Report(ctx); err != nil || report.Address == "" {
@@ -272,7 +277,7 @@ func (h *Host) abandon(ctx context.Context, p plan) error {
 		return h.destroy(ctx, now)
 	case now.draftIn != nil:
 		return h.removeLeftovers(ctx, now)
-	case now.recorded():
+	case now.stored():
 		return nil
 	default:
 		return h.forget(ctx, p.Name)

@@ -30,6 +30,8 @@ type Config struct {
 	Settings api.Settings
 	Guest    guest.Config
 	MacOS    bool
+	// MadeByCluster says that nothing outside the guest has looked at its image, or sized its display.
+	MadeByCluster bool
 	// Console is the path of the guest's QMP socket, if it has one.
 	Console string
 	// Dir holds the trace, and whatever else must outlive this process.
@@ -113,6 +115,10 @@ func (m *Machine) AwaitReady(ctx context.Context) error {
 		}
 	} else if _, err := m.Guest.Probe(ctx); err != nil {
 		return err
+	}
+	if runs := m.Guest.LastSeen().OS; m.config.MadeByCluster && runs != m.config.Settings.OS {
+		return api.Errorf(api.Usage, "%s was made for %s, and its image runs %s", m.config.Name, m.config.Settings.OS, runs).
+			WithFix("delete it with `tart-remote vm-gc --vm %s`, and make it with --os %s", m.config.Name, runs)
 	}
 	if err := m.prepareDesktop(ctx); err != nil {
 		return api.Errorf(api.AsError(err).Kind, "SSH answers, but the desktop is not usable: %w", err)

@@ -29,7 +29,7 @@ func TestAFileThatIsNoDiscIsRefusedInAnyDrive(t *testing.T) {
 				assert.NotEmpty(t, api.AsError(err).Fix)
 			}
 			assert.Contains(t, imageFinding(spec.Settings).Detail, reason)
-			assert.NoError(t, h.Delete(t.Context(), spec.Name))
+			assert.NoError(t, h.Delete(t.Context(), spec))
 		}
 	}
 	spec.ISO, spec.ExtraISOs = disc, nil

@@ -22,6 +22,7 @@ type Hypervisor struct {
 
 var _ interface {
 	backend.Backend
+	backend.Stopper
 	backend.Recoverer
 	backend.Resizer
 	backend.Snapshotter
@@ -79,10 +80,10 @@ func (h *Hypervisor) List(ctx context.Context) ([]backend.Info, error) {
 }
 
 // Delete removes a VM that is not running.
-func (h *Hypervisor) Delete(_ context.Context, name api.Name) error {
-	m := h.machine(name)
+func (h *Hypervisor) Delete(_ context.Context, spec backend.Spec) error {
+	m := h.machine(spec.Name)
 	if m.running() {
-		return api.Errorf(api.Failed, "cannot delete %s while it runs", name).WithFix("run `tart-remote vm-down --vm %s`", name)
+		return api.Errorf(api.Failed, "cannot delete %s while it runs", spec.Name).WithFix("run `tart-remote vm-down --vm %s`", spec.Name)
 	}
 	return m.remove()
 }

@@ -35,6 +35,7 @@ type Backend struct {
 
 var _ interface {
 	backend.Backend
+	backend.Stopper
 	backend.Limited
 	backend.Renewer
 	backend.ExitExplainer
@@ -137,7 +138,7 @@ func (b *Backend) Connect(_ context.Context, spec backend.Spec) (guest.Endpoint,
 	return endpoint, err
 }
 
-// Stop implements backend.Backend. A machine that cannot be reached is detached all the same.
+// Stop implements backend.Stopper. A machine that cannot be reached is detached all the same.
 func (b *Backend) Stop(ctx context.Context, spec backend.Spec) error {
 	rec, err := b.read(spec.Name)
 	if err != nil { // which must not stop a deletion
@@ -162,8 +163,8 @@ func (*Backend) WhyStopped(_ context.Context, spec backend.Spec) error {
 }
 
 // Delete implements backend.Backend. It only forgets the name.
-func (b *Backend) Delete(_ context.Context, name api.Name) error {
-	return os.RemoveAll(b.recordFile(name))
+func (b *Backend) Delete(_ context.Context, spec backend.Spec) error {
+	return os.RemoveAll(b.recordFile(spec.Name))
 }
 
 // Pool implements backend.Limited. It orders the callers of this host who spell

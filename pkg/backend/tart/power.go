@@ -115,7 +115,7 @@ func (*Hypervisor) WhyStopped(_ context.Context, spec backend.Spec) error {
 		WithFix("run `tart-remote vm-up`")
 }
 
-// Stop implements backend.Backend.
+// Stop implements backend.Stopper.
 func (h *Hypervisor) Stop(ctx context.Context, spec backend.Spec) error {
 	name := spec.Name
 	// On a suspended VM, `tart stop` deletes the saved memory.

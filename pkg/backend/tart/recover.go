@@ -26,7 +26,7 @@ func (h *Hypervisor) removeLeftovers(ctx context.Context, name api.Name) error {
 		case replaced && !h.exists(name):
 			err = cmp.Or(err, h.tart(ctx, "rename", string(folder), string(name)))
 		case replaced || strings.HasPrefix(string(folder), draftPrefix(name)):
-			err = cmp.Or(err, h.Delete(ctx, folder))
+			err = cmp.Or(err, h.remove(ctx, folder))
 		}
 	}
 	return err
@@ -34,7 +34,7 @@ func (h *Hypervisor) removeLeftovers(ctx context.Context, name api.Name) error {
 
 // discard removes a draft, even after ctx has ended. Recover tries again.
 func (h *Hypervisor) discard(ctx context.Context, name api.Name) {
-	_ = h.Delete(context.WithoutCancel(ctx), name)
+	_ = h.remove(context.WithoutCancel(ctx), name)
 }
 
 // discardOldDrafts removes the drafts that no command can still be working on,

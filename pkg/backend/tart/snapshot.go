@@ -117,7 +117,7 @@ func (h *Hypervisor) SnapshotNames() (names []api.Name, err error) {
 // DeleteSnapshot implements backend.Snapshotter.
 func (h *Hypervisor) DeleteSnapshot(ctx context.Context, snapshot api.Name) error {
 	saved := snapshotName(snapshot)
-	return cmp.Or(h.removeLeftovers(ctx, saved), h.Delete(ctx, saved))
+	return cmp.Or(h.removeLeftovers(ctx, saved), h.remove(ctx, saved))
 }
 
 // AbandonSnapshot implements backend.Snapshotter. Several state folders can share

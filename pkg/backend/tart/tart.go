@@ -26,6 +26,7 @@ type Hypervisor struct {
 
 var _ interface {
 	backend.Backend
+	backend.Stopper
 	backend.Recoverer
 	backend.Resizer
 	backend.Snapshotter
@@ -148,7 +149,11 @@ func hasThatSize(said string) bool {
 }
 
 // Delete implements backend.Backend.
-func (h *Hypervisor) Delete(ctx context.Context, name api.Name) error {
+func (h *Hypervisor) Delete(ctx context.Context, spec backend.Spec) error {
+	return h.remove(ctx, spec.Name)
+}
+
+func (h *Hypervisor) remove(ctx context.Context, name api.Name) error {
 	if !h.exists(name) { // Tart does not delete what has no configuration
 		return os.RemoveAll(h.path(name))
 	}

@@ -35,6 +35,9 @@ func (s Store) Sockets() string { return s.path("run") }
 // Backend is the folder for a back end's own files.
 func (s Store) Backend(name api.Backend) string { return s.path(string(name)) }
 
+// Cluster is the state folder for the VMs of one cluster, whose names are their own.
+func (s Store) Cluster(key string) Store { return Store(s.path("clusters", key)) }
+
 // Queue holds the tickets of the VMs that wait for a slot or boot in one.
 func (s Store) Queue() string { return s.path("queue") }
 

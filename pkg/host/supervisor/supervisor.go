@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -49,6 +50,10 @@ type supervisor struct {
 	Config
 	machine *machine.Machine
 	use     *usage
+	// watched is what a cluster has last said of the VM, and nil for any other back end.
+	watched atomic.Pointer[backend.Info]
+	// nextReap keeps a VM that another machine is using from being asked about every second.
+	nextReap time.Time
 	// life ends, with the reason as its cause, when the supervisor must exit.
 	life context.Context
 	exit context.CancelCauseFunc
@@ -64,7 +69,10 @@ func Run(ctx context.Context, config Config) error {
 	}
 	defer release()
 	defer listener.Close()
-	defer daemon.KeepAwake(os.Getpid())() // for an attached machine, or a VM that was started by hand
+	cluster, inCluster := config.Backend.(backend.Cluster)
+	if !inCluster {
+		defer daemon.KeepAwake(os.Getpid())() // for an attached machine, or a VM that was started by hand
+	}
 	exitIfIdle := make(chan os.Signal, 1)
 	signal.Notify(exitIfIdle, exitIfIdleSignal)
 	versionFile, err := writeVersionFile(config.Folder)
@@ -76,6 +84,9 @@ func Run(ctx context.Context, config Config) error {
 	s := &supervisor{Config: config, machine: machine.New(ctx, config.machine()), use: newUsage(config.Folder, config.Record)}
 	s.life, s.exit = context.WithCancelCause(context.WithoutCancel(ctx))
 	defer s.machine.End()
+	if inCluster {
+		s.follow(s.life, cluster)
+	}
 	mux := http.NewServeMux()
 	wire.HandleMachines(mux, s.withMachine)
 	s.handleControl(mux)
@@ -104,6 +115,9 @@ func (c Config) machine() machine.Config {
 		},
 		MayLosePower:    func() bool { return !c.Info.Attached && lock.Held(c.Folder.Lock) },
 		MarkProvisioned: func() error { return c.Folder.SetProvisioned(true) },
+	}
+	if _, ok := c.Backend.(backend.Cluster); ok {
+		config.MayLosePower, config.MadeByCluster = func() bool { return false }, !c.Record.Adopted
 	}
 	if console, ok := c.Backend.(backend.Console); ok {
 		config.Console = console.ConsoleSocket(c.Spec.Name)
@@ -150,10 +164,7 @@ func (s *supervisor) watch(ctx context.Context, exitIfIdle <-chan os.Signal) {
 			if err := s.use.save(); err != nil {
 				api.Warnf(ctx, "cannot note the VM's last use: %v", err)
 			}
-			if s.use.expired() {
-				s.Reap(ctx)
-				_ = s.checkVM() // if the VM has gone, this ends s.life
-			}
+			s.reapIfExpired(ctx)
 			if s.use.becameIdle() {
 				// Go would keep a screenshot's memory for minutes. Pools take two collections to empty.
 				runtime.GC()
@@ -164,9 +175,27 @@ func (s *supervisor) watch(ctx context.Context, exitIfIdle <-chan os.Signal) {
 	}
 }
 
+func (s *supervisor) reapIfExpired(ctx context.Context) {
+	if !s.use.expired() || time.Now().Before(s.nextReap) {
+		return
+	}
+	s.Reap(ctx)
+	_ = s.checkVM() // if the VM has gone, this ends s.life
+	if s.watched.Load() != nil {
+		s.nextReap = time.Now().Add(backend.NoteUseEvery(s.Spec.TTL))
+	}
+}
+
+func (s *supervisor) inspect() (backend.Info, error) {
+	if info := s.watched.Load(); info != nil {
+		return *info, nil
+	}
+	return s.Backend.Inspect(s.life, s.Spec.Name)
+}
+
 // checkVM ends every call once the VM has stopped.
 func (s *supervisor) checkVM() error {
-	info, err := s.Backend.Inspect(s.life, s.Spec.Name)
+	info, err := s.inspect()
 	switch {
 	case err != nil || info.Problem != "" && info.State == api.Running:
 		// Not knowing is no reason to cut anyone off.
@@ -177,7 +206,7 @@ func (s *supervisor) checkVM() error {
 		}
 		s.exit(api.Errorf(api.NotRunning, "%s %s: %w", s.Spec.Name, state, backend.WhyStopped(s.life, s.Backend, s.Spec)))
 	case info.State != api.Running:
-		s.exit(api.ErrNotRunning(s.Spec.Name, info.State))
+		s.exit(api.Status{VM: s.Spec.Name, State: info.State, Worker: info.Worker, Reason: info.Reason}.ErrNotRunning())
 	case info.PID != s.Info.PID:
 		s.exit(api.Errorf(api.NotRunning, "%s has been restarted", s.Spec.Name).WithFix("run the command again"))
 	}

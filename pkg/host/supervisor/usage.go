@@ -91,6 +91,16 @@ func (u *usage) idle() time.Duration {
 	return u.renewing.idle()
 }
 
+// lastUse is now while a call that renews the time to live is under way.
+func (u *usage) lastUse() time.Time {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.renewing.calls > 0 {
+		return time.Now()
+	}
+	return u.renewing.last
+}
+
 func (u *usage) expired() bool {
 	idle := u.idle()
 	u.mu.Lock()

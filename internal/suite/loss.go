@@ -1,0 +1,51 @@
+package suite
+
+import (
+	"context"
+	"errors"
+
+	"tart-remote/pkg/api"
+)
+
+// In a cluster a worker can die, or the controller restart, under any test. What then
+// fails says nothing about the app.
+
+// maxLosses is how often a boot or an attempt is repeated. A test that always loses its VM
+// may be the cause, and so fails.
+const maxLosses = 3
+
+// watchForLoss returns a check for later: why the VM has been lost since, or nil. It goes
+// by the connection and not by the attempt's error, which may be any wait's timeout.
+func (w *worker) watchForLoss(ctx context.Context) (whyLost func() error) {
+	if !w.isInCluster() {
+		return func() error { return nil }
+	}
+	before, _ := w.Host.Status(ctx, w.target.VM) // without it, any break since the boot counts
+	return func() error { return w.whyLost(ctx, before) }
+}
+
+func (w *worker) isInCluster() bool { return w.vm != nil && w.vm.Status.Worker != "" }
+
+func (w *worker) whyLost(ctx context.Context, before api.Status) error {
+	// Only a round trip shows a connection that has just fallen silent.
+	_, unreachable := w.Host.Machine(w.target).Exec(ctx, api.Command{Argv: []string{"true"}}, api.Stdio{})
+	now, err := w.Host.Status(ctx, w.target.VM)
+	switch {
+	case err != nil:
+		return err
+	case !now.Running:
+		return now.ErrNotRunning()
+	case now.Disconnects == before.Disconnects:
+		return nil
+	case unreachable != nil:
+		return unreachable
+	}
+	return errors.New("the connection to the guest broke")
+}
+
+func (w *worker) wasLostBooting(ctx context.Context, failure error) bool {
+	if w.isInCluster() { // so the provisioning has failed
+		return w.whyLost(ctx, w.vm.Status) != nil
+	}
+	return api.AsError(failure).Lost && !w.vm.Status.Exists && w.Request.Settings.SSH == ""
+}

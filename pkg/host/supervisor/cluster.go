@@ -1,0 +1,46 @@
+package supervisor
+
+import (
+	"context"
+	"time"
+
+	"tart-remote/pkg/api"
+	"tart-remote/pkg/backend"
+	"tart-remote/pkg/wait"
+)
+
+// follow keeps the supervisor and a cluster informed of each other, off the path of a
+// click. A refused login ends the supervisor, and the next one has its caller's.
+func (s *supervisor) follow(ctx context.Context, cluster backend.Cluster) {
+	s.watched.Store(&s.Info)
+	go func() {
+		s.exit(cluster.Watch(ctx, s.Spec, func(info backend.Info) {
+			s.watched.Store(&info)
+			_ = s.checkVM() // it ends the calls under way
+		}))
+	}()
+	before := s.use.lastUse()
+	go func() { s.exit(s.noteUses(ctx, cluster, before)) }()
+}
+
+func (s *supervisor) noteUses(ctx context.Context, cluster backend.Cluster, noted time.Time) error {
+	const soon = 500 * time.Millisecond
+	for pause := soon; ; {
+		if err := wait.Sleep(ctx, pause); err != nil {
+			return err
+		}
+		pause = backend.NoteUseEvery(s.Spec.TTL)
+		last := s.use.lastUse()
+		if !last.After(noted) || s.Record.Adopted {
+			continue
+		}
+		switch err := cluster.NoteUse(ctx, s.Spec, time.Since(last)); {
+		case err == nil:
+			noted = last
+		case api.AsError(err).Lost:
+			pause = soon
+		default:
+			return err
+		}
+	}
+}
