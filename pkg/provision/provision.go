@@ -42,6 +42,8 @@ type Config struct {
 	// Attached marks someone's real machine, on which only Provision and
 	// SetPermission may write permissions or preferences.
 	Attached bool
+	// SizesDisplay says that nothing but the guest can give the display its size.
+	SizesDisplay bool
 }
 
 // Provisioner sets up one running guest.
