@@ -30,9 +30,9 @@ type ProductInfo struct {
 	} `json:"launch"`
 }
 
-// App is a cached IDE.
+// App is an IDE that has been unpacked.
 type App struct {
-	// Path is the bundle's on the host, and Relative the same from the cache's top.
+	// Path is the bundle's, and Relative the same from the cache's top, if it is in one.
 	Path, Relative string
 	// Build is unique in the cache, and is safe in a file name.
 	Build string
@@ -42,20 +42,25 @@ type App struct {
 
 func (a App) isIntelliJ() bool { return strings.HasPrefix(filepath.Base(a.Path), "IntelliJ") }
 
-// Find looks for an IDE in the cache alone. Of several that match it takes the
-// newest, and the zero IDE matches any IntelliJ IDEA.
+// Find looks for an IDE in the cache alone, by the rule of Pick.
 func (c *Cache) Find(ide api.IDE) (App, bool, error) {
+	apps, unreadable := c.apps()
+	app, found, err := Pick(apps, ide)
+	return app, found, cmp.Or(err, unreadable)
+}
+
+// Pick takes the newest of the apps that match. The zero IDE matches any IntelliJ IDEA.
+func Pick(apps []App, ide api.IDE) (App, bool, error) {
 	ide, err := normalize(ide)
 	if err != nil {
 		return App{}, false, err
 	}
-	apps, err := c.apps()
-	for _, app := range apps {
+	for _, app := range sorted(apps) {
 		if app.matches(ide) {
 			return app, true, nil
 		}
 	}
-	return App{}, false, err
+	return App{}, false, nil
 }
 
 func (a App) matches(ide api.IDE) bool {
@@ -69,7 +74,6 @@ func (a App) matches(ide api.IDE) bool {
 	}
 }
 
-// apps lists IntelliJ IDEA before other products, and newer before older.
 func (c *Cache) apps() ([]App, error) {
 	entries, err := os.ReadDir(c.ideDir())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -81,9 +85,18 @@ func (c *Cache) apps() ([]App, error) {
 			paths = append(paths, appsIn(filepath.Join(c.ideDir(), entry.Name()))...)
 		}
 	}
-	var intelliJ, others []App
+	var apps []App
 	for _, path := range paths {
-		if app := c.describe(path); app.isIntelliJ() {
+		apps = append(apps, c.describe(path))
+	}
+	return sorted(apps), nil
+}
+
+// sorted puts IntelliJ IDEA before other products, and newer before older.
+func sorted(apps []App) []App {
+	var intelliJ, others []App
+	for _, app := range apps {
+		if app.isIntelliJ() {
 			intelliJ = append(intelliJ, app)
 		} else {
 			others = append(others, app)
@@ -91,7 +104,7 @@ func (c *Cache) apps() ([]App, error) {
 	}
 	slices.SortStableFunc(intelliJ, newestFirst)
 	slices.SortStableFunc(others, newestFirst)
-	return append(intelliJ, others...), nil
+	return append(intelliJ, others...)
 }
 
 // appsIn lists a folder's app bundles. Glob would misread a [ in the folder's name.
@@ -107,19 +120,30 @@ func appsIn(dir string) []string {
 }
 
 func (c *Cache) describe(path string) App {
-	var info ProductInfo
-	if data, err := os.ReadFile(filepath.Join(path, ProductInfoPath)); err == nil {
-		_ = json.Unmarshal(data, &info) // an app of unknown version sorts last
-	}
-	relative, _ := filepath.Rel(c.dir, path)
-	app := App{Path: path, Relative: relative, Build: filepath.Base(filepath.Dir(path)), version: info.Version}
+	productInfo, _ := os.ReadFile(filepath.Join(path, ProductInfoPath))
+	app := Describe(path, productInfo)
 	if filepath.Dir(path) == c.ideDir() {
-		app.code = "I" + info.Code
+		info := parseProductInfo(productInfo)
+		app.code, app.version = "I"+info.Code, info.Version
 		app.Build = "tart-skills-" + filepath.Base(info.Version)
-	} else if !strings.HasPrefix(app.Build, urlPrefix) {
+	}
+	app.Relative, _ = filepath.Rel(c.dir, path)
+	return app
+}
+
+// Describe identifies an app that is in the Folder of its Build. productInfo is what its
+// ProductInfoPath holds.
+func Describe(path string, productInfo []byte) App {
+	app := App{Path: path, Build: filepath.Base(filepath.Dir(path)), version: parseProductInfo(productInfo).Version}
+	if !strings.HasPrefix(app.Build, urlPrefix) {
 		app.code, app.version, _ = strings.Cut(app.Build, "-")
 	}
 	return app
+}
+
+func parseProductInfo(data []byte) (info ProductInfo) {
+	_ = json.Unmarshal(data, &info) // an app of unknown version sorts last
+	return info
 }
 
 func newestFirst(a, b App) int {

@@ -8,6 +8,9 @@
 //
 // A guest goes on seeing the old bytes of a shared file that the host has
 // replaced, so an app arrives by one rename and is never changed afterwards.
+//
+// A guest that has no cache gets its own IDE with the same parts: Pick, Resolve,
+// Unpack and Eject.
 package cache
 
 import (
@@ -47,10 +50,6 @@ func (c *Cache) SetUp(ctx context.Context, ide api.IDE) error {
 
 // Get returns an IDE's app, which it downloads first if it must.
 func (c *Cache) Get(ctx context.Context, ide api.IDE) (App, error) {
-	ide, err := normalize(ide)
-	if err != nil {
-		return App{}, err
-	}
 	if app, found, err := c.Find(ide); found || err != nil {
 		c.cleanUpIfIdle(ctx)
 		return app, err
@@ -89,34 +88,34 @@ func (c *Cache) acquire(ctx context.Context) (*lock.Lock, error) {
 // add downloads, unpacks and publishes. The lock is held.
 func (c *Cache) add(ctx context.Context, ide api.IDE) (App, error) {
 	defer daemon.KeepAwake(os.Getpid())()
-	build, err := resolve(ctx, ide)
+	build, err := Resolve(ctx, ide)
 	if err != nil {
 		return App{}, err
 	}
-	folder := filepath.Join(c.ideDir(), build.folder)
+	folder := filepath.Join(c.ideDir(), build.Folder)
 	if apps := appsIn(folder); len(apps) > 0 {
 		return c.describe(apps[0]), nil
 	}
-	sum, err := build.checksum(ctx)
+	sum, err := build.Checksum(ctx)
 	if err != nil {
 		return App{}, err
 	}
-	image := filepath.Join(c.workDir(), build.folder+".dmg")
+	image := filepath.Join(c.workDir(), build.Folder+".dmg")
 	c.cleanUp(ctx, filepath.Base(image))
 	if err := os.MkdirAll(c.workDir(), 0o700); err != nil {
 		return App{}, err
 	}
-	if err := download.File(ctx, download.Request{URL: build.url, Path: image, SHA256: sum, Name: build.name}); err != nil {
+	if err := download.File(ctx, download.Request{URL: build.URL, Path: image, SHA256: sum, Name: build.Name}); err != nil {
 		return App{}, err
 	}
-	api.Logf(ctx, "unpacking %s", build.name)
-	staged, err := unpack(ctx, image, c.workDir())
+	api.Logf(ctx, "unpacking %s", build.Name)
+	staged, err := c.unpack(ctx, image)
 	if err != nil {
 		if sum == "" {
 			_ = os.Remove(image) // with no sum, the next run could not trust it
 		}
 		c.cleanUp(ctx, filepath.Base(image))
-		return App{}, fmt.Errorf("cannot unpack %s: %w", build.name, err)
+		return App{}, fmt.Errorf("cannot unpack %s: %w", build.Name, err)
 	}
 	defer c.cleanUp(ctx, "")
 	published := filepath.Join(folder, filepath.Base(staged))

@@ -20,11 +20,13 @@ const (
 	versionsShown  = 8
 )
 
-// build is a disk image to download.
-type build struct {
-	name, folder string
-	url          string
-	checksumURL  string
+// Build is a disk image to download.
+type Build struct {
+	// Name is for messages, and Folder is the name of the folder that its app goes in.
+	Name, Folder string
+	// URL may hold a secret.
+	URL         string
+	checksumURL string
 	// listed builds must have a checksum. A URL of the user's need not.
 	listed bool
 }
@@ -65,15 +67,20 @@ func urlFolder(address string) string {
 	return fmt.Sprintf("%s%.6x", urlPrefix, sha256.Sum256([]byte(address)))
 }
 
-func resolve(ctx context.Context, ide api.IDE) (build, error) {
+// Resolve finds an IDE's disk image. It reads the release list unless the IDE has a URL.
+func Resolve(ctx context.Context, ide api.IDE) (Build, error) {
+	ide, err := normalize(ide)
+	if err != nil {
+		return Build{}, err
+	}
 	if ide.URL != "" {
 		address, err := download.ParseURL(ide.URL)
 		if err != nil {
-			return build{}, err
+			return Build{}, err
 		}
 		name := path.Base(download.Redact(ide.URL))
 		address.Path, address.RawPath = address.Path+".sha256", ""
-		return build{name: name, folder: urlFolder(ide.URL), url: ide.URL, checksumURL: address.String()}, nil
+		return Build{Name: name, Folder: urlFolder(ide.URL), URL: ide.URL, checksumURL: address.String()}, nil
 	}
 	ide.Code = cmp.Or(ide.Code, api.DefaultIDECode)
 	if ide.Version == api.LatestIDE {
@@ -81,7 +88,7 @@ func resolve(ctx context.Context, ide api.IDE) (build, error) {
 	}
 	releases, err := listReleases(ctx, ide)
 	if err != nil {
-		return build{}, err
+		return Build{}, err
 	}
 	return choose(ide, releases)
 }
@@ -114,7 +121,7 @@ func listReleases(ctx context.Context, ide api.IDE) ([]release, error) {
 	return products[ide.Code], nil
 }
 
-func choose(ide api.IDE, releases []release) (build, error) {
+func choose(ide api.IDE, releases []release) (Build, error) {
 	var versions []string
 	for _, release := range releases {
 		image := release.Downloads.AppleSilicon
@@ -126,28 +133,28 @@ func choose(ide api.IDE, releases []release) (build, error) {
 			versions = append(versions, listed.Version)
 			continue
 		}
-		return build{
-			name: listed.Code + " " + listed.Version, folder: listed.Code + "-" + listed.Version,
-			url: image.Link, checksumURL: cmp.Or(image.Checksum, image.Link+".sha256"), listed: true,
+		return Build{
+			Name: listed.Code + " " + listed.Version, Folder: listed.Code + "-" + listed.Version,
+			URL: image.Link, checksumURL: cmp.Or(image.Checksum, image.Link+".sha256"), listed: true,
 		}, nil
 	}
 	err := api.Errorf(api.Failed, "the release list has no %s for Apple Silicon", strings.TrimSpace(ide.Code+" "+ide.Version))
 	if len(versions) == 0 {
-		return build{}, err.WithFix("choose another product with --ide, or set TART_IDE_URL to a disk image")
+		return Build{}, err.WithFix("choose another product with --ide, or set TART_IDE_URL to a disk image")
 	}
-	return build{}, err.WithFix("choose another version; the newest are %s", strings.Join(versions[:min(len(versions), versionsShown)], ", "))
+	return Build{}, err.WithFix("choose another version; the newest are %s", strings.Join(versions[:min(len(versions), versionsShown)], ", "))
 }
 
-// checksum is empty for a URL that has none published beside it.
-func (b build) checksum(ctx context.Context) (string, error) {
+// Checksum is empty for a URL that has none published beside it.
+func (b Build) Checksum(ctx context.Context) (string, error) {
 	sum, err := download.Checksum(ctx, b.checksumURL, "")
 	switch {
 	case err == nil:
 		return sum, nil
 	case b.listed || ctx.Err() != nil:
-		return "", fmt.Errorf("cannot get the checksum of %s: %w", b.name, err)
+		return "", fmt.Errorf("cannot get the checksum of %s: %w", b.Name, err)
 	default:
-		api.Warnf(ctx, "%s has no published checksum to be checked against: %v", b.name, err)
+		api.Warnf(ctx, "%s has no published checksum to be checked against: %v", b.Name, err)
 		return "", nil
 	}
 }
