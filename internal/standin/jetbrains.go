@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"net"
 	"net/http"
+	"net/http/httptest"
 	"path"
 	"slices"
 	"strings"
@@ -13,6 +15,7 @@ import (
 	"time"
 
 	"tart-remote/internal/standin/spec"
+	"tart-remote/internal/testkit"
 )
 
 // IDEImage returns a disk image, as the stand-in's hdiutil reads one, with a quarantined IDE in it.
@@ -39,7 +42,7 @@ func IDEImage(app, productCode, version string) []byte {
 	return image.Bytes()
 }
 
-// JetBrains plays JetBrains' release list and download site, on a Mac's loopback.
+// JetBrains plays JetBrains' release list and download site, on a machine's loopback.
 type JetBrains struct {
 	// URL is the site's, and Releases the list's.
 	URL, Releases string
@@ -63,11 +66,29 @@ var products = map[string]struct {
 
 // ServeJetBrains starts the site. It has IIU 2026.1.10, 2026.1.2 and 2025.3, and PCP 2026.2, each
 // at URL/CODE-VERSION-aarch64.dmg.
-func (m *Mac) ServeJetBrains() *JetBrains {
+func (m *Machine) ServeJetBrains() *JetBrains {
 	site := &JetBrains{}
 	site.URL = m.Serve(http.HandlerFunc(site.answer))
 	site.Releases = site.URL + "/products/releases"
 	return site
+}
+
+// ServeJetBrainsToBoth starts two sites with one URL: in the guest, and on the test's own loopback.
+// So a test can tell which of the two asked for a file.
+func (g *Guest) ServeJetBrainsToBoth() (inGuest, outside *JetBrains) {
+	g.t.Helper()
+	var listener net.Listener
+	testkit.Eventually(g.t, "a port is free on both loopbacks", func() bool {
+		var err error
+		inGuest = g.ServeJetBrains()
+		listener, err = net.Listen("tcp4", strings.TrimPrefix(inGuest.URL, "http://"))
+		return err == nil
+	})
+	outside = &JetBrains{URL: inGuest.URL, Releases: inGuest.Releases}
+	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(outside.answer)}}
+	server.Start()
+	g.t.Cleanup(server.Close)
+	return inGuest, outside
 }
 
 // Intercept sets the interceptor, or with nil removes it.

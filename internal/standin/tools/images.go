@@ -15,10 +15,10 @@ import (
 
 // These tools get an app out of a disk image, which here is a tar file.
 func init() {
-	tool.Register("/usr/bin/hdiutil", tool.Host, hdiutil)
-	tool.Register("/usr/sbin/diskutil", tool.Host, diskutil)
-	tool.Register("/usr/bin/ditto", tool.Host, ditto)
-	tool.Register("/usr/bin/xattr", tool.Host, xattr)
+	tool.Register("/usr/bin/hdiutil", tool.Both, hdiutil)
+	tool.Register("/usr/sbin/diskutil", tool.Both, diskutil)
+	tool.Register("/usr/bin/ditto", tool.Both, ditto)
+	tool.Register("/usr/bin/xattr", tool.Both, xattr)
 }
 
 func hdiutil(args []string) error {
