@@ -13,7 +13,6 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/builds"
-	"tart-remote/pkg/cache"
 	"tart-remote/pkg/desktop"
 	"tart-remote/pkg/desktop/helper"
 	"tart-remote/pkg/desktop/session"
@@ -257,7 +256,7 @@ func (m *Machine) StartIDE(ctx context.Context, launch api.IDELaunch) error {
 	if err := m.checkSession(ctx); err != nil {
 		return end(err)
 	}
-	return end(ide.Start(ctx, m.Guest, cache.New(m.config.Settings.CacheDir), launch, m.config.Guest.Attached))
+	return end(ide.Start(ctx, m.Guest, m.config.Settings.CacheDir, launch, m.config.Guest.Attached))
 }
 
 // StartTrace implements api.Machine.

@@ -9,14 +9,13 @@ import (
 	"strings"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/cache"
 	"tart-remote/pkg/guest"
 )
 
-// Start launches an IDE from the cache, which it fills if need be, and returns
-// once the IDE shows a window. It is safe to repeat. On an attached machine it
-// leaves the IDE's options as they are.
-func Start(ctx context.Context, conn *guest.Conn, ides *cache.Cache, launch api.IDELaunch, attached bool) error {
+// Start launches an IDE from the cache in cacheDir, which it fills if need be, and
+// returns once the IDE shows a window. With no cacheDir, the guest downloads the IDE
+// itself. It is safe to repeat. On an attached machine it leaves the IDE's options as they are.
+func Start(ctx context.Context, conn *guest.Conn, cacheDir string, launch api.IDELaunch, attached bool) error {
 	system, err := conn.System(ctx)
 	if err != nil {
 		return err
@@ -29,7 +28,7 @@ func Start(ctx context.Context, conn *guest.Conn, ides *cache.Cache, launch api.
 	if err != nil {
 		return err
 	}
-	app, err := findApp(ctx, conn, system.Home, ides, launch.IDE, attached)
+	app, err := findApp(ctx, conn, system.Home, cacheDir, launch.IDE, attached)
 	if err != nil {
 		return err
 	}
