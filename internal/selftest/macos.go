@@ -18,9 +18,21 @@ const shareScript = `if [ ! -d "$1" ]; then printf missing
 elif mkdir "$1/$2" 2>/dev/null; then rmdir "$1/$2"; printf writable
 else printf read-only; fi`
 
-func (r *run) cacheShare(ctx context.Context) (string, error) {
+// needCache skips a row unless the VM is one that shares the host's IDE cache.
+func (r *run) needCache(ctx context.Context, why notApplicable) error {
 	if r.os != api.Darwin {
-		return "", onlyMacOS
+		return onlyMacOS
+	}
+	status, err := r.host.Status(ctx, r.Up.VM)
+	if err == nil && status.Settings.CacheDir == "" {
+		return why
+	}
+	return err
+}
+
+func (r *run) cacheShare(ctx context.Context) (string, error) {
+	if err := r.needCache(ctx, "this VM has no shared cache"); err != nil {
+		return "", err
 	}
 	state, err := r.shell(ctx, shareScript, sharedCache, string(r.Up.VM))
 	if err != nil {
@@ -61,8 +73,8 @@ func (r *run) permission(ctx context.Context) (string, error) {
 
 // startIDE downloads nothing: an IDE is over a gigabyte, and would stay.
 func (r *run) startIDE(ctx context.Context) (string, error) {
-	if r.os != api.Darwin {
-		return "", onlyMacOS
+	if err := r.needCache(ctx, "this VM has no shared cache, so its guest would download an IDE"); err != nil {
+		return "", err
 	}
 	r.command("cache-status")
 	cache, err := r.host.CacheStatus(ctx, r.Up.Settings.CacheDir)

@@ -32,7 +32,7 @@ func (p noopHost) Machine(api.Target) api.Machine { return p }
 
 func (noopHost) Up(context.Context, api.UpRequest) (api.Status, error) { return api.Status{}, nil }
 func (noopHost) Status(context.Context, api.Name) (api.Status, error) {
-	return api.Status{Exists: true}, nil
+	return api.Status{Exists: true, Settings: api.Settings{CacheDir: api.DefaultCacheDir}}, nil
 }
 func (noopHost) Delete(context.Context, api.Target) error                   { return nil }
 func (noopHost) SaveSnapshot(context.Context, api.SnapshotRequest) error    { return nil }
