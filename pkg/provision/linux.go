@@ -3,6 +3,8 @@ package provision
 import (
 	"context"
 	_ "embed"
+	"fmt"
+	"strconv"
 	"time"
 
 	"tart-remote/pkg/api"
@@ -17,6 +19,8 @@ var (
 	linuxDesktopScript string
 	//go:embed scripts/linux-screen-saver.sh
 	linuxScreenSaverScript string
+	//go:embed scripts/linux-display.sh
+	linuxDisplayScript string
 )
 
 // runInLinuxSession runs a script that can call join_session. Someone's own machine may
@@ -35,6 +39,33 @@ func (p *Provisioner) disableScreenSaver(ctx context.Context) error {
 	output, err := p.runInLinuxSession(ctx, linuxScreenSaverScript)
 	p.reportChanges(ctx, output.Text())
 	return scriptError(output, err)
+}
+
+func (p *Provisioner) linuxDisplayStep() step {
+	return step{name: displayStep, run: p.setLinuxDisplaySize, optional: p.displayIsDefault()}
+}
+
+// setLinuxDisplaySize asks the drivers first, so a display that is right needs no xrandr.
+func (p *Provisioner) setLinuxDisplaySize(ctx context.Context) error {
+	want := p.wantedDisplay()
+	if shot, err := p.capture(ctx); err == nil && shot.Screen == want {
+		return nil
+	}
+	if p.Desktop.Recording() {
+		return p.keepSizeForRecording(ctx)
+	}
+	output, err := p.runInLinuxSession(ctx, linuxDisplayScript, strconv.Itoa(want.Width), strconv.Itoa(want.Height))
+	if err != nil {
+		return p.withDisplayFix(fmt.Errorf("cannot set the display to %s: %w", want, scriptError(output, err)))
+	}
+	return p.awaitDisplay(ctx, func(ctx context.Context) error {
+		// The script has checked X's own size. A guest that cannot be captured is reported by
+		// whatever needs a capture.
+		if shot, err := p.capture(ctx); err == nil && shot.Screen != want {
+			return fmt.Errorf("a screenshot is %s", shot.Screen)
+		}
+		return ctx.Err()
+	})
 }
 
 // restartLimit is how long a desktop that has ended gets to start again.
@@ -65,6 +96,9 @@ func (p *Provisioner) awaitLinuxDesktop(ctx context.Context) (present bool, err 
 func (p *Provisioner) linuxSteps(ctx context.Context) ([]step, error) {
 	if present, err := p.awaitLinuxDesktop(ctx); err != nil || !present {
 		return nil, err
+	}
+	if p.SizesDisplay {
+		return append([]step{p.linuxDisplayStep()}, p.linuxDesktopSteps()...), nil
 	}
 	return p.linuxDesktopSteps(), nil
 }

@@ -36,7 +36,7 @@ func (m mac) bootSteps() []step {
 		{name: "login", run: m.awaitLogin},
 		{name: "SSH permissions", run: m.grantSSH},
 		{name: "no screen capture alert", run: m.approveSSHCapture, optional: true},
-		{name: "display size", run: m.setDisplaySize, optional: true},
+		{name: displayStep, run: m.setDisplaySize, optional: !m.SizesDisplay || m.displayIsDefault()},
 		{name: "capture", run: m.awaitPicture},
 	}
 }
@@ -47,7 +47,7 @@ func (m mac) allSteps() []step {
 		{name: "SSH permissions", run: m.grantSSH},
 		{name: "automation permissions", run: m.grantSSHAutomation, optional: true},
 		{name: "no screen capture alert", run: m.approveSSHCapture, optional: true},
-		{name: "display size", run: m.setDisplaySize},
+		{name: displayStep, run: m.setDisplaySize, optional: m.displayIsDefault()},
 		{name: "no sleep", run: m.disableSleep, optional: true},
 		{name: "preferences", run: m.scriptStep(guest.Script{Text: preferencesScript}), optional: true},
 		{name: "no notices", run: m.scriptStep(guest.Script{Text: noNoticesScript, Args: []string{"updates"}}), optional: true},
@@ -96,13 +96,10 @@ func (m mac) disableSleep(ctx context.Context) error {
 	return m.scriptStep(guest.Script{Text: stayAwakeScript, Root: true})(ctx)
 }
 
-// resizeLimit is how long a display may take to show its new size.
-const resizeLimit = 20 * time.Second
-
 // setDisplaySize undoes the guest's own choice: macOS 26 boots at 1024x768 whatever
 // Tart was told.
 func (m mac) setDisplaySize(ctx context.Context) error {
-	want := m.Settings.Display
+	want := m.wantedDisplay()
 	hasSize := func(ctx context.Context) error {
 		session, err := stock.Inspect(ctx, m.Guest)
 		if err == nil && session.Screen != want {
@@ -114,16 +111,12 @@ func (m mac) setDisplaySize(ctx context.Context) error {
 		return nil
 	}
 	if stock.Recording(ctx, m.Guest) {
-		api.Warnf(ctx, "the display is not %s, and stays so while a recording runs", want)
-		return nil
+		return m.keepSizeForRecording(ctx)
 	}
-	const fix = "make the VM with another TART_DISPLAY"
 	if err := stock.Resize(ctx, m.Guest, want); err != nil {
-		return api.AsError(err).WithFix(fix)
+		return m.withDisplayFix(err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, resizeLimit)
-	defer cancel()
-	return await(ctx, "the display to become "+want.String(), fix, hasSize)
+	return m.awaitDisplay(ctx, hasSize)
 }
 
 const (

@@ -23,6 +23,8 @@ type Desktop interface {
 	Prove(ctx context.Context, ability api.Ability) error
 	// Reset forgets what has been proved.
 	Reset()
+	// Recording reports whether a video is being made.
+	Recording() bool
 }
 
 // Helper is what provisioning needs of the helper on an attached machine.
@@ -43,6 +45,7 @@ type Config struct {
 	// SetPermission may write permissions or preferences.
 	Attached bool
 	// SizesDisplay says that nothing but the guest can give the display its size.
+	// Settings.Display must then be reached. If that is zero, the default size is only tried.
 	SizesDisplay bool
 }
 
@@ -84,8 +87,10 @@ func (p *Provisioner) Prepare(ctx context.Context) error {
 		return p.checkAttached(ctx, system)
 	}
 	if system.OS != api.Darwin {
-		_, err := p.awaitLinuxDesktop(ctx)
-		return err
+		if present, err := p.awaitLinuxDesktop(ctx); err != nil || !present || !p.SizesDisplay {
+			return err
+		}
+		return p.runSteps(ctx, []step{p.linuxDisplayStep()}, func(step) {})
 	}
 	return p.runSteps(ctx, mac{p, system}.bootSteps(), func(step) {})
 }

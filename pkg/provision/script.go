@@ -66,18 +66,17 @@ func (p *Provisioner) runScript(ctx context.Context, script []byte) error {
 	return err
 }
 
-// scriptRunner tells the user's script about the desktop, which on an attached machine
-// no setting describes.
+// scriptRunner tells the user's script about the desktop. No setting describes that of an
+// attached machine, nor one that may have refused the default size.
 func (p *Provisioner) scriptRunner(ctx context.Context) (guest.Script, error) {
 	runner := guest.Script{Text: runScriptScript, Args: []string{p.Settings.Display.String()}, KillOnDisconnect: true}
-	if !p.Attached {
-		return runner, nil
+	if p.Attached || p.displayIsDefault() {
+		runner.Args = []string{""} // there may be no desktop, and before `provision` a Mac may refuse a capture
+		if picture, err := p.capture(ctx); err == nil {
+			runner.Args = []string{picture.Screen.String()}
+		}
 	}
-	runner.Args = []string{""} // before `provision`, a Mac may refuse a capture
-	if picture, err := p.capture(ctx); err == nil {
-		runner.Args = []string{picture.Screen.String()}
-	}
-	if p.Guest.LastSeen().OS == api.Darwin {
+	if !p.Attached || p.Guest.LastSeen().OS == api.Darwin {
 		return runner, nil
 	}
 	display, err := p.Helper.XDisplay(ctx)
