@@ -90,7 +90,7 @@ func (w *worker) play(ctx context.Context, test *results.Test, turn Turn, getCle
 		attempt := w.Play(ctx, turn)
 		var lost error
 		if attempt.Failure != nil && losses < maxLosses {
-			lost = whyLost()
+			lost = whyLost(attempt.Failure.Err)
 		}
 		switch {
 		case attempt.Failure != nil && ctx.Err() != nil:

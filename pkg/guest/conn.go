@@ -58,7 +58,7 @@ type Conn struct {
 	logins []*login
 	freed  chan struct{} // closed and replaced whenever a session ends
 	system System
-	// disconnects counts the logins that broke and have been dropped from logins.
+	// disconnects counts the logins that failed, and those that broke and have been dropped.
 	disconnects int
 }
 
@@ -115,7 +115,7 @@ func (c *Conn) dropClosed() {
 	})
 }
 
-// Disconnects counts the connections that have broken or fallen silent.
+// Disconnects counts the connections that have broken, fallen silent or could not be made.
 func (c *Conn) Disconnects() int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -225,11 +225,12 @@ func (c *Conn) takeOrDial(ctx context.Context, p priority, asked time.Time) (*lo
 	defer cancel()
 	defer context.AfterFunc(c.life, cancel)()
 	l, err := logIn(ctx, c.config)
-	if err != nil {
-		return nil, err
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if err != nil {
+		c.disconnects++
+		return nil, err
+	}
 	l.sessions = 1
 	c.logins = append(c.logins, l)
 	c.system = l.system

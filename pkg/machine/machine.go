@@ -86,7 +86,8 @@ func New(ctx context.Context, config Config) *Machine {
 		m.shell, inGuest.Display = m.display, m.display.current()
 	}
 	m.provisioner = provision.New(provision.Config{
-		Guest: m.Guest, Desktop: m.Desktop, Helper: inGuest, Settings: config.Settings, Attached: config.Guest.Attached,
+		Guest: m.Guest, Desktop: m.Desktop, Helper: inGuest, Settings: config.Settings,
+		Attached: config.Guest.Attached, SizesDisplay: config.MadeByCluster,
 	})
 	m.trace = trace.NewRecorder(config.Dir, m.guarded)
 	m.recorder = offer.Recorder

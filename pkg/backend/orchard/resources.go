@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"time"
 
 	"tart-remote/pkg/api"
@@ -140,5 +141,7 @@ func (c *client) vmOf(ctx context.Context, spec backend.Spec) (vm, error) {
 func (c *client) vms(ctx context.Context) ([]vm, error) { return get[[]vm](ctx, c, "vms") }
 
 func (c *client) workers(ctx context.Context) ([]worker, error) {
-	return get[[]worker](ctx, c, "workers")
+	workers, err := get[[]worker](ctx, c, "workers")
+	slices.SortFunc(workers, func(a, b worker) int { return cmp.Compare(a.Name, b.Name) })
+	return workers, err
 }

@@ -116,6 +116,9 @@ func chooseWorkers(all []worker, s api.Settings, isUp func(worker) bool) ([]work
 	if len(all) == 0 {
 		return nil, api.Errorf(api.Failed, "the Orchard cluster has no workers").WithFix("start one with `orchard worker run`")
 	}
+	if all[0].Runtime == "" {
+		return nil, api.Errorf(api.Failed, "the Orchard controller is too old to say what its workers run").WithFix("update it")
+	}
 	workers := all
 	for _, need := range []struct {
 		what, fix string
