@@ -77,7 +77,7 @@ func (r *run) boot(ctx context.Context) (string, error) {
 // off from its guest once the login that started it has ended.
 func (r *run) detached(ctx context.Context) (string, error) {
 	if r.LogOut == nil {
-		return "", notApplicable("the login that started the VM is this one; selftest --host can end it")
+		return "", notApplicable("only a --host that is reached by ssh has a login to end")
 	}
 	r.note("logging out of the host, and in again")
 	if err := r.LogOut(ctx); err != nil {
@@ -115,7 +115,9 @@ func (r *run) snapshot(ctx context.Context) (string, error) {
 	}
 	r.snapshotTried = true
 	r.command("snapshot", "save", string(request.Snapshot))
-	if err := r.host.SaveSnapshot(ctx, request); err != nil {
+	if err := r.host.SaveSnapshot(ctx, request); api.Usage.Is(err) { // the back end has none
+		return "", notApplicable(err.Error())
+	} else if err != nil {
 		return "", err
 	}
 	if _, err := r.shell(ctx, "echo after >selftest-marker"); err != nil {

@@ -41,11 +41,14 @@ func (r SuiteResults) Statuses() map[string]string {
 	return statuses
 }
 
-// RunSuite runs `test`. It is many commands in one, so it gets more time than one does.
+// RunSuite runs `test`.
 func (v VM) RunSuite(args ...string) Result {
 	v.T.Helper()
-	return v.Start(append([]string{"test"}, args...)...).waitFor(3 * Patience)
+	return v.Start(append([]string{"test"}, args...)...).WaitForSuite()
 }
+
+// WaitForSuite is Wait for `test`, which is many commands in one, and so gets more time than one does.
+func (p *Process) WaitForSuite() Result { return p.waitFor(3 * Patience) }
 
 // RunPlantedSuite runs a suite for Mousepad that has one bug, one flaky test and one changed
 // picture, and asserts that exactly those are reported. flags say which machine to use.

@@ -51,10 +51,16 @@ func (r Result) Text() string { return r.Content[0].Text }
 // Connect starts `tart-remote mcp` with the flags, and requires that version of the protocol.
 func Connect(t *testing.T, host testkit.VM, protocol string, flags ...string) *Client {
 	t.Helper()
+	return ConnectWithEnv(t, host.Env(), protocol, flags...)
+}
+
+// ConnectWithEnv is Connect for a server with exactly these variables.
+func ConnectWithEnv(t *testing.T, env []string, protocol string, flags ...string) *Client {
+	t.Helper()
 	folder := testkit.InstallNodePackages(t, "internal/testkit/mcpclient/testdata")
 	c := &Client{t: t, Root: t.TempDir()}
 	cmd := exec.Command("node", append([]string{filepath.Join(folder, "client.js"), protocol, c.Root, testkit.Binary(t), "mcp"}, flags...)...)
-	cmd.Env = host.Env()
+	cmd.Env = env
 	requests, err := cmd.StdinPipe()
 	require.NoError(t, err)
 	results, err := cmd.StdoutPipe()

@@ -12,6 +12,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -173,7 +174,8 @@ func (b Backend) errEnded(ctx context.Context, name api.Name, v vm) error {
 		WithFix("delete it with `tart-remote vm-gc --vm %s`, and make a new one", name)
 }
 
+// isReporting has little slack, since the controller may give a worker up after one missed report.
 func (b Backend) isReporting(ctx context.Context, name string) bool {
 	workers, _ := b.workers(ctx)
-	return slices.ContainsFunc(workers, func(w worker) bool { return w.Name == name && w.silence(b.now()) == "" })
+	return slices.ContainsFunc(workers, func(w worker) bool { return w.Name == name && b.now().Sub(w.LastSeen) < reportEvery+2*time.Second })
 }

@@ -94,8 +94,11 @@ type worker struct {
 	LastSeen  time.Time  `json:"last_seen"`
 }
 
-// silentAfter is three of a worker's reports.
-const silentAfter = 15 * time.Second
+const (
+	// reportEvery is how often a worker renews LastSeen, by its own clock.
+	reportEvery = 15 * time.Second
+	silentAfter = 3 * reportEvery
+)
 
 // trouble says why the worker gets no VMs now, if it does not.
 func (w worker) trouble(now time.Time) string {
