@@ -22,19 +22,18 @@ func OtherCertificate(t testing.TB) []byte {
 	return certificatePEM(newCertificate(t))
 }
 
-// newCertificate names no address, so a client must ask for controllerName.
+// newCertificate is no authority and names no address, like the real one, so a client must ask for controllerName.
 func newCertificate(t testing.TB) tls.Certificate {
 	t.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	require.NoError(t, err)
 	template := &x509.Certificate{
-		Subject:               pkix.Name{CommonName: controllerName},
+		Subject:               pkix.Name{CommonName: "Orchard Controller"},
 		DNSNames:              []string{controllerName},
 		NotBefore:             time.Now().Add(-time.Hour),
 		NotAfter:              time.Now().AddDate(10, 0, 0),
-		KeyUsage:              x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign,
+		KeyUsage:              x509.KeyUsageDigitalSignature,
 		ExtKeyUsage:           []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-		IsCA:                  true,
 		BasicConstraintsValid: true,
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)

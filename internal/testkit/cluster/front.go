@@ -79,8 +79,9 @@ func (f *front) start() {
 	}
 	f.listener = l
 	server := &http.Server{
-		Handler:   f,
-		TLSConfig: &tls.Config{Certificates: []tls.Certificate{f.certificate}},
+		Handler: f,
+		// Like the real controller, it prefers HTTP/1.1, so each watch takes a connection.
+		TLSConfig: &tls.Config{Certificates: []tls.Certificate{f.certificate}, NextProtos: []string{"http/1.1", "h2"}},
 		ErrorLog:  log.New(io.Discard, "", 0), // tests break handshakes on purpose
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			return context.WithValue(ctx, connKey{}, conn.(*tls.Conn).NetConn())
