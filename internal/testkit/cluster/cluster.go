@@ -4,6 +4,15 @@
 //	c := cluster.New(t, cluster.Options{Workers: []cluster.Worker{{Name: "one", Slots: 2}}})
 //	c.Caller(t).Run("vm-up").OK(t)
 //	assert.Equal(t, "one", c.VMs()[0].Worker)
+//
+// These variables make it a real controller, which must have no VMs, no workers, and
+// --worker-offline-timeout 20s. The workers are then runs of the orchard on PATH, and tests take turns.
+//
+//	TEST_ORCHARD        its address
+//	TEST_ORCHARD_TOKEN  the token of bootstrap-admin
+//	TEST_ORCHARD_CERT   its certificate, as a PEM file
+//	TEST_ORCHARD_STOP   a shell command that kills it, for StopController (optional)
+//	TEST_ORCHARD_START  one that starts it again (optional)
 package cluster
 
 import (
@@ -85,8 +94,15 @@ func New(t testing.TB, o Options) *Cluster {
 	t.Helper()
 	testkit.SkipIfShort(t, "a cluster of native desktops")
 	c := &Cluster{t: t, accounts: newAccounts()}
-	c.hypervisor = newHypervisor(t)
-	c.controller = newFake(t, o, c.accounts, c.hypervisor)
+	if Real() {
+		skipUnlessRealServes(t, o)
+		awaitTurn(t)
+		c.hypervisor = newHypervisor(t)
+		c.controller = newReal(t, o, c.accounts, c.hypervisor)
+	} else {
+		c.hypervisor = newHypervisor(t)
+		c.controller = newFake(t, o, c.accounts, c.hypervisor)
+	}
 	c.front = newFront(t, c.controller)
 	return c
 }
