@@ -67,7 +67,7 @@ func TestEveryTestReportsWhileAWorkerDiesAndTheControllerRestarts(t *testing.T) 
 	junit := me.ReadFile("junit.xml")
 	assert.Equal(t, []int{tests, 1, 0}, []int{strings.Count(junit, "<testcase "), strings.Count(junit, "<failure "), strings.Count(junit, "<error ")})
 	assert.Empty(t, c.VMs())
-	t.Log(result.Stderr)
+	t.Log(strings.Join(results.Notes, "\n"))
 }
 
 func TestATestThatAlwaysLosesItsVMFails(t *testing.T) {

@@ -3,6 +3,7 @@ package orchard
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"tart-remote/pkg/api"
@@ -123,8 +124,8 @@ func (w *waiter) look(ctx context.Context) error {
 }
 
 func (w *waiter) tellProgress(ctx context.Context) {
-	if w.vm.state() == api.Pending && !w.vm.isQueued() {
-		w.tell(ctx, "the worker "+w.vm.Worker+" has "+string(w.vm.Name)+": "+cmp.Or(w.vm.Message, "starting"))
+	if w.vm.state() == api.Pending && w.vm.Message != "" {
+		w.tell(ctx, fmt.Sprintf("%s is on the worker %s: %s", w.vm.Name, w.vm.Worker, w.vm.Message))
 	}
 }
 

@@ -18,9 +18,10 @@ func (b Backend) Watch(ctx context.Context, spec backend.Spec, each func(backend
 
 // watch asks for the VM before each stream, since the stream of an absent one is silent.
 func (c *client) watch(ctx context.Context, spec backend.Spec, each func(vm)) error {
-	for {
+	for pause := retryEvery; ; pause = min(2*pause, requestLimit) {
 		v, err := c.vmOf(ctx, spec)
 		if err == nil {
+			pause = retryEvery
 			if each(v); v.state() != api.Absent {
 				err = c.stream(ctx, v, each)
 			}
@@ -28,7 +29,7 @@ func (c *client) watch(ctx context.Context, spec backend.Spec, each func(vm)) er
 		if err != nil && !isOutage(err) {
 			return err
 		}
-		if err := wait.Sleep(ctx, retryEvery); err != nil {
+		if err := wait.Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}
