@@ -27,7 +27,7 @@ func (s *session) inProcessHost() *host.Host {
 		return s.localHost()
 	}
 	cluster := orchard.New(context)
-	return host.NewOfCluster(store.Store(s.stateDir).Cluster(cluster.Key()), cluster, []string{"--host", s.hostName, "--state-dir", s.stateDir})
+	return host.NewOfCluster(store.Store(s.stateDir).Cluster(cluster.Key()), cluster, []string{"--cluster", s.hostName, "--state-dir", s.stateDir})
 }
 
 func (g globals) hostIsCluster() bool {

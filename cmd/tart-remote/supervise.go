@@ -13,9 +13,14 @@ func superviseCommands() []command {
 	return []command{{
 		name: host.SuperviseCommand, hidden: true,
 		summary: "supervise a running VM",
-		parse: always(func(ctx context.Context, s *session) error {
-			return s.inProcessHost().Supervise(ctx, s.target.VM)
-		}),
+		flags:   []cli.Flag{textFlag("cluster", "the VM's `HOST`, if that is a cluster")},
+		parse: func(c *cli.Context) (job, error) {
+			cluster := setting(c, "cluster")
+			return jobFunc(func(ctx context.Context, s *session) error {
+				s.hostName = cluster // TART_HOST may be anything
+				return s.inProcessHost().Supervise(ctx, s.target.VM)
+			}), nil
+		},
 	}, {
 		name: host.ReapCommand, hidden: true,
 		summary: "delete a leased VM when its lease runs out",

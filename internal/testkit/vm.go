@@ -127,7 +127,7 @@ func (v VM) Supervisors() (pids []string) {
 	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
 	for _, file := range files {
 		args, _ := os.ReadFile(file)
-		if strings.HasSuffix(string(args), "\x00supervise\x00--host=\x00--state-dir\x00"+v.State+"\x00--vm\x00"+v.Name+"\x00") {
+		if strings.HasSuffix(string(args), "\x00supervise\x00--state-dir\x00"+v.State+"\x00--vm\x00"+v.Name+"\x00") {
 			pids = append(pids, filepath.Base(filepath.Dir(file)))
 		}
 	}

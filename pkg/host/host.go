@@ -45,7 +45,7 @@ var _ api.Host = (*Host)(nil)
 // New makes a Host, and touches nothing. A new VM goes to the first back end that accepts it.
 func New(s store.Store, backends ...backend.Backend) *Host {
 	h := &Host{store: s, backends: backends, connections: map[api.Target]wire.Client{}}
-	h.flags = []string{"--host=", "--state-dir", string(s)}
+	h.flags = []string{"--state-dir", string(s)}
 	h.supervisor, h.reaper = h.supervisorProcess, h.reaperProcess
 	return h
 }

@@ -41,6 +41,7 @@ var sections = []section{
 	{name: "locators", alone: locators},
 	{name: "suites", alone: suites},
 	{name: "web", alone: webViewer},
+	{name: "orchard", alone: orchard},
 	{name: "linux", withGuest: realGuest},
 	{name: "viewer", withGuest: viewers},
 	{name: "supervisor", withGuest: idleSupervisors},
