@@ -16,8 +16,8 @@ func installCommands() []command {
 		name:           "install",
 		summary:        "put tart-remote in the host's ~/bin, add Tart if a Mac lacks it, and run doctor",
 		ignoresNamedVM: true,
-		details: "It needs neither Homebrew nor root. A newer tart-remote is kept unless you give --force. " +
-			"The Tart in ~/Applications is replaced if it does not run, is too old, or is older than --tart-url's.",
+		details: "It needs neither Homebrew nor root. A newer tart-remote is kept unless you give --force.\n" +
+			"The Tart in ~/Applications is replaced if it does not run, is too old, or is older\nthan --tart-url's.",
 		flags: []cli.Flag{
 			textFlag("tart-url", "the `URL` of tart.tar.gz on a mirror, which may end in #sha256=SUM", "TART_TART_URL"),
 		},
