@@ -3,7 +3,6 @@ package orchard
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 
@@ -35,7 +34,7 @@ func (b Backend) Connect(_ context.Context, spec backend.Spec) (guest.Endpoint, 
 	}
 	return guest.Endpoint{
 		Address: string(spec.Name), Dialers: []guest.Dialer{{Name: string(Name), Dial: dial}}, LogIn: guest.WithPassword(spec.User, spec.Password),
-		Fix: fmt.Sprintf("see `tart-remote vm-status --vm %s`; after a restart of the controller the next command connects again", spec.Name),
+		Fix: "see `tart-remote ls`; after a restart of the controller, the next command connects again",
 	}, nil
 }
 
