@@ -47,5 +47,9 @@ func (w *worker) wasLostBooting(ctx context.Context, failure error) bool {
 	if w.isInCluster() { // so the provisioning has failed
 		return w.whyLost(ctx, w.vm.Status, failure) != nil
 	}
-	return api.AsError(failure).Lost && !w.vm.Status.Exists && w.Request.Settings.SSH == ""
+	if !api.AsError(failure).Lost || w.vm.Status.Exists || w.Request.Settings.SSH != "" {
+		return false
+	}
+	_, err := w.Host.Status(ctx, w.target.VM) // a host that is out of reach has no other VM to give
+	return err == nil
 }

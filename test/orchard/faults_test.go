@@ -31,6 +31,9 @@ func TestARestartOfTheControllerDoublesNoInput(t *testing.T) {
 		me.Run(command).Exits(t, 1, "cannot reach the Orchard controller")
 	}
 
+	me.WriteFile("a.steps", "guest true")
+	assert.NotContains(t, me.Run("test", "a.steps").Exits(t, 1, "cannot reach the Orchard controller").Stderr, "was lost")
+
 	waiting := me.Start("type", "<end>")
 	c.StartController()
 	waiting.Wait().OK(t)
