@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/backend/orchard"
 	"tart-remote/pkg/backend/qemu"
@@ -25,6 +27,9 @@ func (s *session) inProcessHost() *host.Host {
 	context, isCluster := orchard.ParseHost(s.hostName)
 	if !isCluster {
 		return s.localHost()
+	}
+	if home, err := api.LocalPath(os.Getenv(orchard.HomeVariable)); err == nil && os.Getenv(orchard.HomeVariable) != "" {
+		_ = os.Setenv(orchard.HomeVariable, home) // a supervisor has another working folder
 	}
 	cluster := orchard.New(context)
 	return host.NewOfCluster(store.Store(s.stateDir).Cluster(cluster.Key()), cluster, []string{"--cluster", s.hostName, "--state-dir", s.stateDir})

@@ -78,7 +78,7 @@ func (s Secrets) HideError(err error) *api.Error { return s.hideError(err, api.F
 
 func (s Secrets) hideError(err error, candidatesFrom api.Source) *api.Error {
 	flat := api.AsError(err)
-	hidden := &api.Error{Kind: flat.Kind, Message: s.Hide(flat.Message), Fix: s.Hide(flat.Fix), Step: flat.Step, Point: flat.Point, Session: flat.Session}
+	hidden := &api.Error{Kind: flat.Kind, Message: s.Hide(flat.Message), Fix: s.Hide(flat.Fix), Step: flat.Step, Point: flat.Point, Session: flat.Session, Lost: flat.Lost}
 	for _, candidate := range flat.Candidates {
 		label := candidate.Label
 		candidate.Element = s.hideElements([]api.Element{candidate.Element}, candidatesFrom)[0]

@@ -86,20 +86,16 @@ func (w *worker) play(ctx context.Context, test *results.Test, turn Turn, getCle
 			return false, err
 		}
 		turn.Name, turn.Target, turn.IsLastTry = test.Name, w.target, turn.Try > w.Retries
-		whyLost := w.watchForLoss(ctx)
 		attempt := w.Play(ctx, turn)
-		var lost error
-		if attempt.Failure != nil && losses < maxLosses {
-			lost = whyLost(attempt.Failure.Err)
-		}
-		switch {
-		case attempt.Failure != nil && ctx.Err() != nil:
+		switch failure := attempt.Failure; {
+		case failure != nil && ctx.Err() != nil:
 			return false, context.Cause(ctx)
-		case lost == nil:
+		case failure == nil || losses == maxLosses || !w.isLoss(failure.Err):
 			w.record(test, turn, attempt)
-			return attempt.Failure == nil, nil
+			return failure == nil, nil
+		default:
+			w.note(ctx, fmt.Sprintf("%s lost its VM %s at %s, and is run again: %v", test.Name, w.target.VM, failure.Place, failure.Err))
 		}
-		w.note(ctx, fmt.Sprintf("%s lost its VM %s, and is run again: %v", test.Name, w.target.VM, lost))
 	}
 }
 

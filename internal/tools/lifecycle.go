@@ -123,7 +123,7 @@ func (c *call) boot(ctx context.Context, args upArgs) (string, error) {
 		report += fmt.Sprintf(" It is disposable: its time to live is %s, after which an unused VM is deleted with all its files.", status.TTL.Duration())
 	}
 	switch {
-	case before.Exists && !survives(before):
+	case before.Exists && status.New:
 		report += " The earlier VM of this name had expired, so this one has none of its files."
 	case before.Exists && (args.Image != "" || args.From != ""):
 		report += " It existed already, so image and from were not used: for another VM, give vm a new name."

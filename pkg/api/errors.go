@@ -58,7 +58,7 @@ type Error struct {
 	Risk *Risk
 	// Unanswered says that the call may have been carried out all the same.
 	Unanswered bool
-	// Lost says that the VM, or the connection to it, was lost. The same work may succeed on another.
+	// Lost says that a cluster lost the VM, or the connection to it, while the call was under way.
 	Lost bool
 
 	cause error

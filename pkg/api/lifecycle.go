@@ -101,8 +101,6 @@ type Status struct {
 	Worker string `json:"worker,omitzero"`
 	// Reason says why a cluster's VM is pending, has failed or does not answer.
 	Reason string `json:"reason,omitzero"`
-	// Disconnects counts how often the supervisor's connection to the guest has failed.
-	Disconnects int `json:"-"`
 	// Attached marks someone's own machine. Running then means that it is attached
 	// now, and Stopped that it is detached.
 	Attached bool `json:"attached,omitzero"`

@@ -115,7 +115,7 @@ func (c *Conn) dropClosed() {
 	})
 }
 
-// Disconnects counts the connections that have broken, fallen silent or could not be made.
+// Disconnects counts the connections that have broken, fallen silent or could not be made again.
 func (c *Conn) Disconnects() int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -228,7 +228,9 @@ func (c *Conn) takeOrDial(ctx context.Context, p priority, asked time.Time) (*lo
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err != nil {
-		c.disconnects++
+		if c.system.User != "" { // before the first login, the guest may be booting
+			c.disconnects++
+		}
 		return nil, err
 	}
 	l.sessions = 1

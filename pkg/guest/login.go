@@ -44,7 +44,7 @@ func (l *login) lost(cause error) error {
 	if l.silent.Load() {
 		cause = fmt.Errorf("it has not answered for %s", quietFor+silentBeats*heartbeat)
 	}
-	return api.Errorf(api.Failed, "%w: %w", ErrLost, cause).WithFix("%s", l.fix).AsLost()
+	return api.Errorf(api.Failed, "%w: %w", ErrLost, cause).WithFix("%s", l.fix)
 }
 
 // logIn tries each dialer until one reaches the guest's SSH server.

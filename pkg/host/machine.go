@@ -84,6 +84,6 @@ func (h *Host) Supervise(ctx context.Context, name api.Name) error {
 	h.supervising = name
 	return supervisor.Run(ctx, supervisor.Config{
 		Backend: f.backend, Info: f.Info, Spec: f.spec(), Record: f.record, Folder: f.folder,
-		Reap: func(ctx context.Context) { h.reapOne(ctx, name, onlyIf(f.ID)) },
+		Reap: func(ctx context.Context, isIdle func() bool) { h.reapOne(ctx, name, onlyIf(f.ID, isIdle)) },
 	})
 }

@@ -124,6 +124,6 @@ func (h *Host) expired(ctx context.Context, f found) bool {
 }
 
 // onlyIf is expired for a supervisor, which knows that its own VM is idle.
-func onlyIf(id backend.ID) func(context.Context, found) bool {
-	return func(ctx context.Context, f found) bool { return f.ID == id && f.overdue(ctx) }
+func onlyIf(id backend.ID, isIdle func() bool) func(context.Context, found) bool {
+	return func(ctx context.Context, f found) bool { return f.ID == id && f.overdue(ctx) && isIdle() }
 }

@@ -27,7 +27,7 @@ func (h *Host) Status(ctx context.Context, name api.Name) (api.Status, error) {
 		return status, nil
 	}
 	if report, err := h.supervisor(name).Report(ctx); err == nil {
-		status.IP, status.Drivers, status.Disconnects = report.Address, report.Drivers, report.Disconnects
+		status.IP, status.Drivers = report.Address, report.Drivers
 		if idle := api.SecondsOf(report.Idle); !f.inCluster() || idle < status.Idle { // other machines may use it too
 			status.Idle = idle
 		}

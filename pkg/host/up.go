@@ -241,6 +241,9 @@ func (h *Host) undo(ctx context.Context, before found, p plan, failure error) er
 	now, err := h.find(ctx, p.Name)
 	switch {
 	case err != nil:
+		if p.create && !p.record.Leased {
+			api.Warn(ctx, api.Errorf(api.Failed, "%s may have been made all the same", p.Name).WithFix("delete it with `tart-remote vm-gc --vm %s`", p.Name))
+		}
 		return failure
 	case p.create && (!now.running() || now.Attached):
 		return errors.Join(failure, h.abandon(ctx, p))

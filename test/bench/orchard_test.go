@@ -24,7 +24,7 @@ func orchard(b *testing.B) {
 		b.Run(fmt.Sprint(jobs, " jobs"), func(b *testing.B) { costs[i] = measureQueue(b, jobs) })
 	}
 	t := newTable("Requests to Orchard's controller, by the number of waiting jobs", "While the jobs", count(few)+" jobs", count(many)+" jobs", "Ratio", "Target")
-	for i, phase := range []string{"join the queue", "wait for a minute", "are cancelled"} {
+	for i, phase := range []string{"join the queue", "wait for two minutes", "are cancelled"} {
 		// A tenth is allowed for the jobs that look at the cluster while others are still joining.
 		ratio := float64(costs[1][i]) / float64(costs[0][i])
 		t.add(phase, count(costs[0][i]), count(costs[1][i]), times(ratio), verdict("linear", ratio <= 1.1*many/few))
@@ -71,8 +71,10 @@ func measureQueue(b *testing.B, jobs int) (cost queueCost) {
 	c := cluster.New(b, cluster.Options{Workers: []cluster.Worker{{Name: "one", Slots: 2}}})
 	me := c.Caller(b).With("TART_IMAGE=" + cluster.BareImage)
 	for _, name := range []string{"first", "second"} {
-		me.Run("vm-up", "--vm", name, "--ttl", "1h").OK(b)
+		holder := me.Start("with", "--vm", name, "--ttl", "6s", "--", "sh", "-c", "echo working >&2; exec sleep 10000")
+		testkit.Eventually(b, "the holder works", func() bool { return strings.Contains(holder.Stderr(), "working") })
 	}
+	time.Sleep(10 * time.Second) // only a VM that is older than its lease is asked about
 	seen := len(c.Requests())
 	phase := func() int {
 		before := seen
@@ -94,7 +96,7 @@ func measureQueue(b *testing.B, jobs int) (cost queueCost) {
 		}
 	}
 	cost[0] = phase()
-	time.Sleep(time.Minute)
+	time.Sleep(2 * time.Minute) // longer than a lease
 	cost[1] = phase()
 	require.Len(b, c.VMs(), 2+jobs)
 	for batch := range slices.Chunk(waiting, 10) {

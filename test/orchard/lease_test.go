@@ -121,3 +121,25 @@ func TestASlowReaperSparesANewerVMOfTheSameName(t *testing.T) {
 		})
 	}
 }
+
+func TestAnOutageLongerThanTheLeasesCostsNobodyTheirVM(t *testing.T) {
+	c := newCluster(t, oneWorker(1))
+	if cluster.Real() {
+		t.Skip("after so long an outage, a real controller may give its workers up")
+	}
+	var jobs []*testkit.Process
+	for _, name := range []string{"a", "b", "c"} {
+		job := machineOf(t, c, name).Start("with", "--vm", name, "--ttl", "30s", "--", "sh", "-c", "echo working >&2; sleep 1000")
+		awaitLog(t, job, map[bool]string{true: "working", false: "in the queue"}[len(jobs) == 0])
+		jobs = append(jobs, job)
+	}
+	before := namesIn(c)
+	c.StopController()
+	time.Sleep(75 * time.Second) // the outage, which is also longer than a request is repeated
+	c.StartController()
+	machineOf(t, c, "cron").Run("vm-gc", "--vm", "nothing").OK(t)
+	assert.Equal(t, before, namesIn(c))
+	for _, job := range jobs {
+		assert.True(t, job.Running(), job.Stderr())
+	}
+}

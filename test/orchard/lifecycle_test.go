@@ -157,7 +157,7 @@ func TestOwnersHoldBetweenMachines(t *testing.T) {
 	status := statusOf(t, bob)
 	assert.Equal(t, api.Seconds(3600), status.TTL)
 	assert.Equal(t, native.User, status.Settings.User)
-	assert.Equal(t, "first\n", laptop.With("TART_USER=").Run("guest", "cat note").OK(t).Stdout)
+	assert.Equal(t, "first\n", laptop.With("TART_USER=", "ORCHARD_HOME=.").Run("guest", "cat note").OK(t).Stdout)
 	laptop.Run("vm-up", "--ttl", "2h").Exits(t, 2, "which a cluster cannot change")
 
 	// The first machine's record, password and connection are of a VM that has gone.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"tart-remote/internal/testkit/caller"
 	"tart-remote/internal/testkit/cluster"
 )
 
@@ -47,7 +48,8 @@ func TestABadLoginIsNamed(t *testing.T) {
 }
 
 func TestWhatIsNoControllerNeverSaysThatAVMIsAbsent(t *testing.T) {
-	me := machineOf(t, newCluster(t, oneWorker(1)), "alice").With("ORCHARD_HOME=" + t.TempDir())
+	t.Parallel()
+	me := caller.New(t, caller.BuiltIn, "").With("TART_HOST=orchard://")
 	for name, answer := range map[string]http.HandlerFunc{
 		"a proxy with no route": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNotFound) },
 		"a bad gateway":         func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) },

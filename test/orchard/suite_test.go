@@ -2,8 +2,10 @@ package orchard_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -78,4 +80,49 @@ func TestATestThatAlwaysLosesItsVMFails(t *testing.T) {
 	assert.Equal(t, map[string]string{"a.steps": "failed"}, results.Statuses())
 	assert.Len(t, results.Notes, 3)
 	assert.Empty(t, c.VMs())
+}
+
+func TestARestartAfterARealFailureDoesNotExcuseIt(t *testing.T) {
+	c := newCluster(t, oneWorker(2))
+	me := machineOf(t, c, "alice")
+	me.WriteFile("a.steps", "guest 'touch began; until [ -e go ]; do sleep 0.1; done; exit 3'")
+	run := me.Start("test", "a.steps", "--json")
+	testkit.Eventually(t, "the VM exists", func() bool { return len(c.VMs()) > 0 })
+	guest := c.Guest(c.VMs()[0].Name)
+	testkit.Eventually(t, "the test runs", func() bool { return guest.Run("test -e began").Code == 0 })
+
+	// The command's next request for the VM is for the failure's logs.
+	asked, restarting := make(chan struct{}), make(chan struct{})
+	holdUp := sync.OnceFunc(func() { close(asked); <-restarting })
+	c.Intercept(func(r cluster.Request) bool {
+		if r.Method == http.MethodGet {
+			holdUp()
+		}
+		return false
+	})
+	guest.Shell("touch go")
+	<-asked
+	c.StopController()
+	close(restarting)
+	c.StartController()
+
+	results := testkit.ParseSuiteResults(t, run.Wait().Exits(t, 1))
+	assert.Equal(t, map[string]string{"a.steps": "failed"}, results.Statuses())
+	assert.Empty(t, results.Notes)
+}
+
+func TestAWaitThatTimesOutOnASilentWorkerIsNoFailure(t *testing.T) {
+	c := newCluster(t, cluster.Worker{Name: "a", Slots: 1}, cluster.Worker{Name: "b", Slots: 1})
+	me := c.Caller(t)
+	me.WriteFile("title", "first")
+	me.WriteFile("a.steps", "push title title\nopen mousepad -- title\nwait --text second --timeout 8s\n")
+	run := me.Start("test", "a.steps", "--json")
+	testkit.Eventually(t, "the VM exists", func() bool { return len(c.VMs()) > 0 })
+	first := c.VMs()[0].Name
+	c.Guest(first).Shell("until xdotool getactivewindow getwindowname 2>/dev/null | grep -q title; do sleep 0.1; done")
+	me.WriteFile("title", "second")
+	c.FreezeWorker(c.VMs()[0].Worker)
+
+	results := testkit.ParseSuiteResults(t, run.Wait().OK(t))
+	assert.Contains(t, strings.Join(results.Notes, "\n"), "a.steps lost its VM "+first)
 }

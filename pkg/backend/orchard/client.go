@@ -47,6 +47,8 @@ type client struct {
 	hasAnswered bool
 	// outage is when the controller stopped answering, or zero.
 	outage time.Time
+	// recovered is when the last outage ended.
+	recovered time.Time
 }
 
 func newClient(context string) *client {
@@ -103,6 +105,9 @@ func (c *client) open(ctx context.Context, method, path string, body []byte) (io
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if !c.outage.IsZero() {
+		c.recovered = time.Now()
+	}
 	c.hasAnswered, c.outage = true, time.Time{}
 	if date, err := http.ParseTime(resp.Header.Get("Date")); err == nil {
 		c.skew = time.Until(date)
@@ -174,10 +179,11 @@ func post[T any](ctx context.Context, c *client, path string, value T) error {
 
 // retry counts an outage from its start, so that the clean-up after a failure does not wait again.
 func (c *client) retry(ctx context.Context, try func() error) error {
-	for {
+	for first := time.Now(); ; {
 		began := time.Now()
 		err := try()
-		if !isOutage(err) || !c.mayComeBack(ctx, began) {
+		// Its own limit is for one request that keeps failing among others that work.
+		if !isOutage(err) || !c.mayComeBack(ctx, began) || time.Since(first) > restartPatience {
 			return err
 		}
 		if err := wait.Sleep(ctx, retryEvery); err != nil {
@@ -198,6 +204,13 @@ func (c *client) mayComeBack(ctx context.Context, failedSince time.Time) bool {
 		return time.Since(c.outage) < restartPatience
 	}
 	return time.Since(c.outage) < firstPatience
+}
+
+// hasJustRecovered is true while other callers may still be in a request that will get no answer.
+func (c *client) hasJustRecovered() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return time.Since(c.recovered) < requestLimit+renewalGrace
 }
 
 // outage marks a failure that may pass by itself.

@@ -27,7 +27,7 @@ const (
 
 // Delete implements backend.Backend. The worker cuts the power a few seconds later.
 func (b Backend) Delete(ctx context.Context, spec backend.Spec) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, restartPatience+2*claimLife, api.Errorf(api.TimedOut, "another caller is still deleting %s", spec.Name))
+	ctx, cancel := context.WithTimeoutCause(ctx, restartPatience+2*claimLife, api.Errorf(api.TimedOut, "%s is still in the cluster, although its deletion has been claimed", spec.Name))
 	defer cancel()
 	return wait.Poll(ctx, time.Second, func() (bool, error) { return b.tryDelete(ctx, spec) })
 }

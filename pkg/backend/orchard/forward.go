@@ -2,7 +2,6 @@ package orchard
 
 import (
 	"context"
-	"errors"
 	"net"
 	"net/http"
 
@@ -81,7 +80,7 @@ func (b Backend) explainNoForward(ctx context.Context, spec backend.Spec, resp *
 	if silence := (survey{workers: workers, now: b.now()}).whyWaiting(v); silence != "" {
 		return api.Errorf(api.Failed, "%s", silence).AsLost()
 	}
-	return errors.New("the guest's port 22 is closed, or the worker " + v.Worker + " does not answer")
+	return api.Errorf(api.Failed, "the guest's port 22 is closed, or the worker %s does not answer", v.Worker).AsLost()
 }
 
 // forwarded closes at once. The library would wait for an answer, which a dead controller never gives.

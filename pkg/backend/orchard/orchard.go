@@ -12,6 +12,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -27,7 +28,11 @@ const Name api.Backend = "orchard"
 const requestsAtOnce = 8
 
 // Backend is one cluster.
-type Backend struct{ *client }
+type Backend struct {
+	*client
+	// aliveUntil has, by UID, the time.Time before which a VM cannot expire.
+	aliveUntil *sync.Map
+}
 
 var _ interface {
 	backend.Cluster
@@ -36,7 +41,7 @@ var _ interface {
 } = Backend{}
 
 // New uses a context of the orchard CLI, or its default one. Without a login, each call says so.
-func New(context string) Backend { return Backend{newClient(context)} }
+func New(context string) Backend { return Backend{newClient(context), new(sync.Map)} }
 
 // Key tells clusters apart in file names.
 func (b Backend) Key() string {

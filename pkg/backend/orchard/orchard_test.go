@@ -20,7 +20,7 @@ func TestAVMOfFormat1OpensAndIsStillWritten(t *testing.T) {
 	var v vm
 	require.NoError(t, json.Unmarshal(data, &v))
 
-	info := Backend{&client{}}.infoOf(v)
+	info := Backend{client: &client{}}.infoOf(v)
 
 	made := backend.Made{
 		Created: time.Date(2026, 12, 31, 21, 17, 28, 0, time.UTC), Owner: "ann=a@b", TTL: 90 * time.Second, Leased: true,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"tart-remote/pkg/api"
@@ -26,16 +27,23 @@ func (b Backend) Start(ctx context.Context, spec backend.Spec) error {
 	if err != nil {
 		return err
 	}
-	if v.state() != api.Pending && v.state() != api.Running {
-		return b.errEnded(ctx, spec.Name, v)
-	}
 	w := &waiter{Backend: b, spec: spec, vm: v, began: time.Now()}
-	if err := w.look(ctx); err != nil || v.state() == api.Running {
-		return err
+	if v.state() == api.Pending || v.state() == api.Running {
+		if err := w.look(ctx, true); err != nil {
+			return err
+		}
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, spec.Wait+cloneLimit, api.Errorf(api.TimedOut, "no worker has started %s in %s", spec.Name, cloneLimit))
 	defer cancel()
-	return w.await(ctx)
+	if w.vm.state() == api.Pending {
+		if err := w.whilePending(ctx); err != nil {
+			return err
+		}
+	}
+	if w.vm.state() != api.Running {
+		return b.errEnded(ctx, spec.Name, w.vm)
+	}
+	return w.renew(ctx)
 }
 
 // waiter waits for a pending VM, and keeps its lease.
@@ -50,7 +58,7 @@ type waiter struct {
 	told string
 }
 
-func (w *waiter) await(ctx context.Context) error {
+func (w *waiter) whilePending(ctx context.Context) error {
 	changes, ended := make(chan vm), make(chan error, 1)
 	go func() {
 		ended <- w.watch(ctx, w.spec, func(v vm) {
@@ -62,53 +70,61 @@ func (w *waiter) await(ctx context.Context) error {
 	}()
 	next := time.NewTimer(w.pause())
 	defer next.Stop()
-	for {
+	for w.vm.state() == api.Pending {
 		select {
 		case err := <-ended:
 			return err
 		case v := <-changes:
 			wasQueued := w.vm.isQueued()
-			switch w.vm = v; {
-			case v.state() == api.Running:
-				return w.NoteUse(ctx, w.spec, 0)
-			case v.state() != api.Pending:
-				return w.errEnded(ctx, w.spec.Name, v)
-			case wasQueued && !v.isQueued():
+			if w.vm = v; wasQueued && !v.isQueued() {
 				next.Reset(w.pause())
 			}
 			w.tellProgress(ctx)
 		case <-next.C:
-			// A place in the queue outlasts an outage, for as long as the caller would have queued.
-			if err := w.look(ctx); err != nil && (!isOutage(err) || time.Since(w.began) > w.spec.Wait) {
-				return err
+			switch err := w.look(ctx, w.vm.isQueued()); {
+			case isOutage(err) && time.Since(w.began) < w.spec.Wait:
+				next.Reset(retryEvery) // the lease must be renewed before anyone reaps
+			case err != nil || w.checkWait() != nil:
+				return cmp.Or(err, w.checkWait())
+			default:
+				next.Reset(w.pause())
 			}
-			if err := w.checkWait(); err != nil {
-				return err
-			}
-			next.Reset(w.pause())
 		}
 	}
+	return nil
 }
 
-// look renews the lease, frees the slots of expired VMs, and says what the wait is for.
-func (w *waiter) look(ctx context.Context) error {
-	if err := w.NoteUse(ctx, w.spec, 0); err != nil {
+func (w *waiter) renew(ctx context.Context) error {
+	if !w.vm.marks().isOurs() {
+		return nil
+	}
+	return w.retry(ctx, func() error { return w.NoteUse(ctx, w.spec, 0) })
+}
+
+// look renews the lease, and says what the wait is for. It also reads the VM, in case the watch has stalled.
+func (w *waiter) look(ctx context.Context, reaps bool) error {
+	if err := w.renew(ctx); err != nil {
 		return err
 	}
 	cluster, err := w.survey(ctx)
 	if err != nil {
 		return err
 	}
-	others := only(cluster.vms, func(v vm) bool { return v.UID != w.vm.UID })
-	reaped, err := w.reap(ctx, others, false)
-	if err != nil {
-		api.Warnf(ctx, "cannot delete the VMs that have expired: %v", err)
-	}
-	cluster.vms = only(cluster.vms, func(v vm) bool { return !reaped[v.UID] })
-	for _, v := range cluster.vms {
-		if v.UID == w.vm.UID && v.state() == api.Pending {
-			w.vm = v
+	if at := slices.IndexFunc(cluster.vms, func(v vm) bool { return v.UID == w.vm.UID }); at >= 0 {
+		w.vm = cluster.vms[at]
+	} else {
+		v, err := w.vmOf(ctx, w.spec) // a list may be older than the VM
+		if err != nil {
+			return err
 		}
+		w.vm = v
+	}
+	if reaps {
+		reaped, err := w.reapFor(ctx, w.vm, w.vm.isQueued() && w.spec.Wait > 0, cluster.vms)
+		if err != nil && ctx.Err() == nil {
+			api.Warnf(ctx, "cannot delete the VMs that have expired: %v", err)
+		}
+		cluster.vms = only(cluster.vms, func(v vm) bool { return !slices.ContainsFunc(reaped, func(gone vm) bool { return gone.UID == v.UID }) })
 	}
 	switch why := cluster.whyWaiting(w.vm); {
 	case w.vm.isQueued():

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -91,21 +92,23 @@ func (s survey) positionOf(v vm) position {
 	return p
 }
 
-func describeHolders(holders []vm) (text string) {
+func describeHolders(holders []vm) string {
 	const most = 2
 	if len(holders) > most {
 		return fmt.Sprintf("%d VMs", len(holders))
 	}
-	for i, v := range holders {
-		if i > 0 {
-			text += " and "
-		}
-		text += string(v.Name)
-		if owner := v.marks().owner; owner != "" {
-			text += fmt.Sprintf(" (%s)", owner)
-		}
+	var each []string
+	for _, v := range holders {
+		each = append(each, v.describe())
 	}
-	return text
+	return strings.Join(each, " and ")
+}
+
+func (v vm) describe() string {
+	if owner := v.marks().owner; owner != "" {
+		return fmt.Sprintf("%s (%s)", v.Name, owner)
+	}
+	return string(v.Name)
 }
 
 // whyWaiting is empty unless the VM is queued, or its worker is silent.

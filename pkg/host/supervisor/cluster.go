@@ -44,3 +44,13 @@ func (s *supervisor) noteUses(ctx context.Context, cluster backend.Cluster, note
 		}
 	}
 }
+
+// hasLostGuest reports whether the connection broke under a call that has failed. The
+// failure itself would not tell, since it may be any wait's timeout.
+func (s *supervisor) hasLostGuest(ctx context.Context, disconnectsBefore int, failure error) bool {
+	conn := s.machine.Guest
+	if conn.Disconnects() == disconnectsBefore && conn.Connected() && api.TimedOut.Is(failure) {
+		_, _ = conn.Probe(ctx) // only a round trip shows a connection that has just fallen silent
+	}
+	return conn.Disconnects() != disconnectsBefore
+}

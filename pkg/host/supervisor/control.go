@@ -34,8 +34,6 @@ type Report struct {
 	Address string
 	Idle    time.Duration
 	Drivers []api.DriverChoice
-	// Disconnects is api.Status's.
-	Disconnects int
 }
 
 func (s *supervisor) handleControl(mux *http.ServeMux) {
@@ -56,7 +54,6 @@ func (s *supervisor) handleControl(mux *http.ServeMux) {
 	})
 	callProbe.Handle(mux, func(ctx context.Context, _ api.None) (guest.System, error) { return s.machine.Guest.Probe(ctx) })
 	callReport.Handle(mux, func(context.Context, api.None) (Report, error) {
-		conn := s.machine.Guest
-		return Report{Address: conn.LastSeen().Address, Idle: s.use.idle(), Drivers: s.machine.Choices(), Disconnects: conn.Disconnects()}, nil
+		return Report{Address: s.machine.Guest.LastSeen().Address, Idle: s.use.idle(), Drivers: s.machine.Choices()}, nil
 	})
 }

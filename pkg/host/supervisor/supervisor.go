@@ -42,8 +42,8 @@ type Config struct {
 	Spec   backend.Spec
 	Record store.Record
 	Folder store.Folder
-	// Reap deletes the VM if its time to live has run out.
-	Reap func(context.Context)
+	// Reap deletes the VM if its time to live has run out. It asks isIdle last, since a cluster's answer takes seconds.
+	Reap func(ctx context.Context, isIdle func() bool)
 }
 
 type supervisor struct {
@@ -179,7 +179,7 @@ func (s *supervisor) reapIfExpired(ctx context.Context) {
 	if !s.use.expired() || time.Now().Before(s.nextReap) {
 		return
 	}
-	s.Reap(ctx)
+	s.Reap(ctx, s.use.expired)
 	_ = s.checkVM() // if the VM has gone, this ends s.life
 	if s.watched.Load() != nil {
 		s.nextReap = time.Now().Add(backend.NoteUseEvery(s.Spec.TTL))
@@ -230,8 +230,15 @@ func (s *supervisor) run(ctx context.Context, renews bool, work func(context.Con
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(s.life, func() { cancel(context.Cause(s.life)) })()
+	disconnects := s.machine.Guest.Disconnects()
 	err := work(ctx)
-	if err != nil && s.checkVM() != nil {
+	if err == nil {
+		return nil
+	}
+	if s.watched.Load() != nil && s.hasLostGuest(ctx, disconnects, err) {
+		err = api.AsError(err).AsLost()
+	}
+	if s.checkVM() != nil {
 		return context.Cause(s.life) // the real reason for a lost connection
 	}
 	return err
