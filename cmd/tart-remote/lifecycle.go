@@ -75,7 +75,13 @@ func lifecycleCommands() []command {
 		checkInTest: notInTests("vm-gc", "remove it: `tart-remote test` deletes the VM"),
 		details: "It also deletes every VM whose time to live has run out. An attached machine is\n" +
 			"only detached and forgotten.",
-		parse: always(func(ctx context.Context, s *session) error { return s.host().Delete(ctx, s.target) }),
+		flags: []cli.Flag{switchFlag("expired", "delete only the VMs whose time to live has run out, and print nothing if there are none")},
+		parse: func(c *cli.Context) (job, error) {
+			if c.Bool("expired") {
+				return jobFunc(func(ctx context.Context, s *session) error { return s.host().Reap(ctx) }), nil
+			}
+			return jobFunc(func(ctx context.Context, s *session) error { return s.host().Delete(ctx, s.target) }), nil
+		},
 	}, {
 		name:    "eject",
 		summary: "remove a QEMU guest's ISOs",

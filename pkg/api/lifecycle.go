@@ -24,6 +24,8 @@ type Lifecycle interface {
 	Down(ctx context.Context, target Target) error
 	// Delete stops the VM and deletes it. An attached machine is only detached and forgotten.
 	Delete(ctx context.Context, target Target) error
+	// Reap deletes every VM whose time to live has run out, as Up and Delete also do.
+	Reap(ctx context.Context) error
 	// Eject removes a QEMU guest's ISOs.
 	Eject(ctx context.Context, target Target) error
 }
@@ -142,6 +144,8 @@ func (s Status) ErrNotRunning() error {
 	switch {
 	case s.Attached:
 		return Errorf(NotRunning, "%s is detached", s.VM).WithFix("run `tart-remote vm-up --vm %s`", s.VM)
+	case s.State == Pending:
+		return Errorf(NotRunning, "%s is not running yet: it is pending", s.VM).WithFix("wait for it with `tart-remote vm-up --vm %s --wait 20m`", s.VM)
 	case s.State == FailedState:
 		return Errorf(NotRunning, "%s has failed on the worker %s: %s", s.VM, s.Worker, s.Reason).
 			WithFix("delete it with `tart-remote vm-gc --vm %s`, and make a new one", s.VM)

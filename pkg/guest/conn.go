@@ -60,6 +60,8 @@ type Conn struct {
 	system System
 	// disconnects counts the logins that failed, and those that broke and have been dropped.
 	disconnects int
+	// refusal is the last login's error, if that was ErrPassword.
+	refusal error
 }
 
 // priority keeps users' commands from crowding out a click.
@@ -113,6 +115,13 @@ func (c *Conn) dropClosed() {
 		}
 		return closed
 	})
+}
+
+// Refusal is nil unless the guest has refused the last login.
+func (c *Conn) Refusal() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.refusal
 }
 
 // Disconnects counts the connections that have broken, fallen silent or could not be made again.
@@ -227,6 +236,10 @@ func (c *Conn) takeOrDial(ctx context.Context, p priority, asked time.Time) (*lo
 	l, err := logIn(ctx, c.config)
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.refusal = nil; errors.Is(err, ErrPassword) {
+		c.refusal = err
+		return nil, err
+	}
 	if err != nil {
 		if c.system.User != "" { // before the first login, the guest may be booting
 			c.disconnects++

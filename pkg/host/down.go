@@ -165,13 +165,13 @@ func (h *Host) Delete(ctx context.Context, target api.Target) error {
 		}
 		return h.destroy(ctx, f)
 	})
-	if api.Usage.Is(err) {
-		return err
+	switch {
+	case api.Usage.Is(err):
+	case target.Leaseholder: // each job of a cluster's long queue would otherwise look at every other
+		h.reap(ctx)
+	default:
+		err = cmp.Or(err, h.Reap(ctx))
 	}
-	if h.cluster != nil && !target.Leaseholder { // or each job of a long queue would look at every other
-		err = cmp.Or(err, h.cluster.Reap(ctx))
-	}
-	h.reap(ctx)
 	return err
 }
 

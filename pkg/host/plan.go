@@ -182,7 +182,8 @@ func planChanges(ctx context.Context, f found, req api.UpRequest) (p plan, err e
 	if p.resize {
 		err = cmp.Or(err, f.mayDisturb(req.Target))
 		if _, ok := f.backend.(backend.Resizer); !ok {
-			err = cmp.Or[error](err, api.Errorf(api.Usage, "the back end %s cannot change the size of %s", f.backend.Name(), f.Name))
+			err = cmp.Or[error](err, api.Errorf(api.Usage, "the back end %s cannot change the size of %s", f.backend.Name(), f.Name).
+				WithFix("leave out --cpu, --memory, --disk and --display, or make a new VM under another name"))
 		}
 	}
 	return p, cmp.Or(err, refuseChanges(f.Name, f.State, changes))

@@ -14,7 +14,16 @@ import (
 	"tart-remote/pkg/lock"
 )
 
-// reap deletes the VMs whose time to live has run out, and clears away what dead
+// Reap implements api.Lifecycle.
+func (h *Host) Reap(ctx context.Context) (err error) {
+	if h.cluster != nil {
+		err = h.cluster.Reap(ctx)
+	}
+	h.reap(ctx)
+	return err
+}
+
+// reap deletes this host's own VMs whose time to live has run out, and clears away what dead
 // processes have left. It is housekeeping, so its failures are only warnings.
 func (h *Host) reap(ctx context.Context) {
 	names, err := h.store.VMs()

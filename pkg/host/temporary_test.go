@@ -129,9 +129,11 @@ func TestACopyThatQueuesKeepsATemporarySnapshot(t *testing.T) {
 
 func TestATemporarySnapshotGoesWhenTheLastLeaseRunsOut(t *testing.T) {
 	for who, reap := range map[string]func(*Host, complete){
-		"the supervisor": func(h *Host, b complete) { h.reapOne(t.Context(), "x", onlyIf(b.vms["x"].ID, func() bool { return true })) },
-		"vm-gc":          func(h *Host, _ complete) { deleteVM(t, h, "another") },
-		"vm-up":          func(h *Host, _ complete) { up(t, h, request("another", "")) },
+		"the supervisor": func(h *Host, b complete) {
+			h.reapOne(t.Context(), "x", onlyIf(b.vms["x"].ID, func() bool { return true }))
+		},
+		"vm-gc": func(h *Host, _ complete) { deleteVM(t, h, "another") },
+		"vm-up": func(h *Host, _ complete) { up(t, h, request("another", "")) },
 	} {
 		h, b := withTemporarySnapshot(t)
 		require.NoError(t, h.store.VM("x").MarkUsed(lease))

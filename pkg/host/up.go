@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"tart-remote/pkg/api"
@@ -237,6 +238,11 @@ func (h *Host) hasStopped(ctx context.Context, name api.Name) bool {
 // undo tidies up after a failed Up. A VM that runs is kept, so that the caller
 // can look at it or go on waiting. Someone's own machine is left free for others.
 func (h *Host) undo(ctx context.Context, before found, p plan, failure error) error {
+	if ctx.Err() != nil && p.create && p.inCluster() {
+		defer time.AfterFunc(2*time.Second, func() {
+			api.Logf(ctx, "waiting for the cluster, to clean up; a second Ctrl-C may leave %s there", p.Name)
+		}).Stop()
+	}
 	ctx = context.WithoutCancel(ctx)
 	now, err := h.find(ctx, p.Name)
 	switch {
@@ -264,7 +270,8 @@ func (h *Host) undo(ctx context.Context, before found, p plan, failure error) er
 	case now.Attached:
 		return errors.Join(failure, h.stop(ctx, now))
 	case !lock.Held(now.folder.StopLock):
-		api.Report(ctx, api.Event{Message: string(p.Name) + " is kept running", Fix: "`tart-remote vm-up` goes on waiting, and `tart-remote vm-gc` deletes it"})
+		api.Report(ctx, api.Event{Message: string(p.Name) + " is kept running",
+			Fix: fmt.Sprintf("`tart-remote vm-up --vm %[1]s` goes on waiting, and `tart-remote vm-gc --vm %[1]s` deletes it", p.Name)})
 	}
 	return failure
 }

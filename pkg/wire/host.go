@@ -16,6 +16,7 @@ const (
 	callList            Call[api.None, []api.Status]           = "list"
 	callDown            Call[api.Target, api.None]             = "down"
 	callDelete          Call[api.Target, api.None]             = "delete"
+	callReap            Call[api.None, api.None]               = "reap"
 	callEject           Call[api.Target, api.None]             = "eject"
 	callSaveSnapshot    Call[api.SnapshotRequest, api.None]    = "snapshot/save"
 	callRestoreSnapshot Call[api.SnapshotRequest, api.None]    = "snapshot/restore"
@@ -42,6 +43,7 @@ func HandleHost(mux *http.ServeMux, host api.Host) {
 	callList.Handle(mux, withNoRequest(host.List))
 	callDown.Handle(mux, withNoResult(host.Down))
 	callDelete.Handle(mux, withNoResult(host.Delete))
+	callReap.Handle(mux, withNoResult(func(ctx context.Context, _ api.None) error { return host.Reap(ctx) }))
 	callEject.Handle(mux, withNoResult(host.Eject))
 	callSaveSnapshot.Handle(mux, withNoResult(host.SaveSnapshot))
 	callRestoreSnapshot.Handle(mux, withNoResult(host.RestoreSnapshot))
@@ -103,6 +105,10 @@ func (h host) Down(ctx context.Context, target api.Target) error {
 
 func (h host) Delete(ctx context.Context, target api.Target) error {
 	return errorOnly(callDelete.Do(ctx, h.client, target))
+}
+
+func (h host) Reap(ctx context.Context) error {
+	return errorOnly(callReap.Do(ctx, h.client, api.None{}))
 }
 
 func (h host) Eject(ctx context.Context, target api.Target) error {

@@ -79,7 +79,7 @@ func TestADeadWorkerIsNamed(t *testing.T) {
 			})
 			me.Run("vm-up").Exits(t, 1, reason)
 			assert.Empty(t, c.VMs())
-			me.Run("vm-up").Exits(t, 4, "the worker one has not reported")
+			me.Run("vm-up").Exits(t, 4, "no worker that fits is available: the worker one has not reported")
 		})
 	}
 }

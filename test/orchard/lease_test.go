@@ -104,7 +104,7 @@ func TestASlowReaperSparesANewerVMOfTheSameName(t *testing.T) {
 				}
 				return false
 			})
-			reaping := reaper.Start("vm-gc", "--vm", "none")
+			reaping := reaper.Start("vm-gc", "--expired")
 			<-held
 			since := len(c.Requests())
 			again := owner.Start("vm-up")
@@ -137,7 +137,7 @@ func TestAnOutageLongerThanTheLeasesCostsNobodyTheirVM(t *testing.T) {
 	c.StopController()
 	time.Sleep(75 * time.Second) // the outage, which is also longer than a request is repeated
 	c.StartController()
-	machineOf(t, c, "cron").Run("vm-gc", "--vm", "nothing").OK(t)
+	assert.Empty(t, machineOf(t, c, "cron").Run("vm-gc", "--expired").OK(t).Stderr)
 	assert.Equal(t, before, namesIn(c))
 	for _, job := range jobs {
 		assert.True(t, job.Running(), job.Stderr())

@@ -157,6 +157,7 @@ func TestOwnersHoldBetweenMachines(t *testing.T) {
 	status := statusOf(t, bob)
 	assert.Equal(t, api.Seconds(3600), status.TTL)
 	assert.Equal(t, native.User, status.Settings.User)
+	assert.Regexp(t, "^error: the guest refused the login", laptop.With("TART_PASS=").Run("screenshot", "-").Exits(t, 1).Stderr)
 	assert.Equal(t, "first\n", laptop.With("TART_USER=", "ORCHARD_HOME=.").Run("guest", "cat note").OK(t).Stdout)
 	laptop.Run("vm-up", "--ttl", "2h").Exits(t, 2, "which a cluster cannot change")
 

@@ -242,11 +242,11 @@ func (c *client) errUnreachable(ctx context.Context, err error) error {
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); !untrusted {
 		return c.errDown(err)
 	}
-	expected := "one that this machine trusts"
-	if c.tls != nil {
-		expected = "the one that the Orchard context pins"
+	if c.tls == nil {
+		return api.Errorf(api.Failed, "the certificate of %s is not one that this machine trusts: %w", &c.url, err).
+			WithFix("to pin it, %s, or copy ~/.orchard/orchard.yml from a machine that has", logInFix)
 	}
-	return api.Errorf(api.Failed, "the certificate of %s is not %s: %w", &c.url, expected, err).
+	return api.Errorf(api.Failed, "the certificate of %s is not the one that the Orchard context pins: %w", &c.url, err).
 		WithFix("check the address; if the controller has a new certificate, log in again with `orchard context create --force ADDRESS`")
 }
 

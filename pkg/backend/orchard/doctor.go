@@ -50,6 +50,9 @@ func (s survey) findings() (findings []api.Finding) {
 		}
 		if trouble := w.trouble(s.now); trouble != "" {
 			finding.Health, finding.Detail, finding.Fix = api.Doubtful, trouble, "see `orchard list workers`, and that machine's own log and clock"
+			if w.silence(s.now) == "" {
+				finding.Fix = "when it is ready, run `orchard resume worker " + w.Name + "`"
+			}
 		}
 		findings = append(findings, finding)
 	}

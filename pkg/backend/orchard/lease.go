@@ -33,6 +33,21 @@ func eventsPath(name api.Name) string { return vmPath(name) + "/events" }
 // for the controller to come back.
 const renewalGrace = 2 * time.Second
 
+// queueLease lets a dead waiter leave the queue, although its VM has no time to live.
+const queueLease = 90 * time.Second
+
+// lease is zero for a VM that is never reaped.
+func (v vm) lease() time.Duration {
+	switch m := v.marks(); {
+	case !m.isOurs():
+		return 0
+	case m.ttl == 0 && v.isQueued(): // it has no disk yet
+		return queueLease
+	default:
+		return m.ttl
+	}
+}
+
 // NoteUse implements backend.Cluster. It tries once, since a repeated note would be out of date.
 func (b Backend) NoteUse(ctx context.Context, spec backend.Spec, ago time.Duration) error {
 	used := b.now().Add(time.Second - ago) // the clock is known to a second, and too late is safe
@@ -65,12 +80,12 @@ func (c *client) lastUse(ctx context.Context, v vm) (time.Time, error) {
 }
 
 // idle is how long the VM has been unused. A queued one's lease lasts as long as it has
-// waited already, if that is more than its time to live, and idleness starts later by as much.
+// waited already, if that is more, and idleness starts later by as much.
 func (c *client) idle(ctx context.Context, v vm) (time.Duration, error) {
 	used, err := c.lastUse(ctx, v)
 	idle := c.now().Sub(used)
 	if v.isQueued() {
-		idle -= max(0, used.Sub(v.Created)-v.marks().ttl)
+		idle -= max(0, used.Sub(v.Created)-v.lease())
 	}
 	return max(0, idle), err
 }

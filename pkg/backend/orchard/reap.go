@@ -15,9 +15,9 @@ import (
 
 // hasLapsed reports whether a VM of ours has gone without a note for too long.
 func (b Backend) hasLapsed(ctx context.Context, v vm) (bool, error) {
-	m := v.marks()
-	limit := m.ttl + backend.NoteUseEvery(m.ttl) + renewalGrace
-	if !m.isOurs() || m.ttl <= 0 || b.now().Sub(v.Created) < limit || b.isKnownAlive(v) {
+	lease := v.lease()
+	limit := lease + backend.NoteUseEvery(lease) + renewalGrace
+	if lease <= 0 || b.now().Sub(v.Created) < limit || b.isKnownAlive(v) {
 		return false, nil
 	}
 	idle, err := b.idle(ctx, v)
@@ -70,7 +70,7 @@ func (b Backend) reapFor(ctx context.Context, own vm, queues bool, oldestFirst [
 	var lapsed []vm
 	isFirst := true
 	for _, v := range oldestFirst {
-		if !isFirst || !v.isQueued() || !v.Created.Before(own.Created) || v.marks().ttl == 0 {
+		if !isFirst || !v.isQueued() || !v.Created.Before(own.Created) || v.lease() == 0 {
 			continue
 		}
 		dead, err := b.hasLapsed(ctx, v)
@@ -103,7 +103,7 @@ func (b Backend) deleteLapsed(ctx context.Context, lapsed []vm, remove func(cont
 		if lapsed, err := b.isStillLapsed(ctx, v); !lapsed {
 			return false, err
 		}
-		api.Logf(ctx, "deleting %s, which nobody has used for %s", v.describe(), v.marks().ttl)
+		api.Logf(ctx, "deleting %s, which nobody has used for %s", v.describe(), v.lease())
 		return remove(ctx, backend.Spec{Name: v.Name, ID: v.id()})
 	}
 	// The queued go first, or they would get the others' slots, and a new lease with them.

@@ -112,7 +112,7 @@ func (w worker) silence(now time.Time) string {
 	if now.Sub(w.LastSeen) < silentAfter {
 		return ""
 	}
-	return fmt.Sprintf("the worker %s has not reported since %s", w.Name, w.LastSeen.Local().Format(time.DateTime))
+	return fmt.Sprintf("the worker %s has not reported since %s", w.Name, w.LastSeen.Local().Format(time.DateTime+" MST"))
 }
 
 func vmPath(name api.Name) string { return "vms/" + url.PathEscape(string(name)) }

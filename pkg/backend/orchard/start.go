@@ -167,6 +167,8 @@ func (w *waiter) checkWait() error {
 		return nil
 	case w.spec.Wait > 0:
 		return api.Errorf(api.TimedOut, "no slot came free in %s: %s", w.spec.Wait, w.position.why).WithFix("give a longer --wait")
+	case !w.position.isFull:
+		return api.Errorf(api.Refused, "no worker that fits is available: %s", w.position.why).WithFix("queue with --wait 20m, or see `tart-remote doctor`")
 	}
 	return api.Errorf(api.Refused, "the cluster is full: %s", w.position.why).WithFix("queue with --wait 20m, or delete a VM of yours with `tart-remote vm-gc`")
 }
@@ -177,6 +179,6 @@ func (w *waiter) pause() time.Duration {
 	if !w.vm.isQueued() {
 		return backend.NoteUseEvery(w.spec.TTL)
 	}
-	renewal := max(cmp.Or(w.spec.TTL/3, time.Minute), time.Since(w.began)/4)
+	renewal := max(cmp.Or(w.spec.TTL, queueLease)/3, time.Since(w.began)/4)
 	return max(retryEvery, min(time.Duration(w.position.number)*lookEvery, renewal, w.timeLeft()))
 }

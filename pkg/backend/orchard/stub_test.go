@@ -123,3 +123,14 @@ func TestAWaiterBehindAnotherCostsTheSameInAClusterOfAnySize(t *testing.T) {
 	}
 	assert.Equal(t, requests(2), requests(50))
 }
+
+func TestOnlyAQueuedVMNeedsALeaseWithoutATimeToLive(t *testing.T) {
+	for worker, want := range map[string]bool{"": true, "one": false} {
+		v := leasedVM("a", time.Now().Add(-time.Hour), worker, "")
+		v.Resources = marksFor(backend.Spec{ID: "a"})
+		s := &stub{vms: func() []vm { return []vm{v} }, events: func(string) []event { return nil }}
+		lapsed, err := s.backend().hasLapsed(t.Context(), v)
+		require.NoError(t, err)
+		assert.Equal(t, want, lapsed, worker)
+	}
+}

@@ -61,7 +61,9 @@ type position struct {
 	number int
 	// hasRoom says that the controller should be about to place it.
 	hasRoom bool
-	why     string
+	// isFull says that some worker would take it once a VM has gone.
+	isFull bool
+	why    string
 }
 
 func (p position) String() string { return fmt.Sprintf("number %d in the queue: %s", p.number, p.why) }
@@ -83,6 +85,7 @@ func (s survey) positionOf(v vm) position {
 			p.hasRoom, p.why = true, fmt.Sprintf("the worker %s has room, and Orchard has yet to use it", w.Name)
 			return p
 		default:
+			p.isFull = true
 			reasons = append(reasons, fmt.Sprintf("%s is full with %s", w.Name, describeHolders(holders)))
 		}
 	}

@@ -132,6 +132,9 @@ func (f Folder) Write(record Record) error {
 	return f.replace(f.record(), append(data, '\n'))
 }
 
+// ForgetPassword makes Read return ErrNoPassword.
+func (f Folder) ForgetPassword() error { return os.RemoveAll(f.password()) }
+
 func (f Folder) replace(path string, data []byte) error {
 	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(f.Path))
 }

@@ -2,10 +2,12 @@ package supervisor
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/backend"
+	"tart-remote/pkg/lock"
 	"tart-remote/pkg/wait"
 )
 
@@ -43,6 +45,18 @@ func (s *supervisor) noteUses(ctx context.Context, cluster backend.Cluster, note
 			return err
 		}
 	}
+}
+
+// explainInCluster looks into a failed call. A password that the guest refuses is dropped,
+// with this supervisor: on a machine that did not make the VM, it was only the first caller's guess.
+func (s *supervisor) explainInCluster(ctx context.Context, disconnectsBefore int, failure error) error {
+	// A vm-up, which holds the lock, knows that a booting guest may refuse the right one.
+	if refusal := s.machine.Guest.Refusal(); refusal != nil && !lock.Held(s.Folder.Lock) {
+		s.exit(errors.Join(refusal, s.Folder.ForgetPassword()))
+	} else if s.hasLostGuest(ctx, disconnectsBefore, failure) {
+		return api.AsError(failure).AsLost()
+	}
+	return failure
 }
 
 // hasLostGuest reports whether the connection broke under a call that has failed. The

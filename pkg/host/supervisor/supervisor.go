@@ -235,8 +235,8 @@ func (s *supervisor) run(ctx context.Context, renews bool, work func(context.Con
 	if err == nil {
 		return nil
 	}
-	if s.watched.Load() != nil && s.hasLostGuest(ctx, disconnects, err) {
-		err = api.AsError(err).AsLost()
+	if s.watched.Load() != nil {
+		err = s.explainInCluster(ctx, disconnects, err)
 	}
 	if s.checkVM() != nil {
 		return context.Cause(s.life) // the real reason for a lost connection
