@@ -83,7 +83,7 @@ func (h *fakeHost) Up(ctx context.Context, req api.UpRequest) (api.Status, error
 	h.ups = append(h.ups, req)
 	if vm := h.vms[req.VM]; vm.Owner != "" && !req.Force {
 		return vm, api.Errorf(api.Refused, "%s belongs to %s", req.VM, vm.Owner).WithFix("add --force")
-	} else if !vm.Exists {
+	} else if !vm.Exists || vm.TTL > 0 && vm.Idle >= vm.TTL {
 		h.vms[req.VM] = api.Status{VM: req.VM, Exists: true, Managed: true, Provisioned: req.From != "", Backend: api.Tart, TTL: api.SecondsOf(req.TTL)}
 		created := h.vms[req.VM]
 		created.New = true
