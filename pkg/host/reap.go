@@ -23,8 +23,8 @@ func (h *Host) Reap(ctx context.Context) (err error) {
 	return err
 }
 
-// reap deletes this host's own VMs whose time to live has run out, and clears away what dead
-// processes have left. It is housekeeping, so its failures are only warnings.
+// reap deletes this host's own expired VMs, and clears away what dead processes
+// have left. It is housekeeping, so its failures are only warnings.
 func (h *Host) reap(ctx context.Context) {
 	names, err := h.store.VMs()
 	if err != nil {
