@@ -27,12 +27,14 @@ func TestARestartOfTheControllerDoublesNoInput(t *testing.T) {
 	testkit.Eventually(t, "some has arrived", func() bool { return guest.ReadFile(typed) != "" })
 	c.StopController()
 	assert.Equal(t, 1, typing.Wait().Code)
-	for _, command := range []string{"vm-status", "ls", "vm-gc", "vm-up"} {
-		me.Run(command).Exits(t, 1, "cannot reach the Orchard controller")
-	}
-
 	me.WriteFile("a.steps", "guest true")
-	assert.NotContains(t, me.Run("test", "a.steps").Exits(t, 1, "cannot reach the Orchard controller").Stderr, "was lost")
+	var refused []*testkit.Process // all at once, or the controller would give its worker up
+	for _, command := range []string{"vm-status", "ls", "vm-gc", "vm-up", "test a.steps"} {
+		refused = append(refused, me.Start(strings.Fields(command)...))
+	}
+	for _, command := range refused {
+		assert.NotContains(t, command.Wait().Exits(t, 1, "cannot reach the Orchard controller").Stderr, "was lost")
+	}
 
 	waiting := me.Start("type", "<end>")
 	c.StartController()

@@ -12,8 +12,8 @@ import (
 	"tart-remote/pkg/guest"
 )
 
-// forwardQuery has the controller try the guest's port for 3 seconds.
-const forwardQuery = "/port-forward?port=22&wait=3"
+// forwardQuery has the controller try for 7 seconds: after its restart, a worker takes up to 5 to come back.
+const forwardQuery = "/port-forward?port=22&wait=7"
 
 // Connect implements backend.Backend. The address is the VM's name, which `orchard ssh vm`
 // takes: its IP address means something only on its worker.
