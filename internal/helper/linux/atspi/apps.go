@@ -44,8 +44,22 @@ type app struct {
 	popups atomic.Pointer[[]reference]
 
 	mu sync.Mutex
-	// firstSeen has the buttons of Chromium's dialogs.
+	// firstSeen has the elements that ignore clicks while they are new.
 	firstSeen map[reference]time.Time
+}
+
+// firstSaw is the time of the first call for an element.
+func (a *app) firstSaw(element reference) time.Time {
+	const kept = 1000
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if _, seen := a.firstSeen[element]; !seen {
+		if len(a.firstSeen) == 0 || len(a.firstSeen) > kept {
+			a.firstSeen = map[reference]time.Time{}
+		}
+		a.firstSeen[element] = time.Now()
+	}
+	return a.firstSeen[element]
 }
 
 // appsOf lists the apps that may own a window. It goes by process, which the bus can tell

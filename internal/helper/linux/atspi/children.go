@@ -39,7 +39,7 @@ func (r *reader) addChildren(ctx context.Context, e *element, it *tree.Item) {
 		slices.Reverse(inside)
 	}
 	r.setPlace(place{
-		parent: e.kind, parentFrame: it.Frame, offset: e.offset, listedOnce: e.listed == nil,
+		parent: e.kind, parentFrame: it.Frame, offset: e.offset, listedOnce: e.listed == nil, ignoresClicksUntil: e.ignoresClicksUntil,
 		inPopover:  e.inPopover,
 		inDialog:   e.inDialog || e.kind == roleDialog || e.kind == roleAlert,
 		inComboBox: e.inComboBox || e.kind == roleComboBox,

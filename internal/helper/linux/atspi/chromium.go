@@ -13,18 +13,8 @@ var shortcut = regexp.MustCompile(` (((Ctrl|Alt|Shift|Meta)\+)+(\w+ Arrow|\S+)|F
 
 // correctChromium notes that a new dialog ignores clicks for as long as a double click may last.
 func (r *reader) correctChromium(e *element, it *tree.Item) {
-	const deafFor, kept = 600 * time.Millisecond, 1000
-	if e.inDocument || it.Role != api.RoleButton || !e.inDialog {
-		return
+	const deafFor = 600 * time.Millisecond
+	if !e.inDocument && it.Role == api.RoleButton && e.inDialog {
+		it.IgnoresClicksUntil = r.apps[0].firstSaw(e.reference).Add(deafFor)
 	}
-	a := r.apps[0]
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if _, seen := a.firstSeen[e.reference]; !seen {
-		if len(a.firstSeen) == 0 || len(a.firstSeen) > kept {
-			a.firstSeen = map[reference]time.Time{}
-		}
-		a.firstSeen[e.reference] = time.Now()
-	}
-	it.IgnoresClicksUntil = a.firstSeen[e.reference].Add(deafFor)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 	"strings"
 	"sync"
 
@@ -134,11 +133,8 @@ func (r *reader) correct(ctx context.Context, e *element, it *tree.Item) bool {
 		if it.Role == api.RoleMenuItem && len(children(ctx, e.object)) > 0 {
 			it.Role = api.RoleMenu
 		}
-	case gecko: // a panel, such as the main menu, is a window of its own
-		it.Popup = it.Popup || r.mayBePanel(e) && slices.ContainsFunc(r.screen.Surfaces, func(popup tree.Surface) bool {
-			sized, placed := fits(e.frame, popup)
-			return r.ownsPopup(popup) && sized && placed
-		})
+	case gecko:
+		r.correctGecko(e, it)
 	case gtk3, otherToolkit:
 	}
 	return true

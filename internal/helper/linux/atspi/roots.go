@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/godbus/dbus/v5"
 
@@ -70,6 +71,8 @@ type place struct {
 	listedOnce bool
 	// offset turns the element's coordinates into the screen's.
 	offset image.Point
+	// ignoresClicksUntil is that of its page.
+	ignoresClicksUntil time.Time
 }
 
 // Desktop is what a reading needs of the window system.

@@ -104,6 +104,7 @@ func (r *reader) describePiece(ctx context.Context, id tree.Identity) (it tree.I
 		run.text = optional(call[string](ctx, r.object(r.referenceOf(id)), "Text.GetText", start, end))
 	}
 	it.Exists, it.Inline, it.Role, it.Label = run.text != "", true, api.RoleText, run.text
+	it.IgnoresClicksUntil = r.placeOf(r.referenceOf(id)).ignoresClicksUntil
 	if run.outOfView {
 		it.States = []api.ElementState{api.Offscreen}
 	}
