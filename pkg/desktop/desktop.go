@@ -48,6 +48,8 @@ type Desktop struct {
 	patcher   patcher
 	// lastSender sent the last input. The input lock guards it.
 	lastSender Driver
+	// The input lock guards lastPress too.
+	lastPress lastPress
 	// typedLine is what a guarded Return would enter in a terminal. The input lock protects it.
 	typedLine risk.TypedLine
 	// shown is the fingerprint of the last screenshot of the whole screen.

@@ -7,6 +7,7 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop/steps"
+	"tart-remote/pkg/wait"
 )
 
 // input is one call of a driver's pointer, keyboard or clipboard.
@@ -89,6 +90,11 @@ func (b *batchRun) deliver(ctx context.Context, in input) error {
 			return err
 		}
 	}
+	if at, count := pressOf(in.step); count > 0 {
+		if err := wait.Sleep(ctx, b.lastPress.delay(at)); err != nil {
+			return err
+		}
+	}
 	if err := b.announceInput(ctx, in.at); err != nil {
 		return err
 	}
@@ -98,6 +104,7 @@ func (b *batchRun) deliver(ctx context.Context, in input) error {
 	}
 	err = in.deliver(ctx, driver.driver)
 	b.lastSender = driver.driver
+	b.lastPress.note(in.step)
 	b.inputLock.noteInput()
 	b.noteTyped(in.step)
 	switch {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/wait"
 )
 
 // search is the repeated attempts to find what a locator names.
@@ -137,6 +138,21 @@ func (s *search) look(ctx context.Context, explain bool) (reading, error) {
 		}
 		ctx = s.turn.ctx
 	}
+	found, err := s.lookNow(ctx, explain)
+	if err != nil || s.query.Action != Aim && s.query.Action != Choose || found.At == nil || found.Chosen {
+		return found, err
+	}
+	delay := s.lastPress.delay(*found.At)
+	if delay == 0 {
+		return found, nil
+	}
+	if err := wait.Sleep(ctx, delay); err != nil {
+		return reading{}, err
+	}
+	return s.lookNow(ctx, explain) // something else may lie there by now
+}
+
+func (s *search) lookNow(ctx context.Context, explain bool) (reading, error) {
 	if s.query.Locator.Ref != "" {
 		return s.lookAtRef(ctx)
 	}

@@ -84,7 +84,9 @@ func TestAWindowIsNamedByWholeWordsAndRaisedOnlyForInput(t *testing.T) {
 		r.shows(append(windows, node("button", "Save", 50, 50))...)
 		in := func(title string) api.Locator { return api.Locator{Label: "Save", Window: title} }
 
-		require.NoError(t, r.do(api.Step{Get: new(in("notes"))}, clicking(in("Editor")), clicking(in("notes"))))
+		require.NoError(t, r.do(api.Step{Get: new(in("notes"))}, clicking(in("Editor"))))
+		time.Sleep(time.Second) // or the next click would wait, and look twice
+		require.NoError(t, r.do(clicking(in("notes"))))
 		assert.Equal(t, []string{"helper click 50,50 left 1", "helper focus Notes", "helper click 50,50 left 1"}, r.arrived())
 		assert.Equal(t, "Notes", r.queries[2].Window)
 		fails(t, r.do(clicking(in("Note"))), api.TimedOut, `no window's title holds "Note"`)

@@ -114,7 +114,7 @@ func TestWaitsAndSearchesHoldNobodyUp(t *testing.T) {
 	for _, slow := range []api.Step{waiting(api.Wait{Text: "never"}), clickOn("never")} {
 		scenario(t, func(t *testing.T, r *rig) {
 			first := background(func() error { return r.do(clickAt(1, 1), slow) })
-			require.NoError(t, r.do(clickAt(2, 2)))
+			require.NoError(t, r.do(clickAt(20, 20)))
 			assert.Zero(t, r.elapsed())
 			fails(t, <-first, api.TimedOut, "never")
 		})

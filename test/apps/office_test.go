@@ -82,6 +82,7 @@ func TestCalc(t *testing.T) {
 		}},
 		{"fill-an-emoji", cellTakesEmoji},
 		{"fill-past-autocorrect", cellIsNotAutocorrected},
+		{"fill-after-a-click", clickedCellIsReplaced},
 		{"fill-loses-no-digits", cellMustKeepDigits},
 		{"out-of-view", func(u user, calc apps.Calc) {
 			u.gets("1500", "--text", "B150")

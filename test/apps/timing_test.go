@@ -2,6 +2,7 @@ package apps_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,8 +22,10 @@ func keepBusy(t *testing.T, desktop apps.Desktop) {
 	t.Cleanup(func() { desktop.Shell("kill " + strings.Join(strings.Fields(pids), " ")) })
 }
 
-// centre is the place of a page's element on the screen.
+// centre is the place of a page's element on the screen. Firefox drops the input of a page's
+// first 100 ms, which only a locator would wait for.
 func centre(t *testing.T, tab *apps.Tab, id string) string {
+	tab.Eval(t, "new Promise(done => setTimeout(done, 100))", nil)
 	return tab.Text(t, `(box => [(window.mozInnerScreenX ?? screenX + (outerWidth - innerWidth) / 2) + box.x + box.width / 2,
 		(window.mozInnerScreenY ?? screenY + outerHeight - innerHeight) + box.y + box.height / 2].map(Math.round))(`+id+`.getBoundingClientRect())`)
 }
@@ -69,8 +72,15 @@ func TestABusyBrowserGetsInputAsAHandWouldGiveIt(t *testing.T) {
 					tab.Events.Expect(t, "1", "2", "3")
 				}
 				at := centre(t, tab, "two")
-				desktop.VM.In(t).Feed("click "+at+"\nclick --count 2 "+at+"\n", "do").OK(t)
-				tab.Events.Expect(t, "1", "1", "2")
+				desktop.VM.In(t).Feed(fmt.Sprintf("click %[1]s\nclick %[1]s\nclick --count 2 %[1]s\nclick %[1]s\n", at), "do").OK(t)
+				tab.Events.Expect(t, "1", "1", "1", "2", "1")
+			})
+
+			t.Run("a control that moves while its second click waits", func(t *testing.T) {
+				tab.Show(t, `<p id=trap hidden style="height: 200px; margin: 0" onclick="ev('trap')"></p>
+					<button onclick="ev('next'); setTimeout(() => trap.hidden = false, 300)">Next</button>`)
+				desktop.VM.In(t).Feed("click --text Next\nclick --text Next\n", "do").OK(t)
+				tab.Events.Expect(t, "next", "next")
 			})
 
 			t.Run("a drag and drop", func(t *testing.T) {
@@ -86,6 +96,44 @@ func TestABusyBrowserGetsInputAsAHandWouldGiveIt(t *testing.T) {
 			})
 		})
 	}
+}
+
+// A page from the history is there at once, and Firefox drops its input for the first 100 ms.
+func TestFirefoxGetsNoClickWhileItsPageIsNew(t *testing.T) {
+	const trips = 15
+	desktop := apps.NewDesktop(t)
+	tab := desktop.OpenBrowser(apps.Firefox)
+	const age = `<script>let shown = 0; onpageshow = event => shown = event.persisted ? performance.now() : 0;
+		onmousedown = () => navigator.sendBeacon("/event", performance.now() - shown < 100 ? "early" : "press")</script>`
+	second := tab.Publish(age + `<p style="margin-top: 100px" onclick="history.back()">Return`)
+	tab.Show(t, age+fmt.Sprintf(`<button onclick='if (window.left) history.forward(); else location = %q; window.left = true'>Onward</button>`, second))
+
+	desktop.VM.Feed(strings.Repeat("click --text Onward\nclick --text Return\n", trips), "do").OK(t)
+
+	tab.Events.Expect(t, slices.Repeat([]string{"press"}, 2*trips)...)
+}
+
+// GTK 3 has a longer time for a third press than for a second.
+func TestGTKCountsTheClicksOfEachCommandApart(t *testing.T) {
+	t.Parallel()
+	const presses = `import gi
+gi.require_version("Gtk", "3.0")
+from gi.repository import Gtk
+window = Gtk.Window(title="Presses", default_width=400, default_height=400)
+window.add(Gtk.EventBox())
+window.get_child().connect("button-press-event", lambda _, event: print(event.type.value_nick, flush=True) or True)
+window.move(0, 0)
+window.show_all()
+Gtk.main()
+`
+	desktop := apps.NewDesktop(t)
+	desktop.WriteFile("presses.py", presses)
+	desktop.Witness().OpenWindow("/usr/bin/python3 presses.py >presses", "Presses")
+
+	desktop.VM.Feed("click 200 200\nclick 202 201\nclick 200 200 --count 2\nclick 200 200 --count 2\nclick 200 200\n", "do").OK(t)
+
+	const single, double = "button-press\n", "button-press\nbutton-press\n2button-press\n"
+	apps.Await(t, "the presses", single+single+double+double+single, func() string { return desktop.ReadFile("presses") })
 }
 
 func TestAltTabSwitchesWindowsAndTheNextKeysFollow(t *testing.T) {

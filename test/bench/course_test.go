@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tart-remote/internal/relay"
+	"tart-remote/internal/testkit"
 	"tart-remote/internal/testkit/caller"
 )
 
@@ -108,7 +109,7 @@ func (c *course) baselineWay(actions ...action) func() { return c.way(c.baseline
 func (c *course) way(run func(...string) string, actions []action) func() {
 	return func() {
 		for _, a := range actions {
-			if out := run(a.args...); a.args[0] == "screenshot" {
+			if out := run(testkit.Aimed(a.args...)...); a.args[0] == "screenshot" {
 				require.True(c.b, strings.HasPrefix(out, "\x89PNG") && strings.Contains(out[len(out)-8:], "IEND"), "not a whole PNG")
 			}
 		}

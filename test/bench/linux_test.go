@@ -72,7 +72,7 @@ func tap(kind string, data func(down bool) qmp.Args) qmp.Args {
 func realGuest(b *testing.B, guest testkit.VM) {
 	openTerminal(guest)
 	c, qemu := linuxCourse(b, guest), monitor(b, guest)
-	click := action{[]string{"click", "300", "300"}, qemu("input-send-event", tap("btn", func(down bool) qmp.Args {
+	click := action{[]string{"click"}, qemu("input-send-event", tap("btn", func(down bool) qmp.Args {
 		return qmp.Args{"button": "right", "down": down}
 	}))}
 	key := action{[]string{"key", "a"}, qemu("input-send-event", tap("key", func(down bool) qmp.Args {

@@ -37,7 +37,7 @@ func measureMac(b *testing.B, driver string, options standin.Options) {
 	guest, c := mac.Guest("x"), newCourse(b, from, between, "mac")
 	shell := keptShell(b, guest.Command("exec sh"))
 	bare := func(line string) func() { return func() { shell(line) } }
-	click := action{[]string{"click", "300", "300"}, bare(spec.HomebrewBin + "/cliclick c:300,300")}
+	click := action{[]string{"click"}, bare(spec.HomebrewBin + "/cliclick c:300,300")}
 	key := action{[]string{"key", "tab"}, bare(spec.HomebrewBin + "/cliclick kp:tab")}
 	// Space may press a button, so the next key waits for the app.
 	space := action{[]string{"key", "space"}, bare(spec.HomebrewBin + "/cliclick kp:space")}

@@ -45,9 +45,9 @@ func orchardActions(b *testing.B) {
 
 	t := newTable("A warm action on Orchard", "Work", "Runs", "Loopback, ms", "Round trips", "REST calls", "Target")
 	keys := 0
-	for _, args := range [][]string{{"key", "a"}, {"click", "300", "200"}, {"screenshot", "-"}} { // a click may take the focus away
+	for _, args := range [][]string{{"key", "a"}, {"click"}, {"screenshot", "-"}} { // a click may take the focus away
 		action := func() {
-			if me.Run(args...).OK(b); args[0] == "key" {
+			if me.Run(testkit.Aimed(args...)...).OK(b); args[0] == "key" {
 				keys++
 			}
 		}
@@ -60,7 +60,7 @@ func orchardActions(b *testing.B) {
 		t.add("`"+args[0]+"`", count(len(near)), near.String(), count(trips), count(rest), verdict("one round trip and no REST call", trips == 1 && rest == 0))
 	}
 	guest.Witness().AwaitFile(typed, strings.Repeat("a", keys))
-	require.Contains(b, guest.Shell("xdotool getmouselocation"), "x:300 y:200 ")
+	require.Regexp(b, `^x:3\d0 y:300 `, guest.Shell("xdotool getmouselocation"))
 	t.print(b)
 }
 

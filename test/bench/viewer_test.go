@@ -30,10 +30,10 @@ func viewers(b *testing.B, guest testkit.VM) {
 
 // addWatched alternates spells with and without a viewer. The keys keep the screen changing.
 func (t *table) addWatched(b *testing.B, name string, from caller.Caller, rounds int) {
-	commands := [][]string{{"click", "300", "300"}, {"key", "a"}, {"screenshot"}}
+	commands := [][]string{{"click"}, {"key", "a"}, {"screenshot"}}
 	var agent []func()
 	for _, args := range commands {
-		agent = append(agent, func() { output(b, from.Command(args...)) })
+		agent = append(agent, func() { output(b, from.Command(testkit.Aimed(args...)...)) })
 	}
 	spell := func(into []samples) {
 		for i, taken := range (race{rounds: rounds, before: settle}).run(agent...) {

@@ -82,10 +82,10 @@ func (t *table) addStillScreen(page chromium.Viewer, link *relay.Relay) {
 
 // addWatchedAgent alternates spells with and without the page.
 func (t *table) addWatchedAgent(b *testing.B, vm testkit.VM, open func() chromium.Viewer) {
-	commands := [][]string{{"click", "300", "300"}, {"key", "a"}, {"screenshot"}}
+	commands := [][]string{{"click"}, {"key", "a"}, {"screenshot"}}
 	var agent []func()
 	for _, args := range commands {
-		agent = append(agent, func() { output(b, vm.Command(args...)) })
+		agent = append(agent, func() { output(b, vm.Command(testkit.Aimed(args...)...)) })
 	}
 	alone, watched := make([]samples, len(agent)), make([]samples, len(agent))
 	spell := func(into []samples) {

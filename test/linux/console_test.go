@@ -109,6 +109,23 @@ func TestConsoleButtonsWheelAndDragReachTheWindow(t *testing.T) {
 	}
 }
 
+func TestConsoleClicksOfTwoCommandsMakeNoDoubleClick(t *testing.T) {
+	const qtAndGTKDoubleClickMS = 400
+	guest := sharedVM(t)
+	guest.Witness().OpenWindow("stdbuf -oL xev -geometry 900x600+0+0 -event button >/tmp/presses", "Event Tester")
+
+	guest.Feed("click 301 203\nclick 301 203\n", "do", "--driver", "console").OK(t)
+
+	var presses [][]string
+	testkit.Eventually(t, "both presses have come", func() bool {
+		presses = regexp.MustCompile(`(?s)ButtonPress.*?time (\d+),`).FindAllStringSubmatch(guest.Shell("cat /tmp/presses"), -1)
+		return len(presses) == 2
+	})
+	first, _ := strconv.Atoi(presses[0][1]) // digits
+	second, _ := strconv.Atoi(presses[1][1])
+	assert.Greater(t, second-first, qtAndGTKDoubleClickMS)
+}
+
 // paintDesktop gives the desktop a colour until the test ends, and waits until it shows.
 func paintDesktop(guest testkit.VM, colour color.RGBA) {
 	guest.T.Helper()

@@ -44,14 +44,14 @@ func (l linked) tool(script string) *exec.Cmd {
 // BenchmarkAction counts the round trips that an action costs on top of its cost on loopback.
 func BenchmarkAction(b *testing.B) {
 	benchEachTransport(b, func(b *testing.B, l linked) {
-		for _, args := range [][]string{{"click", "300", "300"}, {"exec", "--", "true"}, {"screenshot", "--region", "0,0,200,100"}} {
+		for _, args := range [][]string{{"click"}, {"exec", "--", "true"}, {"screenshot", "--region", "0,0,200,100"}} {
 			b.Run(args[0], func(b *testing.B) {
 				var near, far []float64
 				for b.Loop() {
 					l.between.Set(relay.Network{})
-					near = append(near, timed(b, l.Command(args...)))
+					near = append(near, timed(b, l.Command(testkit.Aimed(args...)...)))
 					l.between.Set(relay.Network{RoundTrip: roundTrip})
-					far = append(far, timed(b, l.Command(args...)))
+					far = append(far, timed(b, l.Command(testkit.Aimed(args...)...)))
 				}
 				b.ReportMetric(median(near)*1000, "loopback-ms")
 				b.ReportMetric((median(far)-median(near))/roundTrip.Seconds(), "round-trips")
@@ -110,7 +110,7 @@ func BenchmarkClickDuringTransfer(b *testing.B) {
 				var clicks []float64
 				before := carried()
 				for b.Loop() {
-					clicks = append(clicks, timed(b, l.Command("click", "300", "300")))
+					clicks = append(clicks, timed(b, l.Command(testkit.Aimed("click")...)))
 				}
 				require.True(b, other.Running())
 				b.ReportMetric(median(clicks)*1000, "click-ms")

@@ -117,8 +117,8 @@ func (d linuxDesktop) TestKeysRightAfterAClickReachTheWindowClicked(t *testing.T
 func (d linuxDesktop) TestNoClickOfASeriesMergesWithAnotherUnderAWindowManager(t *testing.T) {
 	const series, clicks = 200, 10
 	witness := d.open(t, "Event Tester", "stdbuf", "-oL", "xev", "-geometry", "400x400+0+0", "-event", "button")
-	for n := range series { // in one place, each would wait out the last one's double-click time
-		require.NoError(t, d.Click(t.Context(), api.Click{At: api.Point{X: 200 + n%2*50, Y: 200}, Button: api.Left, Count: clicks}))
+	for range series {
+		require.NoError(t, d.Click(t.Context(), api.Click{At: api.Point{X: 200, Y: 200}, Button: api.Left, Count: clicks}))
 	}
 	require.NoError(t, d.Click(t.Context(), api.Click{At: api.Point{X: 200, Y: 200}, Button: api.Right, Count: 1}))
 	testkit.Eventually(t, "the last click has come", func() bool { return strings.Contains(witness.Stdout(), "button 3") })

@@ -39,7 +39,6 @@ type Display struct {
 	clipboard clipboard
 	keyboard  keyboard
 	probe     managerProbe
-	lastClick lastClick
 	settling  settling
 }
 

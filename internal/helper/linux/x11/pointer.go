@@ -10,7 +10,6 @@ import (
 
 	"tart-remote/internal/helper/pace"
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/wait"
 )
 
 var (
@@ -58,12 +57,6 @@ func (d *Display) click(ctx context.Context, click api.Click) error {
 	if err != nil {
 		return err
 	}
-	if click.Count > 1 {
-		if err := d.lastClick.awaitNewSeries(ctx, click.At); err != nil {
-			return err
-		}
-	}
-	defer func() { d.lastClick = lastClick{click.At, time.Now()} }()
 	d.warp(click.At)
 	d.hold(held)
 	// The modifiers stay down until the click has got through.
@@ -72,21 +65,6 @@ func (d *Display) click(ctx context.Context, click api.Click) error {
 	}
 	d.releaseKeys(held)
 	return d.sync()
-}
-
-type lastClick struct {
-	at   api.Point
-	time time.Time
-}
-
-// awaitNewSeries waits until an app would not count a press as continuing the last click,
-// which would make a triple click of a double one, or have a drag select whole words.
-func (c lastClick) awaitNewSeries(ctx context.Context, at api.Point) error {
-	const doubleClickTime, doubleClickDistance = 550 * time.Millisecond, 8 // above the toolkits' defaults
-	if max(at.X-c.at.X, c.at.X-at.X, at.Y-c.at.Y, c.at.Y-at.Y) > doubleClickDistance {
-		return nil
-	}
-	return wait.Sleep(ctx, doubleClickTime-time.Since(c.time))
 }
 
 // Scroll implements desktop.Pointer.
@@ -124,9 +102,6 @@ func (d *Display) Drag(ctx context.Context, drag api.Drag) error {
 // drag goes at the app's pace. An app sees only the moves that come after it has started
 // the drag, and drops only where the target has had time to accept one.
 func (d *Display) drag(ctx context.Context, drag api.Drag) error {
-	if err := d.lastClick.awaitNewSeries(ctx, drag.From); err != nil {
-		return err
-	}
 	d.warp(drag.From)
 	d.fake(xproto.ButtonPress, buttons[api.Left])
 	keepsUp := true

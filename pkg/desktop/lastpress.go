@@ -1,0 +1,52 @@
+package desktop
+
+import (
+	"time"
+
+	"tart-remote/pkg/api"
+)
+
+// These lie above the toolkits' defaults.
+const (
+	doubleClickDistance = 8
+	doubleClickTime     = 550 * time.Millisecond
+	// GTK 3 allows 800 ms from the first press to a third.
+	tripleClickTime = 850 * time.Millisecond
+)
+
+// lastPress keeps an app from counting a press together with the one before. That would
+// open a file that was clicked twice, or have a drag select whole words.
+type lastPress struct {
+	at api.Point
+	// until is when a press nearby counts as a first again.
+	until time.Time
+}
+
+// pressOf is where a step presses a button, and how often. That is zero for most steps.
+func pressOf(step api.Step) (at api.Point, count int) {
+	switch {
+	case step.Click != nil:
+		return step.Click.At, step.Click.Count
+	case step.Drag != nil:
+		return step.Drag.From, 1
+	}
+	return at, 0
+}
+
+// note comes after a step has been sent.
+func (p *lastPress) note(step api.Step) {
+	switch at, count := pressOf(step); {
+	case count == 1:
+		*p = lastPress{at, time.Now().Add(doubleClickTime)}
+	case count > 1:
+		*p = lastPress{at, time.Now().Add(tripleClickTime)}
+	}
+}
+
+// delay is how long a press at a point has to wait.
+func (p *lastPress) delay(at api.Point) time.Duration {
+	if max(at.X-p.at.X, p.at.X-at.X, at.Y-p.at.Y, p.at.Y-at.Y) > doubleClickDistance {
+		return 0
+	}
+	return max(time.Until(p.until), 0)
+}
