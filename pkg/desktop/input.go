@@ -7,7 +7,6 @@ import (
 
 	"tart-remote/pkg/api"
 	"tart-remote/pkg/desktop/steps"
-	"tart-remote/pkg/wait"
 )
 
 // input is one call of a driver's pointer, keyboard or clipboard.
@@ -90,8 +89,9 @@ func (b *batchRun) deliver(ctx context.Context, in input) error {
 			return err
 		}
 	}
-	if at, count := pressOf(in.step); count > 0 {
-		if err := wait.Sleep(ctx, b.lastPress.delay(at)); err != nil {
+	// A person's two clicks may be a slow double click.
+	if at, count := pressOf(in.step); count > 1 || in.step.Drag != nil || count == 1 && b.batch.Viewer == "" {
+		if _, err := b.lastPress.awaitNewSeries(ctx, at); err != nil {
 			return err
 		}
 	}

@@ -1,9 +1,11 @@
 package desktop
 
 import (
+	"context"
 	"time"
 
 	"tart-remote/pkg/api"
+	"tart-remote/pkg/wait"
 )
 
 // These lie above the toolkits' defaults.
@@ -43,10 +45,12 @@ func (p *lastPress) note(step api.Step) {
 	}
 }
 
-// delay is how long a press at a point has to wait.
-func (p *lastPress) delay(at api.Point) time.Duration {
-	if max(at.X-p.at.X, p.at.X-at.X, at.Y-p.at.Y, p.at.Y-at.Y) > doubleClickDistance {
-		return 0
+// awaitNewSeries waits until a press at a point would count as a first. If it had to wait,
+// something else may lie there by now.
+func (p *lastPress) awaitNewSeries(ctx context.Context, at api.Point) (waited bool, err error) {
+	delay := time.Until(p.until)
+	if delay <= 0 || max(at.X-p.at.X, p.at.X-at.X, at.Y-p.at.Y, p.at.Y-at.Y) > doubleClickDistance {
+		return false, nil
 	}
-	return max(time.Until(p.until), 0)
+	return true, wait.Sleep(ctx, delay)
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"tart-remote/pkg/api"
-	"tart-remote/pkg/wait"
 )
 
 // search is the repeated attempts to find what a locator names.
@@ -16,6 +15,8 @@ type search struct {
 	query Query
 	// byOCR lets text that OCR finds stand for a control.
 	byOCR bool
+	// isDropTarget says that the control is aimed at, and yet no button goes down on it.
+	isDropTarget bool
 	// what names the control in errors.
 	what string
 
@@ -139,17 +140,17 @@ func (s *search) look(ctx context.Context, explain bool) (reading, error) {
 		ctx = s.turn.ctx
 	}
 	found, err := s.lookNow(ctx, explain)
-	if err != nil || s.query.Action != Aim && s.query.Action != Choose || found.At == nil || found.Chosen {
+	if err != nil || found.At == nil || found.Chosen || !s.willPress() {
 		return found, err
 	}
-	delay := s.lastPress.delay(*found.At)
-	if delay == 0 {
-		return found, nil
+	if waited, err := s.lastPress.awaitNewSeries(ctx, *found.At); !waited || err != nil {
+		return found, err
 	}
-	if err := wait.Sleep(ctx, delay); err != nil {
-		return reading{}, err
-	}
-	return s.lookNow(ctx, explain) // something else may lie there by now
+	return s.lookNow(ctx, explain)
+}
+
+func (s *search) willPress() bool {
+	return (s.query.Action == Aim || s.query.Action == Choose) && !s.isDropTarget
 }
 
 func (s *search) lookNow(ctx context.Context, explain bool) (reading, error) {

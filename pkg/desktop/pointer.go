@@ -41,8 +41,12 @@ func (b *batchRun) pointerAction(in input, locator api.Locator, how Action, inpu
 		if locator.IsSet() {
 			found, err = b.aim(ctx, locator, how)
 		} else {
+			place := b.onScreen
+			if how == Aim {
+				place = b.pressPoint
+			}
 			err = b.retry(ctx, locator.Timeout, func(bool) (err error) {
-				found.at, err = b.onScreen(ctx, locator.Window, *in.at)
+				found.at, err = place(ctx, locator.Window, *in.at)
 				return err
 			})
 		}
@@ -82,13 +86,13 @@ func (b *batchRun) dragAction(drag api.Drag) action {
 func (b *batchRun) dragOnto(ctx context.Context, drag api.Drag) error {
 	source := b.newSearch(drag.Locator, Aim)
 	end := b.newSearch(api.Locator{Label: drag.ToLabel, Window: drag.Window, Timeout: drag.Timeout}, Aim)
-	source.byOCR, end.byOCR = true, true
+	source.byOCR, end.byOCR, end.isDropTarget = true, true, true
 	var from, to target
 	err := b.retry(ctx, drag.Timeout, func(last bool) (err error) {
 		if drag.IsSet() {
 			from, err = source.attempt(ctx, last)
 		} else {
-			from.at, err = b.onScreen(ctx, drag.Window, drag.From)
+			from.at, err = b.pressPoint(ctx, drag.Window, drag.From)
 		}
 		if err != nil {
 			return err

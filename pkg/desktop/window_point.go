@@ -38,6 +38,21 @@ func (b *batchRun) onScreen(ctx context.Context, title string, offset api.Point)
 	return at, err
 }
 
+// pressPoint is onScreen for a point at which a button is to go down.
+func (b *batchRun) pressPoint(ctx context.Context, title string, offset api.Point) (api.Point, error) {
+	at, err := b.onScreen(ctx, title, offset)
+	if err == nil {
+		err = b.lockInput(ctx)
+	}
+	if err != nil {
+		return at, err
+	}
+	if waited, err := b.lastPress.awaitNewSeries(b.turn.ctx, at); !waited || err != nil {
+		return at, err
+	}
+	return b.onScreen(ctx, title, offset)
+}
+
 func askNamer[Result any](ctx context.Context, b *batchRun, ask func(Namer) (Result, error)) (Result, error) {
 	return askDriver(ctx, b.Desktop, need{ability: abilityWindows, only: b.batch.Driver, optional: true}, func(tree Tree) (result Result, err error) {
 		if namer, able := tree.(Namer); able {

@@ -84,8 +84,8 @@ func heldKey(r *round, j *job) {
 	}
 }
 
-// column is where a job uses the pointer.
-func (j *job) column() int { return 100 + int(j.letter[0]) }
+// column is where a job uses the pointer, too far from another's for a press to wait.
+func (j *job) column() int { return 100 + 10*int(j.letter[0]-'a') }
 
 func clicking(r *round, j *job) {
 	j.args, j.takes = []string{"click", "--mod", "alt", fmt.Sprint(j.column(), ",300")}, 450*time.Millisecond
