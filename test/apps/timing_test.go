@@ -98,19 +98,18 @@ func TestABusyBrowserGetsInputAsAHandWouldGiveIt(t *testing.T) {
 	}
 }
 
-// A page from the history is there at once, and Firefox drops its input for the first 100 ms.
-func TestFirefoxGetsNoClickWhileItsPageIsNew(t *testing.T) {
-	const trips = 15
+// Firefox drops the input of a page's first 100 ms, and a page that has not been read yet may be that new.
+func TestFirefoxGetsNoClickInAPageThatWasOnlyJustSeen(t *testing.T) {
 	desktop := apps.NewDesktop(t)
 	tab := desktop.OpenBrowser(apps.Firefox)
-	const age = `<script>let shown = 0; onpageshow = event => shown = event.persisted ? performance.now() : 0;
-		onmousedown = () => navigator.sendBeacon("/event", performance.now() - shown < 100 ? "early" : "press")</script>`
-	second := tab.Publish(age + `<p style="margin-top: 100px" onclick="history.back()">Return`)
-	tab.Show(t, age+fmt.Sprintf(`<button onclick='if (window.left) history.forward(); else location = %q; window.left = true'>Onward</button>`, second))
-
-	desktop.VM.Feed(strings.Repeat("click --text Onward\nclick --text Return\n", trips), "do").OK(t)
-
-	tab.Events.Expect(t, slices.Repeat([]string{"press"}, 2*trips)...)
+	desktop.VM.Run("elements").OK(t) // so that proving the driver reads none of these pages
+	for n, target := range slices.Repeat([]string{"<button>Go</button>", "<p>Go<br><img width=9 height=9>"}, 3) {
+		tab.Show(t, fmt.Sprintf(`<script>onmousemove = event => window.moved ??= event.timeStamp;
+			onmousedown = event => ev(event.timeStamp - moved < 100 ? "early" : "press")</script>
+			<div id=aside style="height: %dpx"></div>%s`, 50+30*n, target))
+		desktop.VM.Feed("move "+centre(t, tab, "aside")+"\nclick --text Go\n", "do").OK(t)
+		tab.Events.Expect(t, "press")
+	}
 }
 
 // GTK 3 has a longer time for a third press than for a second.
