@@ -1,6 +1,7 @@
 package codegen_test
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"testing"
@@ -18,11 +19,13 @@ type rig struct {
 	*codegen.Recorder
 	t     *testing.T
 	focus api.InspectedControl
+	// stale is what the next readings give instead of the focus.
+	stale []api.InspectedControl
 }
 
 func (r *rig) Perform(_ context.Context, batch api.Batch, done func(api.Outcome) error) error {
 	for _, step := range batch.Steps {
-		if err := done(api.Outcome{Replay: &api.Replay{Step: &step}}); err != nil {
+		if err := done(api.Outcome{Replay: &api.Replay{Step: &step, Control: cmp.Or(step.Click, &api.Click{}).Label}}); err != nil {
 			return err
 		}
 	}
@@ -30,7 +33,11 @@ func (r *rig) Perform(_ context.Context, batch api.Batch, done func(api.Outcome)
 }
 
 func (r *rig) Inspect(context.Context, api.InspectQuery) (api.Inspection, error) {
-	return api.Inspection{Count: 1, Controls: []api.InspectedControl{r.focus}}, nil
+	focus := r.focus
+	if len(r.stale) > 0 {
+		focus, r.stale = r.stale[0], r.stale[1:]
+	}
+	return api.Inspection{Count: 1, Controls: []api.InspectedControl{focus}}, nil
 }
 
 func (*rig) Open(context.Context, api.OpenRequest) error { return nil }
@@ -105,6 +112,13 @@ func TestWhatTypingIsWrittenAs(t *testing.T) {
 			r.EndTyping(r.t.Context())
 			r.setSecret(0, false)
 		}, secret},
+		"a clicked field that reports the focus late": {func(r *rig) {
+			r.enter(api.RoleTextField, "Name", "")
+			r.stale = []api.InspectedControl{r.focus, r.focus}
+			r.do(api.Step{Click: &api.Click{Locator: api.Locator{Label: "City", Role: api.RoleTextField}}})
+			r.enter(api.RoleTextField, "City", "")
+			r.typeKeys("Rome", "Rome")
+		}, "fill --text City Rome"},
 		"a password and its confirmation": {func(r *rig) {
 			for _, label := range []string{"New", "Again"} {
 				r.enter(api.RolePassword, label, "")

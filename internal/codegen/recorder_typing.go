@@ -1,6 +1,7 @@
 package codegen
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -16,6 +17,8 @@ const (
 	// An app that is slow to show a text is asked again.
 	lookAttempts, lookGap = 3, 150 * time.Millisecond
 	lookTimeout           = 8 * time.Second
+	// focusLag is how long a clicked field may take to report the focus.
+	focusLag = 2 * time.Second
 )
 
 func (r *Recorder) performTyping(ctx context.Context, viewer api.ViewerID, step api.Step) error {
@@ -24,7 +27,7 @@ func (r *Recorder) performTyping(ctx context.Context, viewer api.ViewerID, step 
 		if err := r.guest.Perform(ctx, api.Batch{Viewer: viewer}, nil); err != nil { // so that no agent moves the focus
 			return err
 		}
-		before = r.focus(ctx)
+		before = r.focusAfter(ctx, r.last())
 	}
 	entry, err := r.send(ctx, viewer, step, r.typing == nil)
 	if err != nil {
@@ -56,6 +59,20 @@ func (r *Recorder) isRevealed(field api.InspectedControl) bool {
 		}
 		return strings.Contains(field.Value, a.secret()) || field.Value != "" && field.Frame.Image().Overlaps(a.typed.after.Frame.Image())
 	})
+}
+
+// focusAfter gives a field that was just clicked time to get the focus. Swing holds keys back
+// for it, and meanwhile says that the field before has it.
+func (r *Recorder) focusAfter(ctx context.Context, last action) api.InspectedControl {
+	replay, began := replayOf(last.entry), time.Now()
+	click := cmp.Or(replay.Step, &api.Step{}).Click
+	inField := click != nil && slices.Contains([]api.Role{api.RoleTextField, api.RoleTextArea, api.RolePassword}, click.Role)
+	for {
+		focus := r.focus(ctx)
+		if !inField || focus.Identity == replay.Control || time.Since(began) >= focusLag || wait.Sleep(ctx, lookGap) != nil {
+			return focus
+		}
+	}
 }
 
 // focus is zero if it cannot be read, which makes the text secret.

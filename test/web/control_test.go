@@ -50,8 +50,7 @@ func TestAPersonTakesControlFromARunningDo(t *testing.T) {
 	other.ClickButton("Take control")
 	page.AwaitText("#controller", "Another person has control")
 	other.Close()
-	// This gives up before control would lapse by itself.
-	require.Eventually(t, func() bool { return vm.Command("move", "1", "1").Run() == nil }, time.Minute, 50*time.Millisecond)
+	awaitHandBack(vm)
 }
 
 func TestStepsShowWithTheirMarksAndFailuresAndNoSecret(t *testing.T) {
@@ -86,4 +85,11 @@ func TestStepsShowWithTheirMarksAndFailuresAndNoSecret(t *testing.T) {
 	assert.InDelta(t, page.At(at.X, at.Y).Y, mark.Y, 2)
 	page.SetDark(true)
 	page.Photograph("failed-steps")
+}
+
+// awaitHandBack waits until the VM takes commands again, which is a moment after a page has closed.
+func awaitHandBack(vm testkit.VM) {
+	vm.T.Helper()
+	// This gives up before control would lapse by itself.
+	require.Eventually(vm.T, func() bool { return vm.Command("move", "1", "1").Run() == nil }, time.Minute, 50*time.Millisecond)
 }

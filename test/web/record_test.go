@@ -148,6 +148,7 @@ func TestARecordingReplaysInEveryToolkit(t *testing.T) {
 			assert.Contains(t, lines, "expect --text 'Placed for Zoë' --role text")
 			assert.NotContains(t, strings.Join(lines, "\n"), "# fragile")
 
+			awaitHandBack(vm)
 			vm.Run("window", "close", "Shop").OK(t)
 			form = desktop.OpenForm(toolkit, "Shop")
 			replay(vm, path, "TART_SECRET_1=other").Exits(t, 0, "[1/1] passed")
