@@ -63,16 +63,15 @@ func (r *Recorder) isRevealed(field api.InspectedControl) bool {
 
 // focusAfter gives a field that was just clicked time to get the focus. Swing holds keys back
 // for it, and meanwhile says that the field before has it.
-func (r *Recorder) focusAfter(ctx context.Context, last action) api.InspectedControl {
+func (r *Recorder) focusAfter(ctx context.Context, last action) (focus api.InspectedControl) {
 	replay, began := replayOf(last.entry), time.Now()
 	click := cmp.Or(replay.Step, &api.Step{}).Click
 	inField := click != nil && slices.Contains([]api.Role{api.RoleTextField, api.RoleTextArea, api.RolePassword}, click.Role)
-	for {
-		focus := r.focus(ctx)
-		if !inField || focus.Identity == replay.Control || time.Since(began) >= focusLag || wait.Sleep(ctx, lookGap) != nil {
-			return focus
-		}
-	}
+	_ = wait.Poll(ctx, lookGap, func() (bool, error) { // the input that follows reports an ended ctx
+		focus = r.focus(ctx)
+		return !inField || focus.Identity == replay.Control || time.Since(began) >= focusLag, nil
+	})
+	return focus
 }
 
 // focus is zero if it cannot be read, which makes the text secret.

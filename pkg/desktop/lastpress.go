@@ -49,7 +49,7 @@ func (p *lastPress) note(step api.Step) {
 // something else may lie there by now.
 func (p *lastPress) awaitNewSeries(ctx context.Context, at api.Point) (waited bool, err error) {
 	delay := time.Until(p.until)
-	if delay <= 0 || max(at.X-p.at.X, p.at.X-at.X, at.Y-p.at.Y, p.at.Y-at.Y) > doubleClickDistance {
+	if delay <= 0 || distance(api.Rect{X: p.at.X, Y: p.at.Y}.Image(), at) > doubleClickDistance {
 		return false, nil
 	}
 	return true, wait.Sleep(ctx, delay)

@@ -44,11 +44,15 @@ func orchardActions(b *testing.B) {
 	}
 
 	t := newTable("A warm action on Orchard", "Work", "Runs", "Loopback, ms", "Round trips", "REST calls", "Target")
-	keys := 0
+	keys, pointer := 0, ""
 	for _, args := range [][]string{{"key", "a"}, {"click"}, {"screenshot", "-"}} { // a click may take the focus away
 		action := func() {
-			if me.Run(testkit.Aimed(args...)...).OK(b); args[0] == "key" {
+			aimed := testkit.Aimed(args...)
+			switch me.Run(aimed...).OK(b); args[0] {
+			case "key":
 				keys++
+			case "click":
+				pointer = "x:" + aimed[1] + " y:" + aimed[2] + " "
 			}
 		}
 		before := calls()
@@ -60,7 +64,7 @@ func orchardActions(b *testing.B) {
 		t.add("`"+args[0]+"`", count(len(near)), near.String(), count(trips), count(rest), verdict("one round trip and no REST call", trips == 1 && rest == 0))
 	}
 	guest.Witness().AwaitFile(typed, strings.Repeat("a", keys))
-	require.Regexp(b, `^x:3\d0 y:300 `, guest.Shell("xdotool getmouselocation"))
+	require.Contains(b, guest.Shell("xdotool getmouselocation"), pointer)
 	t.print(b)
 }
 
